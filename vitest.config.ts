@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const integration = "**/*.integration.test.ts";
+
+export default defineConfig({
+  oxc: { decorator: { legacy: true } },
+  test: {
+    // Tests load the built package as users do: the sandbox's processes cannot run TypeScript.
+    server: { deps: { external: [/\/dist\//] } },
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    maxWorkers: 2,
+    projects: [
+      {
+        extends: true,
+        test: { name: "unit", include: ["{packages,examples}/*/test/**/*.test.ts"], exclude: [integration] },
+      },
+      { extends: true, test: { name: "integration", include: [`{packages,examples}/*/test/${integration}`] } },
+    ],
+  },
+});
