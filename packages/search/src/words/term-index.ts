@@ -1,0 +1,137 @@
+import type { Field, Fields } from "../fields.js";
+import type { Analyser } from "./analyser.js";
+import { Postings } from "./postings.js";
+import type { Concept } from "./query.js";
+import { Spellings } from "./spellings.js";
+
+/** BM25: how soon repeats of a word stop counting, and how much a long document is marked down. */
+export const P = { k1: 1.2, b: 0.5 };
+export const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
+  name: 3,
+  description: 1,
+  group: 1,
+  tags: 2,
+  examples: 1,
+  parameters: 0.5,
+  values: 0.5,
+  notes: 0.3,
+};
+
+/** An inverted index with BM25F scores. Documents are numbered slots, added in rising order. */
+export class TermIndex {
+  readonly spellings = new Spellings();
+  readonly #analyser: Analyser;
+  readonly #postings = new Map<string, Postings>();
+  #termsBySlot: (Postings[] | undefined)[] = [];
+  #lengths: number[] = [];
+  #documents = 0;
+  #totalLength = 0;
+  #scores = new Float32Array(0);
+  #conceptScores = new Float32Array(0);
+
+  constructor(analyser: Analyser) {
+    this.#analyser = analyser;
+  }
+
+  has(stem: string): boolean {
+    return this.#postings.has(stem);
+  }
+
+  /** Takes the next slot. */
+  add(fields: Fields): void {
+    const slot = this.#lengths.length;
+    const terms: Postings[] = [];
+    let length = 0;
+    for (const field of Object.keys(fields) as Field[]) {
+      const weight = FIELD_WEIGHTS[field];
+      for (const token of this.#analyser.tokens(fields[field].join(" "))) {
+        // In a name, a stop word can be all that differs: scroll_up, sign_out.
+        if (token.isStopWord && field !== "name" && field !== "tags") continue;
+        if (token.kind === "word" || token.kind === "pair") length += weight;
+        for (const stem of token.stems) {
+          const postings = this.#postings.get(stem) ?? this.#addTerm(stem);
+          if (postings.count(slot, weight)) terms.push(postings);
+          if (token.spelling !== stem) this.spellings.add(token.spelling, stem);
+        }
+      }
+    }
+    this.#termsBySlot.push(terms);
+    this.#lengths.push(length);
+    this.#totalLength += length;
+    this.#documents++;
+  }
+
+  /** The slot's entries stay, scoring nothing, until `renumber`. */
+  remove(slot: number): void {
+    for (const postings of this.#termsBySlot[slot]!)
+      if (--postings.documents === 0) this.#postings.delete(postings.stem);
+    this.#termsBySlot[slot] = undefined;
+    this.#totalLength -= this.#lengths[slot]!;
+    this.#lengths[slot] = Infinity;
+    this.#documents--;
+  }
+
+  renumber(newSlots: Int32Array): void {
+    for (const postings of this.#postings.values()) postings.renumber(newSlots);
+    this.#termsBySlot = this.#termsBySlot.filter((_, slot) => newSlots[slot]! >= 0);
+    this.#lengths = this.#lengths.filter((_, slot) => newSlots[slot]! >= 0);
+    this.spellings.keepOnly((stem) => this.has(stem));
+  }
+
+  /** Every slot's score, valid until the next call, and what a document would score that was all about the query. */
+  score(concepts: readonly Concept[]): { scores: Float32Array; ideal: number } {
+    const slotCount = this.#lengths.length;
+    if (this.#scores.length < slotCount) {
+      this.#scores = new Float32Array(slotCount * 2);
+      this.#conceptScores = new Float32Array(slotCount * 2);
+    }
+    const scores = this.#scores.subarray(0, slotCount).fill(0);
+    let ideal = 0;
+    for (const concept of concepts) {
+      const own = this.#rarity(this.#postings.get(concept.stem)?.documents ?? 1);
+      if (!concept.isMinor) ideal += concept.weight * own;
+      const terms = [...concept.terms].map(([stem, worth]) => ({ postings: this.#postings.get(stem)!, worth }));
+      for (const { postings, worth } of terms) {
+        // A rare stand-in for a common word is no better evidence than that word.
+        this.#accumulate(
+          postings,
+          concept.weight * worth * Math.min(own, this.#rarity(postings.documents)),
+          concept.isMinor,
+        );
+      }
+      for (const { postings } of terms) {
+        for (let entry = 0; entry < postings.length; entry++) this.#conceptScores[postings.slots[entry]!] = 0;
+      }
+    }
+    return { scores, ideal };
+  }
+
+  #accumulate({ slots, counts, length }: Postings, weight: number, isMinor: boolean): void {
+    const [scores, conceptScores, lengths] = [this.#scores, this.#conceptScores, this.#lengths];
+    const base = P.k1 * (1 - P.b);
+    const slope = (P.k1 * P.b * this.#documents) / Math.max(this.#totalLength, 1);
+    for (let entry = 0; entry < length; entry++) {
+      const slot = slots[entry]!;
+      if (isMinor && scores[slot] === 0) continue;
+      const count = counts[entry]!;
+      const score = (weight * count) / (count + base + slope * lengths[slot]!);
+      const gain = score - conceptScores[slot]!;
+      if (gain > 0) {
+        scores[slot]! += gain;
+        conceptScores[slot] = score;
+      }
+    }
+  }
+
+  /** Above 0 even for a term in every document, so a catalogue of one can be searched. */
+  #rarity(documents: number): number {
+    return Math.log(1 + (this.#documents - documents + 0.5) / (documents + 0.5));
+  }
+
+  #addTerm(stem: string): Postings {
+    const postings = new Postings(stem);
+    this.#postings.set(stem, postings);
+    this.spellings.add(stem, stem);
+    return postings;
+  }
+}
