@@ -1,0 +1,3 @@
+export { checkArguments } from "./check.js";
+export { explainIssues } from "./issues.js";
+export { parseJsonStrings } from "./json-strings.js";

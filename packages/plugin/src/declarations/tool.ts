@@ -1,0 +1,14 @@
+export interface DeclaredTool {
+  name: string;
+  description?: string;
+  inputSchema: unknown;
+  outputSchema?: unknown;
+  /** The type of the results seen so far, from `printShape`. An output schema wins over it. */
+  observed?: string;
+  /** Where a script can also call it, as `namespace.method(input)`. */
+  path?: readonly [namespace: string, method: string];
+}
+
+export function observedType(tool: DeclaredTool): string | undefined {
+  return tool.outputSchema == null && tool.observed ? tool.observed : undefined;
+}
