@@ -11,7 +11,10 @@ export interface CompileOptions {
   readonly namespaces: readonly string[];
   /** `javascript` only. `auto` strips types when the text is not JavaScript. Default: `auto`. */
   readonly types?: "auto" | "always" | "never";
-  /** `javascript` only. Whether a function that wraps the whole script is called for its value. Default: true. */
+  /**
+   * `javascript` only. Whether a function that wraps the whole script is called for its value. When false, the value
+   * is exactly the language's completion value, and `export` is refused. Default: true.
+   */
   readonly callWrapper?: boolean;
   /** Set when large string literals become handles. */
   readonly sidecar?: { readonly extractionThreshold: number; readonly allowComposites: boolean };
@@ -51,7 +54,13 @@ export type Verdict =
       readonly column: number;
     }
   /** `message` is the whole `AgentScript validation failed: ...`. */
-  | { readonly kind: "refused"; readonly message: string; readonly issues: readonly Issue[] };
+  | {
+      readonly kind: "refused";
+      readonly message: string;
+      readonly issues: readonly Issue[];
+      /** Set when the compiler gave up without judging the text, so the verdict must not be cached. */
+      readonly transient?: true;
+    };
 
 /**
  * Runs inside the realm, so it is self-contained. It returns the globals that compiled code calls, and under
