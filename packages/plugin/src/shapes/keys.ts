@@ -18,12 +18,13 @@ const FIELD_SPELLING = /^(?:_{0,2}|[$@])[A-Za-z][A-Za-z\d]*(?:[_-][A-Za-z\d]+)*$
 type Grade = "familiar" | "unfamiliar" | "data";
 
 export function gradeOf(key: string): Grade {
+  if (FIELD_WORDS.has(key)) return "familiar";
   if (key.length > MAX_KEY_CHARS || !FIELD_SPELLING.test(key)) return "data";
   const words = wordsOf(key);
   if (words.some((word) => /\d/.test(word) && !NUMBERED_WORDS.has(word))) return "data";
   // A lone small letter is a coordinate or the like. A capital one may be a grade or an initial.
   if (/^[a-z]$/.test(key) || words.every(isFieldWord)) return "familiar";
-  return key.includes("-") ? "data" : "unfamiliar";
+  return /[-@]/.test(key) ? "data" : "unfamiliar";
 }
 
 /** Whether a field's name says that it holds a map, as `byUser` and `price_map` do. */
@@ -35,29 +36,33 @@ export function namesMap(key: string): boolean {
 
 /** The fields of one object whose keys may be shown. */
 export function shownFields(fields: Field[]): Field[] {
-  const graded = (grade: Grade): Field[] => fields.filter((field) => gradeOf(field.key) === grade);
-  const familiar = graded("familiar");
-  const unfamiliar = graded("unfamiliar");
-  if (holdsLikeRecords(fields)) return [];
+  if (holdsLikeRecords(fields) || holdsTallies(fields)) return [];
+  const grades = fields.map((field) => gradeOf(field.key));
+  const familiar = fields.filter((_, index) => grades[index] === "familiar");
   if (familiar.length === fields.length) return fields;
-  if (kindCount(fields) <= 1 && (familiar.length <= fields.length / 2 || !isRecordBy(familiar, 3))) return [];
 
-  const isCapital = (field: Field): boolean => /^[A-Z]/.test(field.key);
-  const isPlainlyRecord =
-    familiar.length + unfamiliar.length === fields.length &&
-    kindCount(fields) > 1 &&
-    (!unfamiliar.some(isCapital) || familiar.some(isCapital)) &&
-    isRecordBy(familiar, kindCount(unfamiliar) > 1 ? 1 : 2 * unfamiliar.filter(isBare).length || 1);
-  return isPlainlyRecord ? fields : familiar;
+  const others = fields.filter((_, index) => grades[index] !== "familiar");
+  const evidence = familiar.filter(({ key }) => !wordsOf(key).some((word) => SUMMARY_WORDS.has(word))).length;
+  const hasId = familiar.some(({ key }) => /^_?id$/i.test(key));
+  // A map's values are alike. Where these are, even the field words may be entries.
+  if (kindCount(fields) <= 1 && !hasId) return evidence >= 3 && evidence > others.length ? familiar : [];
+  if (grades.includes("data") || (others.some(isCapitalised) && !familiar.some(isCapitalised))) return familiar;
+  const isRecord = (hasId && kindCount(others) > 1) || evidence >= others.length + others.filter(isBare).length;
+  return isRecord ? fields : familiar;
 }
 
-function isRecordBy(familiar: Field[], needed: number): boolean {
-  return familiar.filter(({ key }) => !wordsOf(key).some((word) => SUMMARY_WORDS.has(word))).length >= needed;
-}
-
-/** An unfamiliar key is nearer to a field's name if it ends as one does, like `voucherCode`. */
+/** A key that ends as field names do, like `voucherCode`, takes half the evidence of a bare one. */
 function isBare({ key }: Field): boolean {
   return !isFieldWord(wordsOf(key).at(-1) ?? "");
+}
+
+function isCapitalised({ key }: Field): boolean {
+  return /^[A-Z]/.test(key);
+}
+
+/** Numbers under capitalised words, as in `{ Billing: 3, Max: 5 }`, are counts by label or by name. */
+function holdsTallies(fields: Field[]): boolean {
+  return fields.every((field) => /^[A-Z][a-z]*$|^[A-Z]+$/.test(field.key) && kindOf(field.shape) === "number");
 }
 
 /** Three or more objects with the same fields are entries, whatever they are called. */
@@ -71,8 +76,9 @@ function kindCount(fields: Field[]): number {
 }
 
 function isFieldWord(word: string): boolean {
-  const forms = [word, word.replace(/s$/, ""), word.replace(/(?<=s|x|ch)es$/, ""), word.replace(/ies$/, "y")];
-  return forms.some((form) => FIELD_WORDS.has(form) || SUMMARY_WORDS.has(form) || NUMBERED_WORDS.has(form));
+  if (FIELD_WORDS.has(word) || SUMMARY_WORDS.has(word) || NUMBERED_WORDS.has(word)) return true;
+  const singulars = [word.replace(/s$/, ""), word.replace(/(?<=s|x|ch)es$/, ""), word.replace(/ies$/, "y")];
+  return singulars.some((singular) => FIELD_WORDS.has(singular) || SUMMARY_WORDS.has(singular));
 }
 
 function wordsOf(key: string): string[] {

@@ -3,10 +3,10 @@ import { mergeAll } from "./merge.js";
 import { bounded, MAX_DEPTH, MAX_FIELDS, SCALARS, type ObjectShape, type Shape } from "./shape.js";
 
 /** About how many values are looked at. Each container divides its allowance among its members. */
-const ALLOWANCE = 10_000;
+const ALLOWANCE = 5_000;
 const MAX_SAMPLES = 32;
 /** Fewer items are sampled sooner than give each less than this. */
-const MIN_SAMPLE_ALLOWANCE = 200;
+const MIN_SAMPLE_ALLOWANCE = 150;
 
 /** The shape of a JSON value: its types, and those keys that are not data. Large arrays and maps are sampled. */
 export function shapeOf(value: unknown): Shape {
@@ -35,7 +35,7 @@ function observeObject(object: object, allowance: number, depth: number, isMap: 
   const share = (allowance - keys.length) / keys.filter((key) => isContainer(read(key))).length;
   const all = keys
     .filter((key) => read(key) !== undefined)
-    .map((key) => ({ key, shape: observe(read(key), share, depth + 1, namesMap(key)) }));
+    .map((key) => ({ key, shape: observe(read(key), share, depth + 1, isContainer(read(key)) && namesMap(key)) }));
   const fields = shownFields(all);
   const hidden = all.filter((field) => !fields.includes(field));
   return hidden.length > 0 ? { fields, rest: mergeAll(hidden.map((field) => field.shape)) } : { fields };
