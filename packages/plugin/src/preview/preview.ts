@@ -13,6 +13,8 @@ const SMALL_CHARS = 80;
 /** Large members are cut so that about this many show, though not to less than `MIN_SHARE_CHARS` each. */
 const LEADING_MEMBERS = 5;
 const MIN_SHARE_CHARS = 400;
+/** In a larger object, only scalars are picked out as small fields. */
+const MAX_MEASURED_MEMBERS = 5_000;
 
 interface Node {
   value: unknown;
@@ -53,7 +55,8 @@ export function preview(value: unknown, maxChars: number): Preview {
   }
 
   function leastRoom(node: Node): number {
-    return lengthOf(node.value) === 0 ? node.size : Math.min(node.size, `"${MARK}"`.length + countSize(node));
+    const isWhole = node.size <= node.path.length || lengthOf(node.value) === 0;
+    return isWhole ? node.size : Math.min(node.size, `"${MARK}"`.length + countSize(node));
   }
 
   function fit(node: Node, room: number): Fitted {
@@ -95,13 +98,13 @@ export function preview(value: unknown, maxChars: number): Preview {
     function leading(
       total: number,
       share: number,
-      accepts?: (key: string | number, size: number) => boolean,
+      accepts?: (key: string | number, part: unknown) => boolean,
     ): Member[] {
       const members: Member[] = [];
       let left = total;
       for (const [key, part] of membersOf(container)) {
+        if (accepts && !accepts(key, part)) continue;
         const size = sizeOf(part, node.depth + 1);
-        if (accepts && !accepts(key, size)) continue;
         const member = { key, value: part, path: pathTo(node.path, key), depth: node.depth + 1, size, room: 0 };
         left -= labelSize(key);
         const allowed = members.length === 0 ? Math.min(share, left) : share;
@@ -123,7 +126,10 @@ export function preview(value: unknown, maxChars: number): Preview {
 
     const total = room - 1 - countSize(node);
     if (isArray) return leading(total, share);
-    const small = leading(Math.floor(total / 2), SMALL_CHARS, (_key, size) => size <= SMALL_CHARS);
+    const small = leading(Math.floor(total / 2), SMALL_CHARS, (_key, part) => {
+      const isWorthMeasuring = length <= MAX_MEASURED_MEMBERS || typeof part !== "object" || part === null;
+      return isWorthMeasuring && sizeOf(part, node.depth + 1) <= SMALL_CHARS;
+    });
     const chosen = new Map(small.map((member) => [member.key, member]));
     const left = small.reduce((rest, member) => rest - labelSize(member.key) - member.room, total);
     for (const member of leading(left, share, (key) => !chosen.has(key))) chosen.set(member.key, member);
