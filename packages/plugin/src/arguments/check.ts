@@ -26,8 +26,8 @@ export function checkArguments(schema: unknown, args: unknown): string | undefin
 function check(walk: SchemaWalk, schema: unknown, value: unknown, path: Path, depth: number): Finding[] {
   if (value === undefined || !walk.spend(1, depth)) return [];
   if (schema === false && typeof path.at(-1) === "string") return [{ kind: "unknown", path }];
-  // Servers mark a field that takes null in these ways too, often beside a type or an enum that leaves it out.
-  if (value === null && (own(schema, "nullable") === true || own(schema, "default") === null)) return [];
+  // A server takes its own default, and null where it says `nullable`, even if its type or enum leaves them out.
+  if (value === own(schema, "default") || (value === null && own(schema, "nullable") === true)) return [];
 
   const findings: Finding[] = [];
   const parts = walk.parts(schema);
@@ -47,9 +47,7 @@ function checkValue(walk: SchemaWalk, schema: Schema, value: unknown, path: Path
   // Objects and arrays are not compared: any listed one of the same type may be equal.
   const mayEqual = (listed: unknown): boolean =>
     listed === value || (typeof value === "object" && typeOf(listed) === typeOf(value));
-  // Some servers put the enum of an array's items on the array.
-  const isMisplaced = Array.isArray(value) && schema.type === "array";
-  if (values && !isMisplaced && !values.some(mayEqual)) return unexpected(value, path, [], values);
+  if (values && !values.some(mayEqual)) return unexpected(value, path, [], values);
   const types = declaredTypes(schema);
   return types && !types.some((type) => hasType(value, type)) ? unexpected(value, path, types, []) : undefined;
 }

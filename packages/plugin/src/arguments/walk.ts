@@ -42,7 +42,7 @@ export class SchemaWalk {
 
   /** The values that `schema` limits a value to. */
   values(schema: Schema): unknown[] | undefined {
-    const values = allowedValues(this.#draft <= 4 ? { enum: schema.enum } : schema);
+    const values = allowedValues(this.#draft <= 4 ? { type: schema.type, enum: schema.enum } : schema);
     return values && this.spend(values.length / 16) ? values : undefined;
   }
 

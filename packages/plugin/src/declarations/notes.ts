@@ -36,11 +36,13 @@ export function notesOf(schema: Schema, name: string): string[] {
   const { format, pattern } = schema;
   const showsPattern = typeof pattern === "string" && (!format || pattern.length <= MAX_FORMAT_PATTERN_CHARS);
   const examples = [...listOf(schema.examples).slice(0, MAX_EXAMPLES), schema.example].flatMap((v) => json(v) ?? []);
+  const prose = summary(schema, name) ?? "";
+  const isInteger = types.includes("integer") && !types.includes("number") && !allowedValues(schema);
   return [
-    summary(schema, name),
+    prose,
     schema.deprecated === true && "deprecated",
     schema.readOnly === true && "read-only",
-    types.includes("integer") && !types.includes("number") && !allowedValues(schema) && "integer",
+    isInteger && !/\b(?:an|positive|negative) integer\b/i.test(prose) && "integer",
     typeof format === "string" && `format ${clip(format, MAX_VALUE_CHARS)}`,
     showsPattern && `pattern ${clip(pattern, MAX_VALUE_CHARS)}`,
     bound(">", schema.minimum, schema.exclusiveMinimum),
@@ -49,7 +51,7 @@ export function notesOf(schema: Schema, name: string): string[] {
     schema.uniqueItems === true && "unique",
     keyRule(schema),
     ...QUOTED_RULES.map((keyword) => labelled(keyword, schema[keyword])),
-    schema.default !== null && labelled("default", schema.default),
+    schema.default !== null && !statesDefault(prose, schema.default) && labelled("default", schema.default),
     examples.length > 0 && `e.g. ${examples.join(", ")}`,
   ]
     .map((note) => (note ? commentText(note) : ""))
@@ -62,6 +64,15 @@ function summary({ description, title }: Schema, name: string): string | undefin
   if (typeof title !== "string" || name === "") return undefined;
   const letters = (text: string): string => text.toLowerCase().replace(/[\s_-]/g, "");
   return letters(title) === letters(name) ? undefined : clip(title, MAX_VALUE_CHARS);
+}
+
+/** Whether a description already gives this very default, as in "(default: 10)" or "Defaults to 'asc'." */
+function statesDefault(prose: string, value: unknown): boolean {
+  if (typeof value === "object" || value === undefined) return false;
+  const stated = /\bdefaults?(?: value)?(?: is| to|:| =)? (?:["'`]([^"'`]*)["'`]|(\S+?)(?=[.,;]?(?:\)|$)|[.;] ))/i.exec(
+    prose,
+  );
+  return (stated?.[1] ?? stated?.[2]) === String(value);
 }
 
 function bound(sign: string, inclusive: unknown, exclusive: unknown): string {

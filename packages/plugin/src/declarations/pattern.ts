@@ -25,7 +25,7 @@ export function sampleMatch(pattern: string, minLength: number): string | undefi
       if (/^\(\?<?[=!]/.test(token) || part === "") continue;
       const extra = Math.min(max - min, Math.ceil(missing / part.length));
       missing = Math.max(0, missing - extra * part.length);
-      const times = Math.max(0, Math.min(min + extra, MAX_SAMPLE_CHARS));
+      const times = Math.max(0, Math.min(min + extra, Math.ceil(MAX_SAMPLE_CHARS / part.length)));
       text = (text + part.repeat(times)).slice(0, MAX_SAMPLE_CHARS);
     }
     return text;

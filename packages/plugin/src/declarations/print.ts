@@ -70,8 +70,10 @@ export function printGraph(graph: TypeGraph, nameType: (name: string) => string)
         const texts = members.map((member) => {
           return (type.kind === "union" ? member.text : operand(member)) + (lifts ? "" : blockComment(member.notes));
         });
+        // The spaces around a bar cost a token for each value of an enum.
+        const bar = texts.length > 2 && texts.every((text) => text.startsWith('"')) ? "|" : " | ";
         return {
-          text: [...new Set(texts)].join(type.kind === "union" ? " | " : " & "),
+          text: [...new Set(texts)].join(type.kind === "union" ? bar : " & "),
           notes: lifts ? members.flatMap((member) => member.notes) : [],
           compound: true,
         };

@@ -21,6 +21,7 @@ import type { Definition, Field, Type, TypeGraph } from "./type.js";
 const MAX_DEPTH = 32;
 /** Schemas, fields and enum values that are read from one document. The rest is `unknown`. */
 const MAX_PARTS = 20_000;
+const NOTE_CHARS_PER_PART = 100;
 
 /** Reads any value as a JSON Schema, in bounded time. What makes no sense becomes `unknown`. */
 export function readSchema(schema: unknown, name: string): TypeGraph {
@@ -81,7 +82,9 @@ class SchemaReader {
       ...choicesOf(schema).map((branches) => combine("union", this.#readAll(branches, name))),
     ]);
     this.#ancestors.delete(schema);
-    return withNotes(schema.nullable === true ? combine("union", [type, atom("null")]) : type, notesOf(schema, name));
+    const notes = notesOf(schema, name);
+    this.#partsLeft -= Math.floor(notes.join().length / NOTE_CHARS_PER_PART);
+    return withNotes(schema.nullable === true ? combine("union", [type, atom("null")]) : type, notes);
   }
 
   #readAll(schemas: unknown[], name: string): Type[] {
@@ -130,9 +133,7 @@ class SchemaReader {
     const required = new Set(requiredOf(schema));
     const names = [...new Set([...Object.keys(properties), ...required])];
     const fields = names.slice(0, this.#partsLeft).map((key): Field => {
-      const property = own(properties, key);
-      const type = this.#read(property, key);
-      return { name: key, type, required: required.has(key) || own(property, "required") === true };
+      return { name: key, type: this.#read(own(properties, key), key), required: required.has(key) };
     });
     const rest = fields.length < names.length ? UNKNOWN : this.#otherKeys(schema, name);
     if (fields.length === 0 && (!rest || (isAtom(rest, "unknown") && !rest.notes))) {

@@ -115,6 +115,7 @@ class Sampler {
     const inner = { ...place, depth: place.depth + 1, within: [...place.within, ...parts] };
     switch (type) {
       case "string":
+        if (typeof merged.pattern === "string") this.#stepsLeft -= Math.min(merged.pattern.length / 8, MAX_MEMBERS);
         return sampleString(merged, place.name, place.variant);
       case "number":
       case "integer":

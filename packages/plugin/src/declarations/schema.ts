@@ -46,13 +46,19 @@ export function likelyTypes(schema: Schema): JsonType[] {
 /** The values of `const` or `enum`. */
 export function allowedValues(schema: Schema): unknown[] | undefined {
   if (schema.const !== undefined) return [schema.const];
-  return Array.isArray(schema.enum) && schema.enum.length > 0 ? schema.enum : undefined;
+  return Array.isArray(schema.enum) && schema.enum.length > 0 && !enumeratesItems(schema) ? schema.enum : undefined;
+}
+
+/** Some servers put the enum of an array's items on the array, where nothing could satisfy it. */
+function enumeratesItems(schema: Schema): boolean {
+  return schema.type === "array" && listOf(schema.enum).length > 0 && !listOf(schema.enum).some(Array.isArray);
 }
 
 /** An array's schemas by position, and the schema of its other items, in either draft's spelling. */
 export function itemsOf(schema: Schema): { leading: unknown[]; rest: unknown } {
   if (Array.isArray(schema.items)) return { leading: schema.items, rest: schema.additionalItems };
-  return { leading: listOf(schema.prefixItems), rest: schema.items };
+  const rest = enumeratesItems(schema) ? { enum: schema.enum } : schema.items;
+  return { leading: listOf(schema.prefixItems), rest };
 }
 
 /** The non-empty lists of `anyOf` and `oneOf`: a value fits a branch of each. */
