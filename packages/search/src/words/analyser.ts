@@ -26,6 +26,23 @@ const MAX_REMEMBERED_RUNS = 100_000;
 /** Stop words in prose, but verbs that tell one tool from another. */
 const ACTION_WORDS = ["get", "make", "like"];
 
+/** How a request is put, rather than what it asks for. The last few are what contractions leave. */
+const FILLER =
+  "please want need tell know give hi hello hey thanks thank let just really will shall not no ve ll re don".split(" ");
+/** English words that Porter's rules part from their other forms, or run together with another word. */
+const IRREGULAR_STEMS = new Map(
+  Object.entries({
+    added: "add",
+    adding: "add",
+    news: "news",
+    statuses: "statu",
+    aliases: "alia",
+    indices: "index",
+    people: "person",
+    children: "child",
+  }),
+);
+
 export interface Token {
   readonly kind: Piece["kind"];
   /** In lower case, without accents. */
@@ -46,7 +63,7 @@ export class Analyser {
     if (!load) throw new RangeError(`Unknown search language "${language}". Use one of: ${LANGUAGES.join(", ")}.`);
     const { stemmer, stopWords } = load();
     this.#stemmer = stemmer;
-    this.#stopWords = new Set(stopWords.map(foldAccents));
+    this.#stopWords = new Set([...stopWords, ...FILLER].map(foldAccents));
     for (const word of ACTION_WORDS) this.#stopWords.delete(word);
   }
 
@@ -74,6 +91,6 @@ export class Analyser {
 
   #stem(word: string): string {
     const isStemmable = word.length <= MAX_STEMMED_LENGTH && !/\d/.test(word);
-    return foldAccents((isStemmable && this.#stemmer.stem(word).toLowerCase()) || word);
+    return foldAccents(IRREGULAR_STEMS.get(word) || (isStemmable && this.#stemmer.stem(word).toLowerCase()) || word);
   }
 }

@@ -3,12 +3,13 @@ import type { Synonyms } from "./synonyms.js";
 import type { TermIndex } from "./term-index.js";
 
 /** What a match is worth, beside 1 for the query's own word. */
-export const WORTH = {
-  builtInSynonym: 0.2,
-  ownSynonym: 0.7,
-  typo: 0.5,
+const WORTH = {
+  builtInSynonym: 0.5,
+  ownSynonym: 0.8,
+  relative: 0.4,
+  typo: 0.6,
   joined: 0.7,
-  stopWord: 0.3,
+  stopWord: 0.2,
   syllable: 0.3,
   number: 0.5,
 };
@@ -52,6 +53,7 @@ export function conceptsOf(query: string, analyser: Analyser, index: TermIndex, 
         isOwn ? WORTH.ownSynonym : WORTH.builtInSynonym,
       );
     }
+    if (!token.isStopWord) allow(index.relatives.of(stem), WORTH.relative);
     const isUnknown = !token.stems.some((term) => index.has(term)) && expansions.length === 0;
     if (isUnknown && token.kind === "word" && !token.isStopWord) {
       for (const typed of new Set([token.spelling, stem])) allow(index.spellings.near(typed), WORTH.typo);

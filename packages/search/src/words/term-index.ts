@@ -2,11 +2,13 @@ import type { Field, Fields } from "../fields.js";
 import type { Analyser } from "./analyser.js";
 import { Postings } from "./postings.js";
 import type { Concept } from "./query.js";
+import { Relatives } from "./relatives.js";
 import { Spellings } from "./spellings.js";
 
 /** BM25: how soon repeats of a word stop counting, and how much a long document is marked down. */
-export const P = { k1: 1.2, b: 0.5 };
-export const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
+const K1 = 2;
+const B = 0.5;
+const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
   name: 3,
   description: 1,
   group: 1,
@@ -20,6 +22,7 @@ export const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
 /** An inverted index with BM25F scores. Documents are numbered slots, added in rising order. */
 export class TermIndex {
   readonly spellings = new Spellings();
+  readonly relatives = new Relatives();
   readonly #analyser: Analyser;
   readonly #postings = new Map<string, Postings>();
   #termsBySlot: (Postings[] | undefined)[] = [];
@@ -63,8 +66,11 @@ export class TermIndex {
 
   /** The slot's entries stay, scoring nothing, until `renumber`. */
   remove(slot: number): void {
-    for (const postings of this.#termsBySlot[slot]!)
-      if (--postings.documents === 0) this.#postings.delete(postings.stem);
+    for (const postings of this.#termsBySlot[slot]!) {
+      if (--postings.documents > 0) continue;
+      this.#postings.delete(postings.stem);
+      this.relatives.remove(postings.stem);
+    }
     this.#termsBySlot[slot] = undefined;
     this.#totalLength -= this.#lengths[slot]!;
     this.#lengths[slot] = Infinity;
@@ -108,8 +114,8 @@ export class TermIndex {
 
   #accumulate({ slots, counts, length }: Postings, weight: number, isMinor: boolean): void {
     const [scores, conceptScores, lengths] = [this.#scores, this.#conceptScores, this.#lengths];
-    const base = P.k1 * (1 - P.b);
-    const slope = (P.k1 * P.b * this.#documents) / Math.max(this.#totalLength, 1);
+    const base = K1 * (1 - B);
+    const slope = (K1 * B * this.#documents) / Math.max(this.#totalLength, 1);
     for (let entry = 0; entry < length; entry++) {
       const slot = slots[entry]!;
       if (isMinor && scores[slot] === 0) continue;
@@ -132,6 +138,7 @@ export class TermIndex {
     const postings = new Postings(stem);
     this.#postings.set(stem, postings);
     this.spellings.add(stem, stem);
+    this.relatives.add(stem);
     return postings;
   }
 }
