@@ -21,6 +21,10 @@ export class Best {
     if (score >= this.#floor) this.#insert(slot, score);
   }
 
+  offerAll(scoresBySlot: Float32Array): void {
+    for (let slot = 0; slot < scoresBySlot.length; slot++) this.offer(slot, scoresBySlot[slot]!);
+  }
+
   #insert(slot: number, score: number): void {
     const { entries } = this;
     let position = entries.length;

@@ -50,9 +50,10 @@ export interface Ranking<Key> {
 }
 
 export interface SearchIndex<Key> {
+  /** Replaces the document that `key` had, if any. */
   add(key: Key, document: SearchDocument): void;
   remove(key: Key): void;
-  /** Never rejects. `accept` applies before the best `limit` are cut. */
+  /** Rejects only if `accept` throws. `accept` applies before the best `limit` are cut. */
   search(query: string, limit: number, accept?: (key: Key) => boolean): Promise<Ranking<Key>>;
   /** Resolves once every document added so far has its vector, or embeddings have failed. */
   settled(): Promise<void>;

@@ -82,14 +82,15 @@ export class Analyser {
       if (isStopWord || kind === "pair" || kind === "syllable")
         return { kind, spelling, stems: [spelling], isStopWord };
       const stems = new Set([text, spelling]);
-      return { kind, spelling, stems: [...new Set([...stems].map((word) => this.#stem(word)))], isStopWord };
+      return { kind, spelling, stems: [...new Set([...stems].map((word) => this.stem(word)))], isStopWord };
     });
     if (this.#remembered.size >= MAX_REMEMBERED_RUNS) this.#remembered.clear();
     if (run.length <= MAX_STEMMED_LENGTH) this.#remembered.set(run, tokens);
     return tokens;
   }
 
-  #stem(word: string): string {
+  /** `word` is in lower case. */
+  stem(word: string): string {
     const isStemmable = word.length <= MAX_STEMMED_LENGTH && !/\d/.test(word);
     return foldAccents(IRREGULAR_STEMS.get(word) || (isStemmable && this.#stemmer.stem(word).toLowerCase()) || word);
   }

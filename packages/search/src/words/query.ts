@@ -1,77 +1,91 @@
 import type { Analyser, Token } from "./analyser.js";
-import type { Synonyms } from "./synonyms.js";
-import type { TermIndex } from "./term-index.js";
+import type { Expansion, Synonyms } from "./synonyms.js";
+import type { Concept, TermIndex } from "./term-index.js";
 
-/** What a match is worth, beside 1 for the query's own word. */
-const WORTH = {
-  builtInSynonym: 0.5,
-  ownSynonym: 0.8,
-  relative: 0.4,
-  typo: 0.6,
-  joined: 0.7,
-  stopWord: 0.2,
-  syllable: 0.3,
-  number: 0.5,
-};
+/** What a stand-in is worth, beside 1 for the query's own word. */
+const WORTH = { ownSynonym: 0.8, typo: 0.6, builtInSynonym: 0.5, relative: 0.4 };
+/** How much a part of the query counts, beside 1 for a word. */
+const WEIGHTS = { joined: 0.7, number: 0.5, syllable: 0.3, stopWord: 0.2 };
 
-/** One word of a query, with the terms that can stand for it. A document scores its best one, not their sum. */
-export interface Concept {
-  readonly weight: number;
-  /** The word's own stem. */
-  readonly stem: string;
-  /** Stems, each with what a match is worth. */
-  readonly terms: Map<string, number>;
-  /** Reorders documents that other words found, and finds none itself. */
-  readonly isMinor: boolean;
-}
+/** Reads a query against the words that an index holds. */
+export class QueryReader {
+  readonly #analyser: Analyser;
+  readonly #index: TermIndex;
+  readonly #synonyms: Synonyms | undefined;
 
-export function conceptsOf(query: string, analyser: Analyser, index: TermIndex, synonyms?: Synonyms): Concept[] {
-  const tokens = analyser.tokens(query);
-  const hasOnlyStopWords = tokens.every((token) => token.isStopWord);
-  const concepts = new Map<string, Concept>();
-  for (const [position, token] of tokens.entries()) {
-    const stem = token.stems[0]!;
-    const expansions = synonyms?.at(tokens, position) ?? [];
-    const isMinor = token.isStopWord && !hasOnlyStopWords && !expansions.some(({ isOwn }) => isOwn);
-    const concept = concepts.get(stem) ?? {
-      weight: isMinor ? WORTH.stopWord : weightOf(token),
-      stem,
-      terms: new Map(),
-      isMinor,
-    };
-    concepts.set(stem, concept);
-    const allow = (stems: readonly string[], worth: number): void => {
-      for (const term of stems)
-        if (index.has(term) && worth > (concept.terms.get(term) ?? 0)) concept.terms.set(term, worth);
-    };
+  constructor(analyser: Analyser, index: TermIndex, synonyms?: Synonyms) {
+    this.#analyser = analyser;
+    this.#index = index;
+    this.#synonyms = synonyms;
+  }
 
-    allow(token.stems, 1);
-    for (const { phrase, isOwn } of expansions) {
-      const words = phrase.filter((word) => phrase.length === 1 || !(word.isStopWord || word.kind === "syllable"));
-      allow(
-        words.flatMap((word) => word.stems),
-        isOwn ? WORTH.ownSynonym : WORTH.builtInSynonym,
-      );
-    }
-    if (!token.isStopWord) allow(index.relatives.of(stem), WORTH.relative);
-    const isUnknown = !token.stems.some((term) => index.has(term)) && expansions.length === 0;
-    if (isUnknown && token.kind === "word" && !token.isStopWord) {
-      for (const typed of new Set([token.spelling, stem])) allow(index.spellings.near(typed), WORTH.typo);
-    }
-
-    // "log in" also finds "login", and "web site" "website".
-    const previous = tokens[position - 1];
-    if (previous?.kind === "word" && token.kind === "word" && !previous.isStopWord) {
-      const joined = analyser.tokens(previous.spelling + token.spelling).at(-1)!.stems[0]!;
-      if (index.has(joined) && !concepts.has(joined)) {
-        concepts.set(joined, { weight: WORTH.joined, stem: joined, terms: new Map([[joined, 1]]), isMinor: false });
+  /** The minor concepts come last. */
+  read(query: string): Concept[] {
+    const tokens = this.#analyser.tokens(query);
+    const hasOnlyStopWords = tokens.every((token) => token.isStopWord);
+    const concepts = new Map<string, Concept>();
+    const unknown = new Map<Concept, Token>();
+    for (const [position, token] of tokens.entries()) {
+      const stem = token.stems[0]!;
+      const expansions = this.#synonyms?.at(tokens, position) ?? [];
+      const isMinor = token.isStopWord && !hasOnlyStopWords && !expansions.some(({ isOwn }) => isOwn);
+      const known = concepts.get(stem);
+      const concept = known && (isMinor || !known.isMinor) ? known : conceptOf(stem, weightOf(token, isMinor), isMinor);
+      concepts.set(stem, concept);
+      this.#allow(concept, token.stems, 1);
+      for (const expansion of expansions) {
+        this.#allow(concept, stemsOf(expansion), expansion.isOwn ? WORTH.ownSynonym : WORTH.builtInSynonym);
       }
+      if (token.isStopWord) continue;
+      this.#allow(concept, this.#index.relatives.of(stem), WORTH.relative);
+      const isKnown = expansions.length > 0 || token.stems.some((term) => this.#index.has(term));
+      if (!isKnown && token.kind === "word") unknown.set(concept, token);
+    }
+    this.#correct(unknown, [...concepts.values()]);
+    for (const stem of this.#joinedNeighbours(tokens)) {
+      if (!concepts.has(stem)) concepts.set(stem, { ...conceptOf(stem, WEIGHTS.joined), terms: new Map([[stem, 1]]) });
+    }
+    return [...concepts.values()].sort((a, b) => Number(a.isMinor) - Number(b.isMinor));
+  }
+
+  #allow({ terms }: Concept, stems: readonly string[], worth: number): void {
+    for (const stem of stems) if (this.#index.has(stem) && worth > (terms.get(stem) ?? 0)) terms.set(stem, worth);
+  }
+
+  #correct(unknown: ReadonlyMap<Concept, Token>, concepts: readonly Concept[]): void {
+    const { spellings } = this.#index;
+    const corrections = [...unknown].map(([concept, { spelling }]) => ({
+      concept,
+      stems: [...new Set([spelling, concept.stem])].flatMap((typed) => spellings.near(typed)),
+    }));
+    // Where nothing matches and most words resemble nothing, one that resembles something does so by chance.
+    const hasMatch = concepts.some(({ terms, isMinor }) => !isMinor && terms.size > 0);
+    if (!hasMatch && 2 * corrections.filter(({ stems }) => stems.length > 0).length < corrections.length) return;
+    for (const { concept, stems } of corrections) this.#allow(concept, stems, WORTH.typo);
+  }
+
+  /** "log in" also finds "login", and "web site" "website". */
+  *#joinedNeighbours(tokens: readonly Token[]): Iterable<string> {
+    for (const [position, token] of tokens.entries()) {
+      const next = tokens[position + 1];
+      if (token.kind !== "word" || next?.kind !== "word" || token.isStopWord) continue;
+      const stem = this.#analyser.stem(token.spelling + next.spelling);
+      if (this.#index.has(stem)) yield stem;
     }
   }
-  return [...concepts.values()].sort((a, b) => Number(a.isMinor) - Number(b.isMinor));
 }
 
-function weightOf(token: Token): number {
-  if (token.kind === "syllable") return WORTH.syllable;
-  return /^\d+$/.test(token.spelling) ? WORTH.number : 1;
+function conceptOf(stem: string, weight: number, isMinor = false): Concept {
+  return { stem, weight, isMinor, terms: new Map() };
+}
+
+function weightOf(token: Token, isMinor: boolean): number {
+  if (isMinor) return WEIGHTS.stopWord;
+  if (token.kind === "syllable") return WEIGHTS.syllable;
+  return /^\d+$/.test(token.spelling) ? WEIGHTS.number : 1;
+}
+
+function stemsOf({ phrase }: Expansion): string[] {
+  const telling = phrase.filter((token) => phrase.length === 1 || !(token.isStopWord || token.kind === "syllable"));
+  return telling.flatMap((token) => token.stems);
 }

@@ -1,7 +1,7 @@
 import type { Field, Fields } from "../fields.js";
+import type { WordScores } from "../relevance.js";
 import type { Analyser } from "./analyser.js";
 import { Postings } from "./postings.js";
-import type { Concept } from "./query.js";
 import { Relatives } from "./relatives.js";
 import { Spellings } from "./spellings.js";
 
@@ -18,6 +18,17 @@ const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
   values: 0.5,
   notes: 0.3,
 };
+
+/** One word of a query, with the terms that can stand for it. A document scores its best one, not their sum. */
+export interface Concept {
+  readonly weight: number;
+  /** The word's own stem. */
+  readonly stem: string;
+  /** Stems that the index holds, each with what a match is worth. */
+  readonly terms: Map<string, number>;
+  /** Reorders documents that other words found, and finds none itself. */
+  readonly isMinor: boolean;
+}
 
 /** An inverted index with BM25F scores. Documents are numbered slots, added in rising order. */
 export class TermIndex {
@@ -84,8 +95,8 @@ export class TermIndex {
     this.spellings.keepOnly((stem) => this.has(stem));
   }
 
-  /** Every slot's score, valid until the next call, and what a document would score that was all about the query. */
-  score(concepts: readonly Concept[]): { scores: Float32Array; ideal: number } {
+  /** Every slot's score, valid until the next call. */
+  score(concepts: readonly Concept[]): WordScores {
     const slotCount = this.#lengths.length;
     if (this.#scores.length < slotCount) {
       this.#scores = new Float32Array(slotCount * 2);
