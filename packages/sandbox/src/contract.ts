@@ -19,9 +19,18 @@ export interface Sandbox {
   run(job: Job): Promise<Outcome>;
   /** Applies to jobs that have not started. */
   resize(maxActive: number): void;
-  stats(): { readonly active: number; readonly queued: number; readonly idle: number };
+  stats(): SandboxStats;
   /** Ends every job, and resolves once no child or worker is left. */
   close(): Promise<void>;
+}
+
+export interface SandboxStats {
+  readonly active: number;
+  readonly queued: number;
+  /** Children or workers that wait for a job. */
+  readonly idle: number;
+  /** The process id of every child, busy or not. Empty on QuickJS, which runs in threads. */
+  readonly pids: readonly number[];
 }
 
 export interface Budgets {
@@ -70,7 +79,7 @@ export interface JobHost {
 
 /** What a setup function can do. A script reaches it only through what the setup function chooses to build. */
 export interface Bridge {
-  /** `onReply` runs as a task of its own, never during a blocking request. */
+  /** `onReply` runs as a task of its own, never during a blocking request. What it throws goes to {@link Guest.threw}. */
   request(op: string, payload: string, onReply: (text: string) => void): void;
   /** Blocks the realm until the reply comes. */
   requestSync(op: string, payload: string): string;
@@ -85,7 +94,7 @@ export type Setup = (bridge: Bridge) => Guest;
 export interface Guest {
   /** Called with {@link Job.data} just before the script. */
   start(data: string): void;
-  /** Turn the script's value, or what it threw, into the text of the `finished` outcome. */
+  /** Turn the script's value, or what it threw, into the text of the `finished` outcome. What `returned` throws goes to `threw`. */
   returned(value: unknown): string;
   threw(error: unknown): string;
 }

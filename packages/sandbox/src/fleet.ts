@@ -1,0 +1,231 @@
+import type { Outcome } from "./contract.js";
+import { messageOf, type Ending, type Engine, type Executor, type RealmSpec, type Report } from "./protocol.js";
+import type { Session } from "./session.js";
+import { after, inBackground, type Timer } from "./timers.js";
+
+const START_TIMEOUT_MS = 30_000;
+/** How long a cancelled script has to stop before its child or worker is killed. One that only waits stops at once. */
+const CANCEL_GRACE_MS = 100;
+const IDLE_TIMEOUT_MS = 30_000;
+/** Two, so that one can prepare its next realm while the other runs a script. */
+const KEPT_IDLE = 2;
+/** About how long a realm takes to prepare. */
+const PREPARING_MS = 3;
+
+/** One child or worker, and what the server knows of it. */
+interface Member {
+  readonly executor: Executor;
+  state: "starting" | "idle" | "running" | "cancelling" | "dying";
+  realm: RealmSpec | undefined;
+  session?: Session | undefined;
+  idleSince: number;
+  timer?: Timer;
+}
+
+/** Starts, reuses and retires the children or workers of one engine. */
+export class Fleet {
+  readonly #members = new Set<Member>();
+  /** The most recently used comes last. */
+  readonly #idle: Member[] = [];
+  /** Jobs that hold a slot and take the first member to come free. */
+  readonly #waiting = new Set<Session>();
+  readonly #gone = deferred();
+  readonly #opened = deferred();
+  #engine: Engine | undefined;
+  #likelyRealm: RealmSpec | undefined;
+  #capacity = 1;
+  #assigned = 0;
+  #closed = false;
+  #reaper: Timer | undefined;
+
+  constructor(expected: RealmSpec | undefined) {
+    this.#likelyRealm = expected;
+  }
+
+  /** Resolves once the first member is ready. */
+  async open(engine: Engine): Promise<void> {
+    this.#engine = engine;
+    this.#spawn(engine);
+    const failure = await this.#opened.promise;
+    if (failure !== undefined) throw new Error(failure);
+  }
+
+  assign(session: Session): void {
+    this.#likelyRealm = { setup: session.job.setup, memoryMb: session.job.budgets.memoryMb };
+    this.#assigned++;
+    this.#waiting.add(session);
+    this.#dispatch();
+    this.#grow();
+  }
+
+  /** Lets go of a job that has ended. A member that still runs it is asked to stop, then made to. */
+  withdraw(session: Session): void {
+    if (this.#waiting.delete(session)) return;
+    for (const member of this.#members) {
+      if (member.session !== session) continue;
+      member.session = undefined;
+      if (session.breached) return this.#kill(member);
+      member.state = "cancelling";
+      member.timer = inBackground(CANCEL_GRACE_MS, () => this.#kill(member));
+      return member.executor.send({ type: "cancel" });
+    }
+  }
+
+  resize(capacity: number): void {
+    this.#capacity = capacity;
+    while (this.#idle[0] && this.#count("idle", "running") > capacity) this.#kill(this.#idle[0]);
+  }
+
+  stats(): { idle: number; pids: number[] } {
+    return { idle: this.#idle.length, pids: [...this.#members].flatMap(({ executor }) => executor.pid ?? []) };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#reaper);
+    for (const member of this.#members) this.#kill(member);
+    if (this.#members.size > 0) await this.#gone.promise;
+  }
+
+  #dispatch(): void {
+    for (const session of this.#waiting) {
+      const realm = { setup: session.job.setup, memoryMb: session.job.budgets.memoryMb };
+      const member = this.#takeIdle(realm);
+      if (!member) return;
+      this.#waiting.delete(session);
+      member.state = "running";
+      member.session = session;
+      prepare(member, realm);
+      session.start(member.executor);
+    }
+  }
+
+  /** Prefers a member whose realm is ready, and of those the latest, so that the rest age and are retired. */
+  #takeIdle(realm: RealmSpec): Member | undefined {
+    const preparedBefore = performance.now() - PREPARING_MS;
+    let index = this.#idle.findLastIndex((member) => member.idleSince < preparedBefore && holds(member, realm));
+    if (index < 0) index = this.#idle.findIndex((member) => holds(member, realm));
+    return this.#idle.splice(Math.max(index, 0), 1)[0];
+  }
+
+  /** Starts a member for each waiting job, and a spare once a second job shows that this is no one-off. */
+  #grow(): void {
+    const engine = this.#engine;
+    if (!engine || this.#closed || this.#idle.length > 0) return;
+    const wanted = Math.min(this.#waiting.size + (this.#assigned > 1 ? 1 : 0), engine.parallelism);
+    const room = this.#capacity - this.#count("starting", "running", "cancelling");
+    for (let more = Math.min(wanted - this.#count("starting"), room); more > 0; more--) this.#spawn(engine);
+  }
+
+  #spawn(engine: Engine): void {
+    let member: Member;
+    try {
+      const executor = engine.spawn({
+        report: (report) => this.#report(member, report),
+        exit: (outcome) => this.#exit(member, outcome),
+      });
+      member = { executor, state: "starting", realm: undefined, idleSince: 0 };
+    } catch (error) {
+      return this.#failedToStart(messageOf(error));
+    }
+    this.#members.add(member);
+    // Also keeps Node alive for a caller who awaits the first member.
+    member.timer = after(START_TIMEOUT_MS, () => {
+      this.#kill(member);
+      this.#failedToStart(`it was not ready after ${START_TIMEOUT_MS} ms`);
+    });
+    if (this.#likelyRealm) prepare(member, this.#likelyRealm);
+  }
+
+  /** Each failure costs one waiting job its turn, so a broken engine is never retried without end. */
+  #failedToStart(reason: string): void {
+    this.#opened.resolve(reason);
+    const [first] = this.#waiting;
+    first?.end({ kind: "crashed", message: `The sandbox could not start: ${reason}` });
+    if (this.#waiting.size > 0) after(0, () => this.#grow());
+  }
+
+  #report(member: Member, report: Report): void {
+    const { session, state } = member;
+    if (session && report.type === "end") {
+      member.session = undefined;
+      this.#finish(member, report.ending);
+      session.receive(report);
+    } else if (session) {
+      session.receive(report);
+    } else if (state === "starting" && report.type === "ready") {
+      this.#opened.resolve(undefined);
+      this.#rest(member);
+      if (this.#waiting.size > 0) this.#grow();
+    } else if (state === "cancelling" && report.type === "end") {
+      this.#finish(member, report.ending);
+    } else if (state !== "cancelling") {
+      this.#kill(member);
+    }
+  }
+
+  #finish(member: Member, ending: Ending): void {
+    if (ending === "memory" || ending === "crashed") this.#kill(member);
+    else this.#rest(member);
+  }
+
+  #rest(member: Member): void {
+    clearTimeout(member.timer);
+    if (this.#count("idle", "running", "cancelling") > this.#capacity) return this.#kill(member);
+    member.state = "idle";
+    member.idleSince = performance.now();
+    this.#idle.push(member);
+    this.#dispatch();
+    if (this.#idle.length > KEPT_IDLE) this.#reaper ??= inBackground(IDLE_TIMEOUT_MS, () => this.#reap());
+  }
+
+  #reap(): void {
+    const idleBefore = performance.now() - IDLE_TIMEOUT_MS;
+    for (const member of this.#idle.slice(0, -KEPT_IDLE)) if (member.idleSince <= idleBefore) this.#kill(member);
+    this.#reaper = this.#idle.length > KEPT_IDLE ? inBackground(IDLE_TIMEOUT_MS, () => this.#reap()) : undefined;
+  }
+
+  #kill(member: Member): void {
+    if (member.state === "dying") return;
+    this.#retire(member);
+    member.executor.kill();
+  }
+
+  #retire(member: Member): void {
+    clearTimeout(member.timer);
+    if (member.state === "idle") this.#idle.splice(this.#idle.indexOf(member), 1);
+    member.state = "dying";
+  }
+
+  #exit(member: Member, outcome: Outcome): void {
+    const { state, session } = member;
+    this.#retire(member);
+    this.#members.delete(member);
+    session?.end(outcome);
+    if (this.#closed && this.#members.size === 0) this.#gone.resolve(undefined);
+    if (state === "starting") this.#failedToStart(outcome.kind === "crashed" ? outcome.message : outcome.kind);
+    // An idle member that dies unasked is replaced only on demand: its successor might do the same.
+    else if (state !== "idle" || this.#waiting.size > 0) this.#grow();
+  }
+
+  #count(...states: Member["state"][]): number {
+    let count = 0;
+    for (const member of this.#members) if (states.includes(member.state)) count++;
+    return count;
+  }
+}
+
+function holds(member: Member, realm: RealmSpec): boolean {
+  return member.realm?.memoryMb === realm.memoryMb && member.realm.setup === realm.setup;
+}
+
+function prepare(member: Member, realm: RealmSpec): void {
+  if (holds(member, realm)) return;
+  member.realm = realm;
+  member.executor.send({ type: "prepare", setup: realm.setup, memoryMb: realm.memoryMb });
+}
+
+function deferred(): { promise: Promise<string | undefined>; resolve(failure: string | undefined): void } {
+  let resolve!: (failure: string | undefined) => void;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}

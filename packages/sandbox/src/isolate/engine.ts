@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { messageOf, type Engine } from "../protocol.js";
+import { superviseChild } from "./supervisor.js";
+
+export function isolateEngine(): Engine {
+  const addon = findAddon();
+  const entry = realpathSync(fileURLToPath(new URL("../../bundles/child.cjs", import.meta.url)));
+  const args = [
+    "--no-node-snapshot",
+    "--no-warnings",
+    process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission",
+    "--allow-addons",
+    "--allow-worker",
+    `--allow-fs-read=${dirname(entry)}`,
+    `--allow-fs-read=${addon}`,
+    entry,
+    addon,
+    String(process.pid),
+  ];
+  return {
+    parallelism: availableParallelism(),
+    spawn(listener) {
+      // Its own process group, so that Ctrl-C leaves it to the server to end running scripts. On Windows a detached
+      // child would outlive the server.
+      const detached = process.platform !== "win32";
+      const options = { env: {}, cwd: dirname(entry), detached, windowsHide: true };
+      return superviseChild(spawn(process.execPath, args, options), listener);
+    },
+  };
+}
+
+/** Finds the binary without loading it, so the server never runs it and a child needs to read nothing else. */
+function findAddon(): string {
+  const { node } = process.versions;
+  if (Number.parseInt(node) < 22) throw new Error(`it needs Node 22 or later, and this is Node ${node}`);
+  let manifest: string;
+  try {
+    manifest = createRequire(import.meta.url).resolve("isolated-vm/package.json");
+  } catch (cause) {
+    throw new Error("the optional dependency is not installed", { cause });
+  }
+  try {
+    const builds: { path(directory: string): string } = createRequire(manifest)("node-gyp-build");
+    return realpathSync(builds.path(dirname(manifest)));
+  } catch (cause) {
+    const [reason] = messageOf(cause).split("\n");
+    throw new Error(`it has no binary for Node ${node} on ${process.platform}-${process.arch} (${reason})`, { cause });
+  }
+}
