@@ -1,5 +1,6 @@
 // Builds what cannot load modules at run time: the code that runs inside a realm, the child process, which may read
 // no other file, and the workers, whose glue code matches one exact WebAssembly binary.
+import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -11,7 +12,8 @@ const src = fileURLToPath(new URL("src/", import.meta.url));
 const out = fileURLToPath(new URL("../../dist/sandbox/bundles/", import.meta.url));
 
 async function licence(name) {
-  const text = await readFile(join(require.resolve(`${name}/package.json`), "../LICENSE"), "utf8");
+  const candidates = require.resolve.paths(name).map((folder) => join(folder, name, "LICENSE"));
+  const text = await readFile(candidates.find(existsSync), "utf8");
   return `/*! Includes ${name}\n\n${text.replaceAll("*/", "* /").trim()}\n*/\n`;
 }
 
@@ -51,7 +53,8 @@ const realmSources = {
 };
 
 const coreJs = await licence("core-js-pure");
-const quickJs = coreJs + (await licence("quickjs-emscripten-core")) + (await licence("@jitl/quickjs-wasmfile-release-sync"));
+const quickJs =
+  coreJs + (await licence("quickjs-emscripten-core")) + (await licence("@jitl/quickjs-wasmfile-release-sync"));
 
 function bundle(entry, file, notice, options) {
   return build({

@@ -14,7 +14,10 @@ describeEngines("the bridge", ({ run, outcome }) => {
 
   test("passes on requests and notices in the order they were made", async () => {
     const seen: string[] = [];
-    const host = { request: (_, payload, reply) => (seen.push(payload), reply("")), notice: (_, text) => seen.push(text) };
+    const host = {
+      request: (_, payload, reply) => (seen.push(payload), reply("")),
+      notice: (_, text) => seen.push(text),
+    };
     await run("note('1'); const p = call('x', '2'); note('3'); callSync('x', '4'); await p; note('5')", { host });
     expect(seen).toEqual(["1", "2", "3", "4", "5"]);
   });
@@ -57,7 +60,9 @@ describeEngines("the bridge", ({ run, outcome }) => {
 
   test("ignores a second reply to one request", async () => {
     const request = (_, payload, reply) => (reply(payload), reply("again"));
-    expect(await run("return [await call('x', 'a'), callSync('x', 'b'), callSync('x', 'c')]", { host: { request } })).toEqual({
+    expect(
+      await run("return [await call('x', 'a'), callSync('x', 'b'), callSync('x', 'c')]", { host: { request } }),
+    ).toEqual({
       value: ["a", "b", "c"],
     });
   });
@@ -69,7 +74,10 @@ describeEngines("the bridge", ({ run, outcome }) => {
     ["in a reply", "callBack('x', '', () => finish('done')); await call('hang')"],
   ])("finish ends the job for good: %s", async (_, code) => {
     const notes: string[] = [];
-    expect(await outcome(code, { host: { notice: (_, text) => notes.push(text) } })).toEqual({ kind: "finished", text: "done" });
+    expect(await outcome(code, { host: { notice: (_, text) => notes.push(text) } })).toEqual({
+      kind: "finished",
+      text: "done",
+    });
     expect(notes).toEqual([]);
   });
 
@@ -90,7 +98,9 @@ describeEngines("the bridge", ({ run, outcome }) => {
   });
 
   test("treats an error in a reply's callback, or in returned(), as thrown by the script", async () => {
-    expect(await run("callBack('x', '', () => { throw new TypeError('no') }); await call('hang')")).toMatchObject({ message: "no" });
+    expect(await run("callBack('x', '', () => { throw new TypeError('no') }); await call('hang')")).toMatchObject({
+      message: "no",
+    });
     expect(await run("return 1n")).toMatchObject({ name: "TypeError" });
   });
 
@@ -103,12 +113,15 @@ describeEngines("the bridge", ({ run, outcome }) => {
     expect(stack).not.toMatch(/node_modules|dist|file:/);
   });
 
-  test.each(["return (", "let a; let a", "}); (async function () {", "}, async function () {", "}).name.concat(function () {"])(
-    "calls %j invalid",
-    async (code) => {
-      expect(await run(code)).toEqual({ kind: "invalid", message: expect.stringMatching(/\w/) });
-    },
-  );
+  test.each([
+    "return (",
+    "let a; let a",
+    "}); (async function () {",
+    "}, async function () {",
+    "}).name.concat(function () {",
+  ])("calls %j invalid", async (code) => {
+    expect(await run(code)).toEqual({ kind: "invalid", message: expect.stringMatching(/\w/) });
+  });
 
   test("notices a script that waits for nothing", async () => {
     expect(await run("await call('x'); await new Promise(() => {})")).toEqual({ kind: "stalled" });
@@ -120,14 +133,16 @@ describeEngines("the bridge", ({ run, outcome }) => {
     ["callSync('big', text)", "big"],
     ["finish(text)", undefined],
   ])("caps %s in UTF-8 bytes", async (send, op) => {
-    const attempt = (text) => outcome(`const text = ${text}; try { ${send} } catch {}`, { budgets: { maxMessageBytes: 300 } });
+    const attempt = (text) =>
+      outcome(`const text = ${text}; try { ${send} } catch {}`, { budgets: { maxMessageBytes: 300 } });
     expect(await attempt("'€'.repeat(100)")).toMatchObject({ kind: "finished" });
     expect(await attempt("'€'.repeat(100) + 'a'")).toEqual({ kind: "oversized", op });
     expect(await attempt("'a'.repeat(301)")).toEqual({ kind: "oversized", op });
   });
 
   test("carries a megabyte each way", async () => {
-    const code = "const text = 'é😀abc'.repeat(200000); return [await call('x', text) === text, callSync('x', text) === text]";
+    const code =
+      "const text = 'é😀abc'.repeat(200000); return [await call('x', text) === text, callSync('x', text) === text]";
     expect(await run(code)).toEqual({ value: [true, true] });
   });
 
@@ -144,6 +159,9 @@ describeEngines("the bridge", ({ run, outcome }) => {
     const notice = () => {
       throw new Error("broken");
     };
-    expect(await run("note('')", { host: { notice } })).toEqual({ kind: "crashed", message: "The job's host threw: broken" });
+    expect(await run("note('')", { host: { notice } })).toEqual({
+      kind: "crashed",
+      message: "The job's host threw: broken",
+    });
   });
 });

@@ -52,7 +52,12 @@ export function describeEngine(engine, title, define) {
     beforeAll(async () => void (sandbox = await createSandbox({ engine, maxActive: 4, maxQueued: 64 })));
     afterAll(() => sandbox.close());
     const outcome = (code, options?) => sandbox.run(job(code, options));
-    define({ engine, outcome, run: async (code, options?) => read(await outcome(code, options)), stats: () => sandbox.stats() });
+    define({
+      engine,
+      outcome,
+      run: async (code, options?) => read(await outcome(code, options)),
+      stats: () => sandbox.stats(),
+    });
   });
 }
 

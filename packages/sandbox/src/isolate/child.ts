@@ -31,7 +31,7 @@ class Pipes implements Link {
 
   report(report: Report): void {
     const bytes = encode(report);
-    for (let sent = 0; sent < bytes.length; ) sent += blocking(() => writeSync(1, bytes, sent));
+    for (let sent = 0; sent < bytes.length;) sent += blocking(() => writeSync(1, bytes, sent));
   }
 
   awaitReply(): string | undefined {

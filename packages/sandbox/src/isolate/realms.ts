@@ -78,7 +78,9 @@ class IsolateRealm implements Realm {
   constructor(ivm: IsolatedVm, isolate: Isolate, boot: Script) {
     this.#isolate = isolate;
     this.#context = isolate.createContextSync();
-    const native = new ivm.Callback((call: number, id: number, op: string, text: string) => this.#serve(call, id, op, text));
+    const native = new ivm.Callback((call: number, id: number, op: string, text: string) =>
+      this.#serve(call, id, op, text),
+    );
     const start = boot.runSync(this.#context, { reference: true });
     this.#enter = start.applySync(undefined, [native], { result: { reference: true } });
     start.release();

@@ -92,7 +92,10 @@ export function superviseChild(child: ChildProcessWithoutNullStreams, listener: 
 
 function causeOfDeath(stderr: string, status: string): Outcome {
   if (stderr.includes(LAST_WORDS.timeout)) return { kind: "timeout" };
-  if (stderr.includes(LAST_WORDS.memory) || /is_heap_oom|out of memory|invalid (size|array length|table size)/i.test(stderr)) {
+  if (
+    stderr.includes(LAST_WORDS.memory) ||
+    /is_heap_oom|out of memory|invalid (size|array length|table size)/i.test(stderr)
+  ) {
     return { kind: "memory" };
   }
   const detail = stderr.split(LAST_WORDS.failure)[1]?.split("\n")[0];

@@ -36,7 +36,8 @@ export class Watchdog {
 
   /** No script may run before this returns. */
   awaitReady(): void {
-    if (Atomics.wait(this.#shared, Slot.ready, 0, 20_000) === "timed-out") throw new Error("its watchdog did not start");
+    if (Atomics.wait(this.#shared, Slot.ready, 0, 20_000) === "timed-out")
+      throw new Error("its watchdog did not start");
   }
 
   /** Allows this much more CPU time from now. */

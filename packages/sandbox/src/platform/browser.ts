@@ -20,7 +20,10 @@ export const engines: Record<EngineName, () => Engine | Promise<Engine>> = {
 function spawnWorker(wasm: WebAssembly.Module, listener: ExecutorListener): Executor {
   // Bundlers recognise exactly this expression.
   const worker = new Worker(new URL("../../bundles/browser-worker.js", import.meta.url), { type: "module" });
-  const supervisor = new WorkerSupervisor((message) => worker.postMessage(message), listener, { wasm, stackBytes: STACK_BYTES });
+  const supervisor = new WorkerSupervisor((message) => worker.postMessage(message), listener, {
+    wasm,
+    stackBytes: STACK_BYTES,
+  });
   let ended = false;
 
   function end(reason: string): void {

@@ -50,7 +50,9 @@ export async function createInstance(init: Init, memoryMb: number, hooks: Instan
 
   // The package's types describe its CommonJS build, where the variant is one `default` deeper.
   const release = variant as unknown as QuickJSSyncVariant;
-  const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(release, { wasmMemory, emscriptenModule: { instantiateWasm } }));
+  const quickJs = await newQuickJSWASMModuleFromVariant(
+    newVariant(release, { wasmMemory, emscriptenModule: { instantiateWasm } }),
+  );
   const memoryLimitBytes = Math.min(Math.max(memoryMb, LEAST_MB / 2), MOST_MB / 2) * 2 ** 20;
   return quickJs.newRuntime({ memoryLimitBytes, maxStackSizeBytes: init.stackBytes }).newContext();
 }

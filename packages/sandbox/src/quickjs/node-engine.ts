@@ -13,7 +13,9 @@ const THREAD_STACK_MB = 64;
 const TICK_MS = 10;
 
 export async function quickJsEngine(): Promise<Engine> {
-  const wasm = await WebAssembly.compile(await readFile(new URL("../../bundles/emscripten-module.wasm", import.meta.url)));
+  const wasm = await WebAssembly.compile(
+    await readFile(new URL("../../bundles/emscripten-module.wasm", import.meta.url)),
+  );
   return { parallelism: availableParallelism(), spawn: (listener) => spawnWorker(wasm, listener) };
 }
 
@@ -26,7 +28,10 @@ function spawnWorker(wasm: WebAssembly.Module, listener: ExecutorListener): Exec
     stdout: true,
     stderr: true,
   });
-  const supervisor = new WorkerSupervisor((message) => worker.postMessage(message), listener, { wasm, stackBytes: STACK_BYTES });
+  const supervisor = new WorkerSupervisor((message) => worker.postMessage(message), listener, {
+    wasm,
+    stackBytes: STACK_BYTES,
+  });
   let clockPath: string | undefined;
   let failure: string | undefined;
   worker.on("message", (message: FromWorker) => {

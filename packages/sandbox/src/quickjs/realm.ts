@@ -48,7 +48,9 @@ class QuickJsRealm implements Realm {
     this.#stringify = context.getProp(json, "stringify");
     const native = context.newFunction("", (call, id, op, text) =>
       this.#guard(() => {
-        const reply = state.host && serve(state.host, context.getNumber(call), context.getNumber(id), this.#read(op), this.#read(text));
+        const reply =
+          state.host &&
+          serve(state.host, context.getNumber(call), context.getNumber(id), this.#read(op), this.#read(text));
         return reply === undefined ? undefined : this.#write(reply);
       }),
     );
@@ -114,7 +116,9 @@ class QuickJsRealm implements Realm {
       this.#state.host?.end("memory", "");
       throw new Error("The text does not fit");
     }
-    return plain ? handle : handle.consume((quoted) => context.callFunction(this.#parse, context.undefined, quoted).unwrap());
+    return plain
+      ? handle
+      : handle.consume((quoted) => context.callFunction(this.#parse, context.undefined, quoted).unwrap());
   }
 }
 

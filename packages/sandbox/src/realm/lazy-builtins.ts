@@ -6,19 +6,32 @@ export type LoadLibrary = (name: Library) => Record<string, unknown>;
 export function supplyBuiltins(load: LoadLibrary): void {
   const { defineProperty } = Reflect;
   const loaded: Partial<Record<Library, Record<string, unknown>>> = Object.create(null);
+  let loading = false;
+
+  function pin(owner: object, name: string, value: unknown): unknown {
+    defineProperty(owner, name, { __proto__: null, value, writable: true, configurable: true } as PropertyDescriptor);
+    return value;
+  }
+
+  function read(owner: object, library: Library, name: string): unknown {
+    // A library first looks for the engine's own version, and must find none.
+    if (loading) return undefined;
+    loading = true;
+    try {
+      return pin(owner, name, (loaded[library] ??= load(library))[name]);
+    } finally {
+      loading = false;
+    }
+  }
 
   function supply(owner: object, library: Library, ...names: string[]): void {
     for (const name of names) {
       if (name in owner) continue;
-      const pin = (target: object, value: unknown): unknown => {
-        defineProperty(target, name, { __proto__: null, value, writable: true, configurable: true } as PropertyDescriptor);
-        return value;
-      };
       defineProperty(owner, name, {
         configurable: true,
-        get: () => pin(owner, (loaded[library] ??= load(library))[name]),
+        get: () => read(owner, library, name),
         set(this: object, value: unknown) {
-          pin(this, value);
+          pin(this, name, value);
         },
       });
     }

@@ -8,8 +8,12 @@ export async function fromAsync(
   map?: (item: unknown, index: number) => unknown,
   thisArg?: unknown,
 ): Promise<unknown[]> {
-  if (map !== undefined && typeof map !== "function") throw new TypeError("Array.fromAsync needs a function to map with");
-  const source = Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items) ? items : Array.from(items as ArrayLike<unknown>);
+  if (map !== undefined && typeof map !== "function")
+    throw new TypeError("Array.fromAsync needs a function to map with");
+  const source =
+    Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items)
+      ? items
+      : Array.from(items as ArrayLike<unknown>);
   const result: unknown[] = [];
   for await (const item of source as AsyncIterable<unknown>) {
     result.push(map ? await map.call(thisArg, item, result.length) : item);
