@@ -1,0 +1,85 @@
+import { z } from "zod";
+import type { PromptDeclaration } from "../content/prompts.js";
+import type { ResourceDeclaration } from "../content/resources.js";
+import type { Skill } from "../content/skills.js";
+import { type AuthoritiesConfig, authoritiesConfigSchema } from "../guards/authorities.js";
+import { type ThrottleConfig, throttleSchema } from "../guards/limits.js";
+import { LOG_LEVELS, type LoggingOptions } from "../logger.js";
+import { type Class, Declarations, type Decorator, callback, check, list, text } from "./declarations.js";
+import type { PluginRegistration } from "./plugin.js";
+import type { ProviderEntry } from "./provider.js";
+import type { ToolDeclaration } from "./tool.js";
+
+/** What a server, an app and a plugin can each hold. */
+export interface Members {
+  tools?: readonly ToolDeclaration[];
+  plugins?: readonly (Class | PluginRegistration)[];
+  providers?: readonly ProviderEntry[];
+  skills?: readonly Skill[];
+  resources?: readonly ResourceDeclaration[];
+  prompts?: readonly PromptDeclaration[];
+}
+
+export interface AppMetadata extends Members {
+  name: string;
+  /** Default: `name`, with each run of other characters than `A-Za-z0-9_-` turned into a hyphen. */
+  id?: string;
+  description?: string;
+}
+
+export interface ServerConfig extends Members {
+  info: { name: string; version: string; title?: string; description?: string; websiteUrl?: string };
+  /** Sent to clients, for the model to read. */
+  instructions?: string;
+  apps?: readonly Class[];
+  throttle?: ThrottleConfig;
+  authorities?: AuthoritiesConfig;
+  /** The port that `serve` uses when it is given none. */
+  http?: { port?: number };
+  logging?: LoggingOptions;
+}
+
+const members = { tools: list, plugins: list, providers: list, skills: list, resources: list, prompts: list };
+const optionalText = z.string().optional();
+
+export const appSchema = z.strictObject({ ...members, name: text, id: text.optional(), description: optionalText });
+export const portSchema = z.int().min(0).max(65_535);
+
+const serverSchema = z.strictObject({
+  ...members,
+  info: z.object({ name: text, version: text, title: optionalText, description: optionalText }),
+  instructions: optionalText,
+  apps: list,
+  throttle: throttleSchema.optional(),
+  authorities: authoritiesConfigSchema.optional(),
+  http: z.strictObject({ port: portSchema.optional() }).optional(),
+  logging: z
+    .strictObject({
+      level: z.enum(LOG_LEVELS).optional(),
+      logger: z.object({ debug: callback, info: callback, warn: callback, error: callback }).optional(),
+    })
+    .optional(),
+});
+
+export const apps = new Declarations<AppMetadata>("@App");
+const servers = new Declarations<ServerConfig>("@FrontMcp");
+
+export function App(metadata: AppMetadata): Decorator {
+  check(appSchema, metadata, `@App "${metadata?.name}"`);
+  return apps.decorator(metadata);
+}
+
+/** Describes a server, and starts nothing: `serve` and `FrontMcpInstance.createDirect` do. */
+export function FrontMcp(config: ServerConfig): Decorator {
+  return servers.decorator(serverConfigOf(config));
+}
+
+export function serverConfigOf(server: Class | ServerConfig): ServerConfig {
+  if (typeof server !== "function") {
+    check(serverSchema, server, "server config");
+    return server;
+  }
+  const config = servers.find(server);
+  if (config) return config;
+  throw new TypeError(`${server.name} is not a server: declare it with @FrontMcp, and list its apps there`);
+}

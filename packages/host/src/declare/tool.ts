@@ -1,0 +1,127 @@
+import type { Icon, ToolAnnotations } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import { type Authorities, authoritiesSchema } from "../guards/authorities.js";
+import { type Concurrency, type RateLimit, type Timeout, limitSchemas } from "../guards/limits.js";
+import { type JsonSchema, isRecord } from "../json.js";
+import { SURFACES, type Surface } from "../request.js";
+import type { ToolContext } from "../tools/context.js";
+import { type Class, Declarations, type Decorator, check, text } from "./declarations.js";
+
+export type Visibility = "public" | "hidden" | "internal";
+export type ZodFields = Readonly<Record<string, z.ZodType>>;
+
+/** A plugin adds its own fields by augmenting this interface. The host keeps the keys that it does not know. */
+export interface ToolMetadata {
+  name: string;
+  /** Replaces `name` on the wire. */
+  id?: string;
+  /** Other names that a call may use. */
+  aliases?: readonly string[];
+  title?: string;
+  description?: string;
+  /** Zod fields (`{}` for none), or a whole `z.object()`. */
+  inputSchema: ZodFields | z.ZodType;
+  outputSchema?: ZodFields | z.ZodType | "string";
+  /** Listed as given. With `inputSchema: {}`, arguments reach the tool unchecked. */
+  rawInputSchema?: JsonSchema;
+  /** Listed as given. */
+  rawOutputSchema?: JsonSchema;
+  tags?: readonly string[];
+  annotations?: ToolAnnotations;
+  icons?: Icon[];
+  /** Listed as given. */
+  _meta?: Record<string, unknown>;
+  examples?: readonly { description: string; input: Record<string, unknown>; output?: unknown }[];
+  /** Default `"public"`. A hidden tool is unlisted; an internal one is reached only by another tool's `callTool`. */
+  visibility?: Visibility;
+  /** Means `visibility: "hidden"` when that is unset. */
+  hideFromDiscovery?: boolean;
+  availableWhen?: { surface?: readonly Surface[] };
+  authorities?: Authorities;
+  rateLimit?: RateLimit;
+  concurrency?: Concurrency;
+  timeout?: Timeout;
+}
+
+type InputOf<Schema> = Schema extends z.ZodType
+  ? z.output<Schema>
+  : keyof Schema extends never
+    ? Record<string, unknown>
+    : Schema extends ZodFields
+      ? z.output<z.ZodObject<Schema>>
+      : never;
+
+export class FunctionTool {
+  readonly metadata: ToolMetadata;
+  readonly handler: (input: never, context: never) => unknown;
+
+  constructor(metadata: ToolMetadata, handler: FunctionTool["handler"]) {
+    if (typeof handler !== "function") throw new TypeError(`Tool "${metadata.name}" needs a handler function`);
+    this.metadata = metadata;
+    this.handler = handler;
+  }
+}
+
+export type ToolDeclaration = Class<ToolContext> | FunctionTool;
+
+const tools = new Declarations<ToolMetadata>("@Tool or tool()");
+
+export function Tool(metadata: ToolMetadata): Decorator<ToolContext> {
+  checkTool(metadata);
+  return tools.decorator(metadata);
+}
+
+/** Declares a tool as a function: `tool({ name, inputSchema })((input, context) => ...)`. */
+export function tool<Schema extends ToolMetadata["inputSchema"]>(
+  metadata: Omit<ToolMetadata, "inputSchema"> & { inputSchema: Schema },
+): (handler: (input: InputOf<Schema>, context: ToolContext<InputOf<Schema>>) => unknown) => FunctionTool {
+  checkTool(metadata);
+  return (handler) => new FunctionTool(metadata, handler);
+}
+
+export function toolMetadataOf(declaration: ToolDeclaration, where: string): ToolMetadata {
+  return declaration instanceof FunctionTool ? declaration.metadata : tools.require(declaration, where);
+}
+
+export function isZodSchema(value: unknown): value is z.ZodType {
+  return isRecord(value) && "_zod" in value;
+}
+
+const isSchema = (value: unknown): boolean =>
+  isZodSchema(value) || (isRecord(value) && Object.values(value).every(isZodSchema));
+const record = z.custom(isRecord, "Expected an object");
+const flag = z.boolean().optional();
+
+const metadataSchema = z.object({
+  name: text,
+  id: text.optional(),
+  aliases: z.array(text).optional(),
+  title: z.string().optional(),
+  description: z.string().optional(),
+  inputSchema: z.custom(isSchema, "Expected Zod 4 fields ({} for none) or a z.object(). JSON goes in rawInputSchema"),
+  outputSchema: z
+    .custom((value) => value === "string" || isSchema(value), 'Expected Zod 4 fields, a Zod 4 schema or "string"')
+    .optional(),
+  rawInputSchema: record.optional(),
+  rawOutputSchema: record.optional(),
+  tags: z.array(z.string()).optional(),
+  annotations: z
+    .object({
+      title: z.string().optional(),
+      readOnlyHint: flag,
+      destructiveHint: flag,
+      idempotentHint: flag,
+      openWorldHint: flag,
+    })
+    .optional(),
+  examples: z.array(z.object({ description: z.string(), input: record })).optional(),
+  visibility: z.enum(["public", "hidden", "internal"]).optional(),
+  hideFromDiscovery: flag,
+  availableWhen: z.strictObject({ surface: z.array(z.enum(SURFACES)).optional() }).optional(),
+  authorities: authoritiesSchema.optional(),
+  ...limitSchemas,
+});
+
+function checkTool(metadata: ToolMetadata): void {
+  check(metadataSchema, metadata, `tool "${metadata?.name}"`);
+}

@@ -1,0 +1,23 @@
+import type { ListenOptions, Listener, Stdio } from "./contract.js";
+
+const NO_SERVING = "serve() needs Node. In a browser, use FrontMcpInstance.createDirect() and its connect()";
+
+export function writeLogLine(line: string): void {
+  console.debug(line);
+}
+
+export function isProduction(): boolean {
+  return false;
+}
+
+export function readFileBytes(file: string | URL, _declaredAt: string | undefined): Promise<Uint8Array> {
+  return Promise.reject(new Error(`A browser cannot read the file ${String(file)}. Give the text, or { url }`));
+}
+
+export function listen(_options: ListenOptions): Promise<Listener> {
+  return Promise.reject(new Error(NO_SERVING));
+}
+
+export function openStdio(): Stdio {
+  throw new Error(NO_SERVING);
+}

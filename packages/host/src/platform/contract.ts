@@ -1,0 +1,26 @@
+import type { Transport } from "@modelcontextprotocol/server";
+
+/** What the socket knows about a request, and a `Request` does not. */
+export interface Exchange {
+  readonly clientIp: string | undefined;
+  /** Calls `listener` once the response has ended or the client has gone. */
+  onEnd(listener: () => void): void;
+}
+
+export interface ListenOptions {
+  readonly port: number;
+  readonly host: string;
+  readonly respond: (request: Request, exchange: Exchange) => Promise<Response>;
+  readonly onError: (error: Error) => void;
+}
+
+export interface Listener {
+  readonly port: number;
+  close(): Promise<void>;
+}
+
+export interface Stdio {
+  readonly transport: Transport;
+  /** Gives stdout back to `console`. */
+  release(): void;
+}

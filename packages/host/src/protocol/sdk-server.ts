@@ -1,0 +1,108 @@
+// The one place where the protocol's two eras differ for a request: where the client's capabilities are found.
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type Progress,
+  type ProgressToken,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+  isInputRequiredResult,
+} from "@modelcontextprotocol/server";
+import { InvalidInputError, McpError, ResourceNotFoundError, clientView, errorResult } from "../errors.js";
+import { callTool } from "../flows/call-tool.js";
+import { listTools } from "../flows/list-tools.js";
+import type { RequestContext } from "../identity.js";
+import type { Logger } from "../logger.js";
+import { type ClientChannel, type Invocation, clientRequest } from "../request.js";
+import type { Runtime } from "../runtime.js";
+
+/** An SDK server over the runtime. It holds nothing of its own, so one is made for each connection or request. */
+export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext) => RequestContext): Server {
+  const { config, scope, resources, prompts } = runtime;
+  const server = new Server(config.info, {
+    capabilities: { tools: { listChanged: true }, resources: {}, prompts: {}, logging: {} },
+    instructions: config.instructions,
+  });
+  server.onerror = (error) => scope.logger.debug("A protocol error", { error });
+
+  const invocationOf = (ctx: ServerContext): Invocation => {
+    const { signal, _meta, inputResponses } = ctx.mcpReq;
+    const channel = channelOf(server, ctx, scope.logger);
+    const token = _meta?.progressToken;
+    return {
+      request: clientRequest(identify(ctx), channel),
+      signals: [signal],
+      onProgress: token === undefined ? undefined : (progress) => channel.progress(token, progress),
+      inputResponses,
+      requestState: ctx.mcpReq.requestState<string>(),
+    };
+  };
+
+  server.setRequestHandler("tools/list", (_request, ctx) =>
+    listTools(runtime, clientRequest(identify(ctx))).catch(asProtocolError),
+  );
+  server.setRequestHandler("tools/call", async ({ params }, ctx) => {
+    const outcome = await callTool(runtime, invocationOf(ctx), params.name, params.arguments).catch(errorResult);
+    if (isInputRequiredResult(outcome) || outcome.structuredContent === undefined) return outcome;
+    // A raw schema or an upstream's result may have a root that older clients need to have wrapped.
+    return server.projectCallToolResult(outcome, runtime.tools.find(params.name)?.metadata.rawOutputSchema);
+  });
+  server.setRequestHandler("resources/list", () => resources.list());
+  server.setRequestHandler("resources/templates/list", () => resources.listTemplates());
+  server.setRequestHandler("resources/read", ({ params }, ctx) =>
+    resources.read(invocationOf(ctx), params.uri).catch(asProtocolError),
+  );
+  server.setRequestHandler("prompts/list", () => prompts.list());
+  server.setRequestHandler("prompts/get", ({ params }, ctx) =>
+    prompts.get(invocationOf(ctx), params.name, params.arguments).catch(asProtocolError),
+  );
+  return server;
+}
+
+/** Calls `announce` once for all the changes of one turn. Returns the function that stops it. */
+export function onToolsChanged({ tools, scope }: Runtime, announce: () => unknown): () => void {
+  let due = false;
+  return tools.subscribe(() => {
+    if (due) return;
+    due = true;
+    Promise.resolve()
+      .then(() => {
+        due = false;
+        return announce();
+      })
+      .catch((error: unknown) => scope.logger.debug("A client was not told that the tools changed", { error }));
+  });
+}
+
+function channelOf(server: Server, { mcpReq }: ServerContext, logger: Logger): ClientChannel {
+  // The SDK's envelope type does not name its keys.
+  const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
+  const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
+  // A client that has gone away must not fail the tool that was talking to it.
+  const undelivered = (error: unknown): void => logger.debug("A notification was not delivered", { error });
+  let reached: Map<ProgressToken, number> | undefined;
+  return {
+    canElicit: elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined),
+    log: (level, data) => mcpReq.log(level, data).catch(undelivered),
+    async progress(progressToken: ProgressToken, report: Progress) {
+      // The protocol wants each value to be above the last.
+      if (!(report.progress > (reached?.get(progressToken) ?? -Infinity))) return;
+      (reached ??= new Map()).set(progressToken, report.progress);
+      await mcpReq
+        .notify({ method: "notifications/progress", params: { ...report, progressToken } })
+        .catch(undelivered);
+    },
+  };
+}
+
+/** Only a tool call has a result for failure. The SDK would send any other error's own message. */
+function asProtocolError(error: unknown): never {
+  const { text, ...data } = clientView(error);
+  if (error instanceof ResourceNotFoundError) {
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, text, { uri: error.uri });
+  }
+  const isBadRequest = error instanceof InvalidInputError || (error instanceof McpError && error.statusCode === 404);
+  throw new ProtocolError(isBadRequest ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError, text, data);
+}

@@ -1,0 +1,45 @@
+import type { LoggingLevel, Progress, ProgressToken } from "@modelcontextprotocol/server";
+import type { RequestContext } from "./identity.js";
+
+export const SURFACES = ["mcp", "cli", "http-trigger", "job", "agent"] as const;
+export type Surface = (typeof SURFACES)[number];
+
+/** The way back to an MCP client. Its promises never reject. */
+export interface ClientChannel {
+  readonly canElicit: boolean;
+  log(level: LoggingLevel, data: unknown): Promise<void>;
+  progress(token: ProgressToken, progress: Progress): Promise<void>;
+}
+
+/** What a client's request shares with every call nested in it. */
+export interface ClientRequest {
+  readonly context: RequestContext;
+  readonly surface: Surface;
+  readonly channel: ClientChannel | undefined;
+  /** The instances of its per-request providers. */
+  provided: Map<object, unknown> | undefined;
+}
+
+/** One run of a tool, a resource or a prompt. */
+export interface Invocation {
+  readonly request: ClientRequest;
+  /** Any one of them cancels it. */
+  signals: readonly AbortSignal[];
+  readonly onProgress?: ((progress: Progress) => unknown) | undefined;
+  readonly inputResponses?: Record<string, unknown> | undefined;
+  readonly requestState?: string | undefined;
+  /** What `fail()` threw, which is not to be wrapped. */
+  failure?: unknown;
+}
+
+export function clientRequest(context: RequestContext, channel?: ClientChannel): ClientRequest {
+  return { context, surface: "mcp", channel, provided: undefined };
+}
+
+export function abortedSignal({ signals }: Invocation): AbortSignal | undefined {
+  return signals.find((signal) => signal.aborted);
+}
+
+export function combinedSignal(signals: readonly AbortSignal[]): AbortSignal {
+  return signals.length === 1 && signals[0] ? signals[0] : AbortSignal.any([...signals]);
+}

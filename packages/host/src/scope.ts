@@ -1,0 +1,24 @@
+import type { SkillEntry } from "./content/skills.js";
+import type { ServerConfig } from "./declare/app.js";
+import type { GuardManager } from "./guards/guards.js";
+import type { AuthInfo } from "./identity.js";
+import type { Logger } from "./logger.js";
+import type { ToolEntry } from "./tools/entry.js";
+import type { ToolRegistry } from "./tools/registry.js";
+
+/** One running server, as its tools and plugins see it. The class is also its provider token. */
+export abstract class Scope {
+  abstract readonly info: ServerConfig["info"];
+  abstract readonly logger: Logger;
+  abstract readonly tools: ToolRegistry;
+  /** `list()` leaves out the skills that set `hideFromDiscovery`. */
+  abstract readonly skills: { list(): readonly SkillEntry[] };
+  /** Counts in the same storage as the server's `throttle`. */
+  abstract readonly guards: GuardManager;
+
+  /**
+   * Why the tool's `authorities` refuse this caller, given an empty input, or undefined if they allow it.
+   * Synchronous unless a guard or the claims resolver is async. Never throws.
+   */
+  abstract denial(tool: ToolEntry, authInfo: AuthInfo): string | undefined | Promise<string | undefined>;
+}

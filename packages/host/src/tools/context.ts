@@ -1,0 +1,63 @@
+import type { CallToolResult, Progress, ProgressToken } from "@modelcontextprotocol/server";
+import { type Execution, ExecutionContext } from "../context.js";
+import type { ToolMetadata } from "../declare/tool.js";
+import type { CallFields } from "../flows/flows.js";
+import type { ToolEntry } from "./entry.js";
+
+export interface CallToolOptions {
+  /** Cancels this call alone. The calling tool's own signal always does. */
+  signal?: AbortSignal;
+  /** Sends the tool's progress to the client under this token. */
+  progressToken?: ProgressToken;
+  /** Fires just before the tool's `execute` begins. A call that fails without it has done nothing. */
+  onDispatch?: () => void;
+  onProgress?: (progress: Progress) => unknown;
+}
+
+export interface ToolCall extends Execution {
+  readonly tool: ToolEntry;
+  readonly state: CallFields;
+  callTool(target: string | ToolEntry, args: unknown, options: CallToolOptions | undefined): Promise<CallToolResult>;
+}
+
+/** The base class of a tool. A new instance serves each call. */
+export abstract class ToolContext<Input = unknown> extends ExecutionContext {
+  readonly #call: ToolCall;
+  #input: Input | undefined;
+  /** What `execute` returned. A hook may replace it. */
+  output: unknown;
+
+  constructor(call: ToolCall) {
+    super(call, call.tool.name);
+    this.#call = call;
+  }
+
+  /** Gets the parsed input: defaults applied, unknown keys stripped. */
+  abstract execute(input: Input): unknown;
+
+  /** The call's arguments, parsed once `validateInput` has run. A hook may replace them. */
+  get input(): Input {
+    return this.#input ?? (this.#call.state.input.arguments as Input);
+  }
+
+  set input(input: Input) {
+    this.#input = input;
+  }
+
+  get metadata(): ToolMetadata {
+    return this.#call.tool.metadata;
+  }
+
+  /** The tools whose `callTool` led here, outermost first. */
+  get parents(): readonly ToolEntry[] {
+    return this.#call.state.parents;
+  }
+
+  /**
+   * Runs another tool through the whole flow, as the same caller. It reaches hidden and internal tools too.
+   * Resolves to the result, also one with `isError`, and rejects with the error of a call that failed.
+   */
+  callTool(tool: string | ToolEntry, args?: object, options?: CallToolOptions): Promise<CallToolResult> {
+    return this.#call.callTool(tool, args, options);
+  }
+}
