@@ -28,17 +28,24 @@ export class QueryReader {
     for (const [position, token] of tokens.entries()) {
       const stem = token.stems[0]!;
       const expansions = this.#synonyms?.at(tokens, position) ?? [];
+      const isKnown = expansions.length > 0 || token.stems.some((term) => this.#index.has(term));
+      // Its words are in the query too, so a catalogue that never joins them lacks nothing.
+      if (token.kind === "joined" && !isKnown) continue;
       const isMinor = token.isStopWord && !hasOnlyStopWords && !expansions.some(({ isOwn }) => isOwn);
-      const known = concepts.get(stem);
-      const concept = known && (isMinor || !known.isMinor) ? known : conceptOf(stem, weightOf(token, isMinor), isMinor);
+      const earlier = concepts.get(stem);
+      const concept =
+        earlier && (isMinor || !earlier.isMinor) ? earlier : conceptOf(stem, weightOf(token, isMinor), isMinor);
       concepts.set(stem, concept);
       this.#allow(concept, token.stems, 1);
       for (const expansion of expansions) {
         this.#allow(concept, stemsOf(expansion), expansion.isOwn ? WORTH.ownSynonym : WORTH.builtInSynonym);
       }
       if (token.isStopWord) continue;
-      this.#allow(concept, this.#index.relatives.of(stem), WORTH.relative);
-      const isKnown = expansions.length > 0 || token.stems.some((term) => this.#index.has(term));
+      this.#allow(
+        concept,
+        formsOf(token).flatMap((form) => this.#index.vocabulary.relatives(form)),
+        WORTH.relative,
+      );
       if (!isKnown && token.kind === "word") unknown.set(concept, token);
     }
     this.#correct(unknown, [...concepts.values()]);
@@ -53,10 +60,11 @@ export class QueryReader {
   }
 
   #correct(unknown: ReadonlyMap<Concept, Token>, concepts: readonly Concept[]): void {
-    const { spellings } = this.#index;
-    const corrections = [...unknown].map(([concept, { spelling }]) => ({
+    const corrections = [...unknown].map(([concept, token]) => ({
       concept,
-      stems: [...new Set([spelling, concept.stem])].flatMap((typed) => spellings.near(typed)),
+      stems: formsOf(token)
+        .flatMap((form) => this.#index.vocabulary.corrections(form))
+        .filter((stem) => this.#index.has(stem)),
     }));
     // Where nothing matches and most words resemble nothing, one that resembles something does so by chance.
     const hasMatch = concepts.some(({ terms, isMinor }) => !isMinor && terms.size > 0);
@@ -77,6 +85,10 @@ export class QueryReader {
 
 function conceptOf(stem: string, weight: number, isMinor = false): Concept {
   return { stem, weight, isMinor, terms: new Map() };
+}
+
+function formsOf({ spelling, stems }: Token): string[] {
+  return [...new Set([spelling, ...stems])];
 }
 
 function weightOf(token: Token, isMinor: boolean): number {

@@ -24,8 +24,8 @@ const SPECIAL_LETTER = new RegExp(`[${Object.keys(PLAIN_LETTERS).join("")}]`, "g
 export interface Piece {
   /** In lower case, with its accents. */
   readonly text: string;
-  /** `whole` is `gitHub` beside its words `git` and `hub`; `pair` and `syllable` come from text without spaces. */
-  readonly kind: "word" | "whole" | "pair" | "syllable";
+  /** `joined` is `gitHub` beside its words `git` and `hub`; `pair` and `syllable` come from text without spaces. */
+  readonly kind: "word" | "joined" | "pair" | "syllable";
 }
 
 /** The unbroken runs of letters and digits in a text. */
@@ -45,8 +45,13 @@ export function foldAccents(lowerCase: string): string {
 }
 
 function wordsOf(span: string): Piece[] {
-  const words = span.split(CASE_BOUNDARY).map((word): Piece => ({ text: word.toLowerCase(), kind: "word" }));
-  return words.length > 1 ? [...words, { text: span.toLowerCase(), kind: "whole" }] : words;
+  const words = span.split(CASE_BOUNDARY).map((word) => word.toLowerCase());
+  const neighbours = words.slice(1).map((word, at) => words[at] + word);
+  const joined = words.length > 2 ? [...neighbours, words.join("")] : neighbours;
+  return [
+    ...words.map((text): Piece => ({ text, kind: "word" })),
+    ...joined.map((text): Piece => ({ text, kind: "joined" })),
+  ];
 }
 
 /** Overlapping pairs need no dictionary, and cut a phrase the same way wherever it stands. */

@@ -50,7 +50,8 @@ export class Synonyms {
       .filter(({ phrase }) => phrase.length > 0);
     for (const { phrase } of group) {
       // "PagerDuty" is also typed as one word.
-      for (const form of [phrase, ...phrase.filter(({ kind }) => kind === "whole").map((whole) => [whole])]) {
+      const last = phrase.slice(-1);
+      for (const form of last[0]!.kind === "joined" ? [phrase, last] : [phrase]) {
         for (const stem of form[0]!.stems) {
           this.#byFirstStem.set(stem, [...(this.#byFirstStem.get(stem) ?? []), { phrase: form, group }]);
         }

@@ -2,8 +2,7 @@ import type { Field, Fields } from "../fields.js";
 import type { WordScores } from "../relevance.js";
 import type { Analyser } from "./analyser.js";
 import { Postings } from "./postings.js";
-import { Relatives } from "./relatives.js";
-import { Spellings } from "./spellings.js";
+import { Vocabulary } from "./vocabulary.js";
 
 /** BM25: how soon repeats of a word stop counting, and how much a long document is marked down. */
 const K1 = 2;
@@ -32,8 +31,7 @@ export interface Concept {
 
 /** An inverted index with BM25F scores. Documents are numbered slots, added in rising order. */
 export class TermIndex {
-  readonly spellings = new Spellings();
-  readonly relatives = new Relatives();
+  readonly vocabulary = new Vocabulary();
   readonly #analyser: Analyser;
   readonly #postings = new Map<string, Postings>();
   #termsBySlot: (Postings[] | undefined)[] = [];
@@ -65,7 +63,7 @@ export class TermIndex {
         for (const stem of token.stems) {
           const postings = this.#postings.get(stem) ?? this.#addTerm(stem);
           if (postings.count(slot, weight)) terms.push(postings);
-          if (token.spelling !== stem) this.spellings.add(token.spelling, stem);
+          if (token.spelling !== stem) this.vocabulary.add(token.spelling, stem);
         }
       }
     }
@@ -78,9 +76,7 @@ export class TermIndex {
   /** The slot's entries stay, scoring nothing, until `renumber`. */
   remove(slot: number): void {
     for (const postings of this.#termsBySlot[slot]!) {
-      if (--postings.documents > 0) continue;
-      this.#postings.delete(postings.stem);
-      this.relatives.remove(postings.stem);
+      if (--postings.documents === 0) this.#postings.delete(postings.stem);
     }
     this.#termsBySlot[slot] = undefined;
     this.#totalLength -= this.#lengths[slot]!;
@@ -92,7 +88,7 @@ export class TermIndex {
     for (const postings of this.#postings.values()) postings.renumber(newSlots);
     this.#termsBySlot = this.#termsBySlot.filter((_, slot) => newSlots[slot]! >= 0);
     this.#lengths = this.#lengths.filter((_, slot) => newSlots[slot]! >= 0);
-    this.spellings.keepOnly((stem) => this.has(stem));
+    this.vocabulary.keepOnly((stem) => this.has(stem));
   }
 
   /** Every slot's score, valid until the next call. */
@@ -148,8 +144,7 @@ export class TermIndex {
   #addTerm(stem: string): Postings {
     const postings = new Postings(stem);
     this.#postings.set(stem, postings);
-    this.spellings.add(stem, stem);
-    this.relatives.add(stem);
+    this.vocabulary.add(stem, stem);
     return postings;
   }
 }
