@@ -14,6 +14,7 @@ export interface Isolate {
 }
 
 export interface Context {
+  evalSync(code: string): unknown;
   release(): void;
 }
 

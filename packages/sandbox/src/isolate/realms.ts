@@ -5,6 +5,7 @@ import { messageOf, type RealmSpec } from "../protocol.js";
 import { Entry } from "../realm/calls.js";
 import { SCRIPT_PREFIX, SCRIPT_SUFFIX, serve, type Realm, type RealmHost } from "../realm/realm.js";
 import { LIBRARIES, RUNTIME } from "../realm/sources.js";
+import { hardenDefaultContext } from "./default-context.js";
 import type { Context, Isolate, IsolatedVm, Reference, Script } from "./isolated-vm.js";
 
 const LEAST_MEMORY_MB = 8;
@@ -57,6 +58,7 @@ export class Realms {
     }
     this.#kept = undefined;
     const isolate = new this.#ivm.Isolate({ memoryLimit: Math.max(spec.memoryMb, LEAST_MEMORY_MB) });
+    hardenDefaultContext(isolate);
     const source = `"use strict"; (function () { return (${RUNTIME})().boot(arguments[0], ${LOAD}, (${spec.setup}\n)); })`;
     const boot = isolate.compileScriptSync(source, { filename: "setup" });
     return (this.#kept = { spec, isolate, boot, scripts: 0 });
@@ -120,7 +122,7 @@ class IsolateRealm implements Realm {
       this.#enter.applySync(undefined, [entry, number, value]);
     } catch {
       // Either the isolate is gone, or isolated-vm is passing on an unhandled rejection, which ends nothing. To copy
-      // that it runs the script's getters, which may leave tasks in the isolate's queue.
+      // that it runs the script's getters, which may leave tasks in the isolate's queue or marks in its default context.
       this.#tainted = true;
       if (this.#isolate.isDisposed) this.#host?.end("memory", "");
     }

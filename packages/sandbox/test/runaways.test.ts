@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { describeEngine, describeEngines } from "./harness.js";
+import { RUNAWAYS, budgetsFor } from "./runaways.js";
+
+describeEngines("runaways", ({ run, outcome }) => {
+  test.each(RUNAWAYS)("ends %s, and spares the script beside it", async (_, code, kinds) => {
+    const runaway = outcome(code, { budgets: budgetsFor(kinds) });
+    const request = (_, payload, reply) => runaway.then(() => reply(payload));
+    expect(await run("return await call('x', 'spared')", { host: { request } })).toEqual({ value: "spared" });
+    expect(kinds).toContain((await runaway).kind);
+  });
+
+  test.each([
+    ["deep recursion", "(function f() { f() })()"],
+    ["deep recursion through a built-in", "(function f() { [1].map(f) })()"],
+    ["deep recursion through the bridge", "(function f() { note(''); f() })()"],
+    ["deep JSON", "String(JSON.parse('['.repeat(1e5) + ']'.repeat(1e5)))"],
+    ["string doubling", "for (let s = 'x'; ; ) s += s"],
+  ])("turns %s into an error that the script can catch", async (_, code) => {
+    expect(await run(`try { ${code} } catch (error) { return error instanceof Error }`)).toEqual({ value: true });
+  });
+
+  test("allows recursion that ordinary code needs", async () => {
+    expect(await run("const depth = (n) => (n ? 1 + depth(n - 1) : 0); return depth(3000)")).toEqual({ value: 3000 });
+  });
+
+  test("refuses a script that nests too deeply to compile", async () => {
+    expect(await run(`return ${"[".repeat(100_000)}${"]".repeat(100_000)}`)).toMatchObject({ kind: "invalid" });
+  });
+
+  test("lets a script use half of its memory, and make far more garbage", async () => {
+    const code = `const kept = new Uint8Array(16e6).fill(1);
+      for (let i = 0; i < 200; i++) new Uint8Array(1e6);
+      return kept.length`;
+    expect(await run(code)).toEqual({ value: 16e6 });
+  });
+
+  test("ends a script whose reply does not fit its memory", async () => {
+    const request = (_, __, reply) => reply("x".repeat(40e6));
+    const code = "const text = await call('x'); return [...text].length";
+    expect(await run(code, { host: { request }, budgets: { memoryMb: 8 } })).toEqual({ kind: "memory" });
+  });
+
+  test.each(["await call('x')", "callSync('x')"])("does not count the wait in %s as computing", async (code) => {
+    const request = (_, __, reply) => setTimeout(reply, 400, "late");
+    expect(await run(`return ${code}`, { host: { request }, budgets: { timeoutMs: 200 } })).toEqual({ value: "late" });
+  });
+
+  test.each(["await call('hang')", "callSync('hang')", "for (;;);"])("ends %s at the deadline", async (code) => {
+    expect(await run(code, { budgets: { deadlineMs: 100 } })).toEqual({ kind: "deadline" });
+    expect(await run("return 1")).toEqual({ value: 1 });
+  });
+});
+
+describeEngine("isolated-vm", "runaways", ({ run, stats }) => {
+  test("caps memory that lies outside the heap", async () => {
+    const code = "const text = 'x'.repeat(1e6), all = []; for (;;) all.push(new Intl.Segmenter().segment(text))";
+    expect(await run(code)).toEqual({ kind: "memory" });
+  });
+
+  test.skipIf(process.platform === "win32")("does not count time that the machine withholds", async () => {
+    const signalAll = (signal) => stats().pids.forEach((pid) => process.kill(pid, signal));
+    const notice = () => (signalAll("SIGSTOP"), setTimeout(signalAll, 600, "SIGCONT"));
+    const code = "note(''); for (const end = Date.now() + 60; Date.now() < end; ); return callSync('x', 'innocent')";
+    expect(await run(code, { host: { notice }, budgets: { timeoutMs: 400 } })).toEqual({ value: "innocent" });
+  });
+});
