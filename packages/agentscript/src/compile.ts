@@ -26,7 +26,7 @@ export function judge(text: string, options: CompileOptions, stripTypes: StripTy
   const edited = code === script.text ? script : parse(code, dialect);
   if (edited instanceof ParseFailure) throw new Error(`The sidecar's edits do not parse: ${edited.reason}`);
 
-  const runnable = dialect === "agentscript" ? rewrite(edited) : repackage(edited, options.callWrapper ?? true);
+  const runnable = dialect === "agentscript" ? rewrite(edited) : repackage(edited, options);
   return { kind: "ok", program: { code: runnable, lines: undefined, ...mentions, references } };
 }
 

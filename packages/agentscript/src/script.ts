@@ -9,7 +9,7 @@ export type NodeOf<Type extends AnyNode["type"]> = Extract<AnyNode, { type: Type
 export interface Variable {
   readonly name: string;
   readonly identifiers: readonly Identifier[];
-  readonly defs: readonly { readonly node: AnyNode }[];
+  readonly defs: readonly { readonly type: string; readonly node: AnyNode }[];
   readonly references: readonly Reference[];
 }
 

@@ -46,8 +46,8 @@ function plainPath(node: AnyNode): string | undefined {
 /** A tool's result can be a handle too, so operands are checked as the script runs. */
 function guardJoins(script: Script, edits: Edits): void {
   const guard = (operand: AnyNode): void => {
-    // A sum is never a bare handle, as its own operands are checked.
-    if (operand.type !== "BinaryExpression") edits.wrap(operand, ` ${GUARD.part}((`, "))");
+    // An operator's result is never a bare handle: a sum's own operands are checked.
+    if (!/^(?:Binary|Unary|Update)Expression$/.test(operand.type)) edits.wrap(operand, ` ${GUARD.part}((`, "))");
   };
   for (const node of script.all("BinaryExpression")) if (node.operator === "+") [node.left, node.right].forEach(guard);
   for (const node of script.all("TemplateLiteral")) {

@@ -10,6 +10,7 @@ export function recordCompletion(statement: AnyNode, edits: Edits, target: strin
   const record = (node: AnyNode | null | undefined): void => {
     if (!node) return;
     if (node.type === "ExpressionStatement") {
+      if (node.directive === "use strict") return;
       // The statement's own start, unlike the expression's, lies outside any parentheses.
       edits.wrap({ start: node.start, end: node.expression.end }, `${target} = (`, ")");
     } else if (node.type === "BlockStatement") node.body.forEach(record);

@@ -8,7 +8,8 @@ export interface Exported {
   readonly name: string;
   /** A declaration, an expression, or an identifier that refers to one. */
   readonly value: AnyNode;
-  readonly isDefault: boolean;
+  /** The name that it is exported under, such as `default`. */
+  readonly key: string | undefined;
 }
 
 export interface Exports {
@@ -31,11 +32,10 @@ function commonJsKey(script: Script, target: AnyNode): string | undefined {
 export function removeExports(script: Script, edits: Edits, prefix: string): Exports {
   const exported: Exported[] = [];
   const statements = new Set<AnyNode>();
-  const local = (value: Identifier, isDefault: boolean): number =>
-    exported.push({ name: value.name, value, isDefault });
-  const hold = (value: AnyNode, isDefault: boolean): string => {
+  const local = (value: Identifier, key: string | undefined): number => exported.push({ name: value.name, value, key });
+  const hold = (value: AnyNode, key: string | undefined): string => {
     const name = `${prefix}export${exported.length}`;
-    exported.push({ name: value.type === "Identifier" ? value.name : name, value, isDefault });
+    exported.push({ name: value.type === "Identifier" ? value.name : name, value, key });
     return `var ${name}`;
   };
 
@@ -44,30 +44,31 @@ export function removeExports(script: Script, edits: Edits, prefix: string): Exp
       const { declaration } = node;
       edits.replace(node.start, declaration?.start ?? node.end, ";");
       const declared = declaration?.type === "VariableDeclaration" ? declaration.declarations : [declaration];
-      for (const each of declared) if (each?.id.type === "Identifier") local(each.id, false);
+      for (const each of declared) if (each?.id.type === "Identifier") local(each.id, each.id.name);
       for (const { local: name, exported: key } of node.specifiers) {
-        if (name.type === "Identifier") local(name, keyName({ key, computed: false }) === "default");
+        if (name.type === "Identifier") local(name, keyName({ key, computed: false }));
       }
     } else if (node.type === "ExportDefaultDeclaration") {
       const { declaration } = node;
       if ((declaration.type === "FunctionDeclaration" || declaration.type === "ClassDeclaration") && declaration.id) {
         edits.replace(node.start, declaration.start, ";");
-        local(declaration.id, true);
+        local(declaration.id, "default");
       } else {
         // The declaration's own start would lie inside any parentheses around it.
         const keywords = /export(?:\s|\/\*.*?\*\/|\/\/[^\n]*\n)+default/sy;
         keywords.lastIndex = node.start;
         keywords.test(script.text);
-        edits.replace(node.start, Math.max(keywords.lastIndex, node.start), `;${hold(declaration, true)} =`);
+        edits.replace(node.start, Math.max(keywords.lastIndex, node.start), `;${hold(declaration, "default")} =`);
         edits.wrap(node, "", ";");
       }
     } else if (node.type === "ExpressionStatement" && node.expression.type === "AssignmentExpression") {
       const { left, right, operator } = node.expression;
       const key = operator === "=" && left.start === node.start ? commonJsKey(script, left) : undefined;
       if (key === undefined) continue;
-      edits.replace(left.start, left.end, hold(right, key === "default" && right.type !== "ObjectExpression"));
+      edits.replace(left.start, left.end, hold(right, right.type === "ObjectExpression" ? undefined : key));
       for (const property of right.type === "ObjectExpression" ? right.properties : []) {
-        if (property.type === "Property" && property.value.type === "Identifier") local(property.value, false);
+        if (property.type === "Property" && property.value.type === "Identifier")
+          local(property.value, keyName(property));
       }
     } else continue;
     statements.add(node);

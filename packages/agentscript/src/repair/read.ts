@@ -3,6 +3,7 @@ import { lineFinder } from "../lines.js";
 import { parse, ParseFailure } from "../parse.js";
 import type { Script } from "../script.js";
 import { blankFence } from "./fence.js";
+import { type Read, readingFinalObject } from "./final-object.js";
 import { hasTypeArguments } from "./type-arguments.js";
 
 /** Keeps line numbers. A text that is not TypeScript makes it throw an error with a `pos`. */
@@ -11,16 +12,13 @@ export type StripTypes = (text: string) => string;
 /** The name given to a wrapper that has none. */
 export const NAMELESS_WRAPPER = "__ag_wrapper";
 
-type Read = (text: string) => Script | ParseFailure;
-
 /** `async function () { ... }` as a statement does not parse until it has a name. */
 function namingWrapper(read: Read): Read {
   return (text) => {
     const first = read(text);
     if (!(first instanceof ParseFailure) || first.text !== text) return first;
-    // sucrase places the error at the parenthesis, or just past it.
-    const at = text.lastIndexOf("(", first.offset);
-    if (at < first.offset - 1 || !text.slice(0, at).trimEnd().endsWith("function")) return first;
+    const at = first.offset;
+    if (text[at] !== "(" || !text.slice(0, at).trimEnd().endsWith("function")) return first;
     return read(`${text.slice(0, at)} ${NAMELESS_WRAPPER}${text.slice(at)}`);
   };
 }
@@ -31,7 +29,7 @@ function further(asJavaScript: ParseFailure, asTypeScript: ParseFailure): ParseF
   const lines = lineOf(asTypeScript) - lineOf(asJavaScript);
   if (lines !== 0) return lines > 0 ? asTypeScript : asJavaScript;
   const stripped = asTypeScript.text !== asJavaScript.text;
-  return stripped || asTypeScript.offset > asJavaScript.offset + 1 ? asTypeScript : asJavaScript;
+  return stripped || asTypeScript.offset > asJavaScript.offset ? asTypeScript : asJavaScript;
 }
 
 /** Parses a `javascript` script as it was sent: perhaps fenced, perhaps TypeScript. Lines keep their numbers. */
@@ -40,7 +38,7 @@ export function readJavaScript(sent: string, options: CompileOptions, stripTypes
   // The engines disagree on whether a lone CR ends a line. Templates read all three endings as LF anyway.
   const text = blankFence(sent.replace(/\r\n?/g, "\n")).replace(/^(\s*)#!/, "$1//");
 
-  const repairing = callWrapper ? namingWrapper : (read: Read): Read => read;
+  const repairing = (read: Read): Read => (callWrapper ? readingFinalObject(namingWrapper(read)) : read);
   const asJavaScript = repairing((source) => parse(source, "javascript"));
   const asTypeScript = repairing((source) => {
     let stripped;
@@ -49,7 +47,7 @@ export function readJavaScript(sent: string, options: CompileOptions, stripTypes
     } catch (error) {
       return ParseFailure.from(error, source);
     }
-    return asJavaScript(stripped);
+    return parse(stripped, "javascript");
   });
 
   if (types === "always") return asTypeScript(text);

@@ -11,8 +11,8 @@ function isCallable(script: Script, node: AnyNode, options: CompileOptions): boo
   if (node.type === "AwaitExpression") return isCallable(script, node.argument, options);
   if (node.type === "NewExpression") return node.end === node.callee.end;
   if (node.type === "MemberExpression") return offersNamespace(options, script.globalName(node.object) ?? "");
-  const value = script.variableOf(node)?.defs.find(({ node: { type } }) => type === "ClassDeclaration")?.node;
-  return value !== undefined || script.globalName(node) === "callTool" || isFunction(script.origin(node));
+  const isDeclared = script.variableOf(node)?.defs.some(({ type }) => type === "ClassName" || type === "FunctionName");
+  return isDeclared || script.globalName(node) === "callTool" || isFunction(script.origin(node));
 }
 
 /**

@@ -1,5 +1,4 @@
-import type { AnyNode, CallExpression, ExpressionStatement, Identifier } from "acorn";
-import { TOOL_GLOBALS } from "../names.js";
+import type { AnyNode, CallExpression, Identifier } from "acorn";
 import { type FunctionNode, isFunction, isLoop, memberName } from "../nodes.js";
 import type { Script } from "../script.js";
 import type { Exports } from "./exports.js";
@@ -17,8 +16,7 @@ interface Declared {
 }
 
 /** A top-level statement that starts a function of the script's own, such as `main().catch(report);`. */
-export interface Launch {
-  readonly statement: ExpressionStatement;
+interface Launch {
   /** The whole promise chain, without a leading `void` or `await`. */
   readonly chain: AnyNode;
   readonly call: CallExpression;
@@ -28,17 +26,9 @@ const within = (inner: AnyNode, outer: AnyNode): boolean => outer.start <= inner
 const required = ({ params }: FunctionNode): AnyNode[] =>
   params.filter(({ type }) => type !== "AssignmentPattern" && type !== "RestElement");
 
-/** A wrapper that asks for `callTool`, or picks it out of an object, is given it. */
-export function argumentsFor({ params }: FunctionNode): string {
-  const supply = (param: AnyNode): string => {
-    if (param.type === "ObjectPattern") return `{ ${TOOL_GLOBALS.join(", ")} }`;
-    return param.type === "Identifier" && TOOL_GLOBALS.includes(param.name) ? param.name : "void 0";
-  };
-  return params.map((param) => (param.type === "RestElement" ? "" : supply(param))).join(", ");
-}
-
 /** Finds the function, if any, that stands for the whole script. */
 export class Wrappers {
+  readonly launches: readonly Launch[];
   readonly #script: Script;
   readonly #exports: Exports;
   readonly #declared = new Map<string, Declared>();
@@ -62,16 +52,17 @@ export class Wrappers {
     for (const { name, value } of exports.exported) {
       if (isFunction(value)) this.#declared.set(name, { name, node: value, uses: [] });
     }
+    this.launches = script.tree.body.flatMap((statement) => this.#asLaunch(statement) ?? []);
   }
 
-  isFunction(node: AnyNode): boolean {
-    return isFunction(node) || (node.type === "Identifier" && this.#declared.has(node.name));
+  isOwnFunction(node: AnyNode): boolean {
+    return isFunction(node) || this.#declaredAs(node) !== undefined;
   }
 
   /** The function that a final `async () => { ... }` or a final `main` leaves uncalled. */
   leftAsValue(expression: AnyNode): FunctionNode | undefined {
     if (isFunction(expression)) return expression;
-    const declared = expression.type === "Identifier" ? this.#declared.get(expression.name) : undefined;
+    const declared = this.#declaredAs(expression);
     return declared?.uses.length === 1 ? declared.node : undefined;
   }
 
@@ -79,13 +70,15 @@ export class Wrappers {
   uncalled(): Declared | undefined {
     const idle = [...this.#declared.values()].filter(({ node, uses }) => uses.length === 0 && !node.generator);
     const { exported } = this.#exports;
-    const byDefault = exported.find(({ isDefault }) => isDefault);
+    const byDefault = exported.find(({ key }) => key === "default");
     if (byDefault) return idle.find(({ name }) => name === byDefault.name);
 
-    const entryName = ENTRY_NAMES.find((name) => this.#declared.has(name));
+    const localName = (key: string): string => exported.find((each) => each.key === key)?.name ?? key;
+    const entryName = ENTRY_NAMES.map(localName).find((name) => this.#declared.has(name));
     const entry = idle.find(({ name }) => name === entryName);
     if (entry?.name === "main" || entry?.name === NAMELESS_WRAPPER) return entry;
-    if (this.#worksAtTopLevel()) return entry && required(entry.node).length === 0 ? entry : undefined;
+    if (this.#worksAtTopLevel())
+      return entry && !this.entryCall() && required(entry.node).length === 0 ? entry : undefined;
     if (entry) return entry;
 
     let candidates = idle.filter(({ node }) => required(node).every(({ type }) => type === "ObjectPattern"));
@@ -98,35 +91,36 @@ export class Wrappers {
     return candidates.length === 1 ? candidates[0] : undefined;
   }
 
-  launches(): Launch[] {
-    return this.#script.tree.body.flatMap((statement) => {
-      if (statement.type !== "ExpressionStatement") return [];
-      let chain: AnyNode = statement.expression;
-      while (chain.type === "AwaitExpression" || (chain.type === "UnaryExpression" && chain.operator === "void")) {
-        chain = chain.argument;
-      }
-      let call: AnyNode = chain;
-      while (call.type === "CallExpression" && call.callee.type === "MemberExpression") {
-        if (!["then", "catch", "finally"].includes(memberName(call.callee) ?? "")) break;
-        call = call.callee.object;
-      }
-      if (call.type !== "CallExpression") return [];
-      return this.isFunction(call.callee) ? [{ statement, chain, call }] : [];
-    });
-  }
-
   /** The one call of the wrapper, whose value is the script's when the script gives no other. */
-  entryCall(launches: readonly Launch[]): CallExpression | undefined {
+  entryCall(): CallExpression | undefined {
+    const mayRepeat = (node: AnyNode): boolean =>
+      isLoop(node) || (isFunction(node) && !this.launches.some(({ call }) => call.callee === node));
     for (const name of ENTRY_NAMES) {
       const [use, ...others] = this.#declared.get(name)?.uses ?? [];
       const call = use && this.#script.parentOf(use);
       if (call?.type !== "CallExpression" || call.callee !== use || others.length > 0) continue;
-      if (this.#isUnder(call, (node) => isLoop(node) || isFunction(node))) continue;
-      return call;
+      if (!this.#isUnder(call, mayRepeat)) return call;
     }
-    const call = launches.at(-1)?.call;
-    const declared = call?.callee.type === "Identifier" ? this.#declared.get(call.callee.name) : undefined;
-    return declared && declared.uses.length > 1 ? undefined : call;
+    const call = this.launches.at(-1)?.call;
+    return call && (this.#declaredAs(call.callee)?.uses.length ?? 1) === 1 ? call : undefined;
+  }
+
+  #declaredAs(node: AnyNode): Declared | undefined {
+    return node.type === "Identifier" ? this.#declared.get(node.name) : undefined;
+  }
+
+  #asLaunch(statement: AnyNode): Launch | undefined {
+    if (statement.type !== "ExpressionStatement") return undefined;
+    let chain: AnyNode = statement.expression;
+    while (chain.type === "AwaitExpression" || (chain.type === "UnaryExpression" && chain.operator === "void")) {
+      chain = chain.argument;
+    }
+    let call: AnyNode = chain;
+    while (call.type === "CallExpression" && call.callee.type === "MemberExpression") {
+      if (!["then", "catch", "finally"].includes(memberName(call.callee) ?? "")) break;
+      call = call.callee.object;
+    }
+    return call.type === "CallExpression" && this.isOwnFunction(call.callee) ? { chain, call } : undefined;
   }
 
   #isUnder(node: AnyNode, test: (ancestor: AnyNode) => boolean): boolean {
@@ -134,9 +128,13 @@ export class Wrappers {
     return false;
   }
 
+  /** Whether the script sets anything going, rather than only preparing for a function that does. */
   #worksAtTopLevel(): boolean {
     const script = this.#script;
-    const toolCalls = script.all("CallExpression").filter(({ callee }) => script.globalName(callee) === "callTool");
-    return [...script.all("AwaitExpression"), ...toolCalls].some((node) => !this.#isUnder(node, isFunction));
+    const work = script
+      .all("CallExpression")
+      .filter(({ callee }) => script.globalName(callee) === "callTool" || this.#declaredAs(callee)?.node.async);
+    if (this.launches.length > 0 || this.entryCall()) return true;
+    return [...script.all("AwaitExpression"), ...work].some((node) => !this.#isUnder(node, isFunction));
   }
 }
