@@ -11,7 +11,7 @@ export type {
   SearchIndex,
   SynonymOptions,
 } from "./contract.js";
-export { LANGUAGES } from "./words/analyser.js";
+export { LANGUAGES } from "./words/language.js";
 
 /** An empty index. Throws a `RangeError` for a language outside `LANGUAGES`. */
 export function createIndex<Key>(options: IndexOptions): SearchIndex<Key> {

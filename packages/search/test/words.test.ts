@@ -133,6 +133,8 @@ describe("schemas", () => {
 describe("languages", () => {
   test.each([
     ["de", "Rechnungen", "Eine Rechnung erstatten"],
+    ["de", "Suche", "Kunden suchen"],
+    ["fr", "don", "Faire un don"],
     ["de", "Rechnung", "Kundenrechnung drucken"],
     ["es", "configuraciones", "Cambiar la configuración"],
     ["fr", "chevaux", "Vendre un cheval"],

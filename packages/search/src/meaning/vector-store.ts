@@ -46,7 +46,10 @@ export class VectorStore {
     const accepted = proposed?.filter((id) => this.#vectors.has(id) && accept(id)) ?? [];
     if (accepted.length >= count) return accepted;
     const best = new Best(count, accept);
-    for (const [id, other] of this.#vectors) best.offer(id, dot(vector, other));
+    for (const [id, other] of this.#vectors) {
+      // A filter that refused the graph's proposals is narrow, and cheaper to ask than a vector is to compare.
+      if (!proposed || accept(id)) best.offer(id, dot(vector, other));
+    }
     return best.entries.map(({ slot }) => slot);
   }
 

@@ -1,8 +1,13 @@
 import { EmbeddingError } from "./parts.js";
 
+/** Four at a time, since comparing every vector spends its time here. */
 export function dot(a: Float32Array, b: Float32Array): number {
   let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i]! * b[i]!;
+  let i = 0;
+  for (; i + 4 <= a.length; i += 4) {
+    sum += a[i]! * b[i]! + a[i + 1]! * b[i + 1]! + (a[i + 2]! * b[i + 2]! + a[i + 3]! * b[i + 3]!);
+  }
+  for (; i < a.length; i++) sum += a[i]! * b[i]!;
   return sum;
 }
 
