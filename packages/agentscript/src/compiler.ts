@@ -4,11 +4,17 @@ import { checkSize } from "./prescan.js";
 import { refusal } from "./verdicts.js";
 import { WorkerPool } from "./worker-pool.js";
 
-/** Some checks are quadratic at worst. Up to this size the worst takes a few milliseconds. */
 const MAX_INLINE_CHARACTERS = 4096;
+const MAX_INLINE_SCOPES = 100;
 
-/** The parser builds each regex literal, and one Unicode property in it can take many milliseconds. */
-const UNICODE_PROPERTY = /\\p\{/i;
+/** Whether even the worst text like this one compiles in a few milliseconds. */
+function isPlain(text: string): boolean {
+  if (text.length > MAX_INLINE_CHARACTERS) return false;
+  // The parser builds each regex literal, and one Unicode property in it can take many milliseconds.
+  if (/\\p\{/i.test(text)) return false;
+  // Resolving names costs their number times the depth of the scopes around them.
+  return (text.match(/\{|=>|\bfor\b/g)?.length ?? 0) <= MAX_INLINE_SCOPES;
+}
 
 const NEEDS_WORKER = new Error("Types are stripped in a worker");
 
@@ -27,7 +33,7 @@ export class Compiler {
   async compile(text: string, options: CompileOptions, signal?: AbortSignal): Promise<Verdict> {
     const tooLarge = checkSize(text);
     if (tooLarge) return refusal([tooLarge]);
-    if (text.length <= MAX_INLINE_CHARACTERS && !UNICODE_PROPERTY.test(text)) {
+    if (isPlain(text)) {
       try {
         return judge(text, options, declineToStrip);
       } catch {

@@ -36,6 +36,7 @@ export class Script {
   readonly #parents = new Map<Node, AnyNode | undefined>();
   /** Null for a free name. */
   readonly #bindings = new Map<Node, Variable | null>();
+  readonly #reassigned = new Set<Variable>();
 
   constructor(
     readonly text: string,
@@ -60,6 +61,7 @@ export class Script {
       for (const reference of scope.references) {
         this.#bindings.set(reference.identifier, reference.resolved);
         if (!reference.resolved) this.free.push(reference);
+        else if (reference.isWrite() && !reference.init) this.#reassigned.add(reference.resolved);
       }
     }
   }
@@ -95,9 +97,9 @@ export class Script {
     // The bound ends `const a = b, b = a`.
     for (let hops = 0; hops < 16; hops++) {
       const variable = this.variableOf(current);
-      const declarator = variable?.defs.length === 1 ? variable.defs[0]?.node : undefined;
+      if (!variable || variable.defs.length > 1 || this.#reassigned.has(variable)) break;
+      const declarator = variable.defs[0]?.node;
       if (declarator?.type !== "VariableDeclarator" || declarator.id.type !== "Identifier" || !declarator.init) break;
-      if (variable?.references.some((reference) => reference.isWrite() && !reference.init)) break;
       current = declarator.init;
     }
     return current;
