@@ -43,7 +43,7 @@ class CallRun extends FlowRun<CallFields> {
   readonly #runtime: Runtime;
   readonly #invocation: Invocation;
   readonly #target: string | ToolEntry;
-  readonly #onDispatch: (() => void) | undefined;
+  readonly #listeners: CallToolOptions | undefined;
   #releases: (() => void)[] | undefined;
 
   constructor(
@@ -52,7 +52,7 @@ class CallRun extends FlowRun<CallFields> {
     target: string | ToolEntry,
     args: unknown,
     parents: readonly ToolEntry[],
-    onDispatch?: () => void,
+    listeners?: CallToolOptions,
   ) {
     const { context, surface } = invocation.request;
     const named = typeof target !== "object";
@@ -71,7 +71,7 @@ class CallRun extends FlowRun<CallFields> {
     this.#runtime = runtime;
     this.#invocation = invocation;
     this.#target = target;
-    this.#onDispatch = onDispatch;
+    this.#listeners = listeners;
   }
 
   async run(): Promise<Outcome> {
@@ -192,7 +192,7 @@ class CallRun extends FlowRun<CallFields> {
 
   async #callNested(target: string | ToolEntry, args: unknown, options: CallToolOptions = {}): Promise<CallToolResult> {
     const { request, signals } = this.#invocation;
-    const { signal, progressToken, onProgress, onDispatch } = options;
+    const { signal, progressToken, onProgress } = options;
     const invocation: Invocation = {
       request,
       signals: signal && !signals.includes(signal) ? [...signals, signal] : signals,
@@ -201,7 +201,7 @@ class CallRun extends FlowRun<CallFields> {
           ? onProgress
           : (progress) => Promise.all([onProgress?.(progress), request.channel?.progress(progressToken, progress)]),
     };
-    const run = new CallRun(this.#runtime, invocation, target, args, [...this.state.parents, this.#tool], onDispatch);
+    const run = new CallRun(this.#runtime, invocation, target, args, [...this.state.parents, this.#tool], options);
     return requireComplete(run.state.input.name, await run.run());
   }
 
@@ -250,7 +250,7 @@ class CallRun extends FlowRun<CallFields> {
     const cancelled = abortedSignal(invocation);
     if (cancelled) throw new CancelledError(name, cancelled.reason);
     const timeoutMs = this.#runtime.guards.timeoutMs(metadata.timeout);
-    this.#onDispatch?.();
+    this.#listeners?.onDispatch?.();
     try {
       const returned = await (timeoutMs === undefined
         ? context.execute(context.input)
@@ -263,6 +263,7 @@ class CallRun extends FlowRun<CallFields> {
       else if (abortedSignal(invocation)) throw new CancelledError(name, thrown);
       else throw new ToolExecutionError(name, thrown);
     }
+    this.#listeners?.onReturn?.();
   }
 
   async #executeWithin(timeoutMs: number): Promise<unknown> {

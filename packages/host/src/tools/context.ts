@@ -11,6 +11,8 @@ export interface CallToolOptions {
   progressToken?: ProgressToken;
   /** Fires just before the tool's `execute` begins. A call that fails without it has done nothing. */
   onDispatch?: () => void;
+  /** Fires when the tool's `execute` has returned. A call that fails after it has still done its work. */
+  onReturn?: () => void;
   onProgress?: (progress: Progress) => unknown;
 }
 
