@@ -1,0 +1,79 @@
+import { createIndex, type IndexOptions, type SearchDocument, type SearchIndex } from "#search";
+import type { Logger, Scope, SkillEntry, ToolEntry } from "codecall/host";
+import type { Settings } from "../options/settings.js";
+import type { Access } from "../policy/access.js";
+import { appIdOf, barredFor } from "../policy/rules.js";
+
+/** The search indexes of a server. Tools that no caller may use stay out, so they cannot even sway a score. */
+export class Catalogue {
+  readonly #options: IndexOptions;
+  readonly #tools: SearchIndex<ToolEntry>;
+  readonly #indexed = new Set<ToolEntry>();
+  #skills: SearchIndex<SkillEntry> | undefined;
+  #version: number | undefined;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly settings: Settings,
+    logger: Logger,
+  ) {
+    const { strategy, language, synonymExpansion, ...model } = settings.embedding;
+    this.#options = {
+      language,
+      synonyms: synonymExpansion && synonymExpansion.enabled && synonymExpansion,
+      meaning: strategy === "ml" ? { ...model, log: (level, message) => logger[level](message) } : undefined,
+    };
+    this.#tools = createIndex(this.#options);
+  }
+
+  /** The index of tools, brought up to date. `includeTools` is asked again, since its answer may have changed. */
+  tools(): SearchIndex<ToolEntry> {
+    const { tools } = this.scope;
+    if (this.#version === tools.version && !this.settings.includeTools) return this.#tools;
+    this.#version = tools.version;
+    const wanted = tools.list().filter((tool) => barredFor(tool, this.settings) === undefined);
+    for (const tool of wanted) {
+      if (this.#indexed.has(tool)) continue;
+      this.#indexed.add(tool);
+      this.#tools.add(tool, documentOf(tool));
+    }
+    if (wanted.length === this.#indexed.size) return this.#tools;
+    const kept = new Set(wanted);
+    for (const tool of this.#indexed) if (!kept.has(tool) && this.#indexed.delete(tool)) this.#tools.remove(tool);
+    return this.#tools;
+  }
+
+  /** How many tools the caller may use, as of the last {@link Catalogue.tools}. */
+  count(access: Access): number {
+    const withheld = access.inventory.conditional.filter((tool) => this.#indexed.has(tool) && !access.sees(tool));
+    return this.#indexed.size - withheld.length;
+  }
+
+  /** The first few apps that have a tool for this caller. */
+  apps(access: Access, most: number): string[] {
+    const apps = new Set<string>();
+    for (const tool of this.#indexed) {
+      const app = appIdOf(tool);
+      if (app !== undefined && !apps.has(app) && access.sees(tool) && apps.add(app).size === most) break;
+    }
+    return [...apps];
+  }
+
+  skills(): SearchIndex<SkillEntry> {
+    if (this.#skills) return this.#skills;
+    this.#skills = createIndex(this.#options);
+    for (const skill of this.scope.skills.list()) {
+      this.#skills.add(skill, { name: skill.name, description: skill.description, tags: skill.tags });
+    }
+    return this.#skills;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#tools.close(), this.#skills?.close()]);
+  }
+}
+
+function documentOf(tool: ToolEntry): SearchDocument {
+  const { description, tags, examples } = tool.metadata;
+  return { name: tool.name, description, group: appIdOf(tool), tags, schema: tool.inputSchema, examples };
+}

@@ -1,0 +1,74 @@
+import type { Trail } from "../audit.js";
+import { nestsDeeper, type JsonObject } from "../json.js";
+import { messages } from "../messages.js";
+import type { Limits } from "../options/presets.js";
+import { exceedsBytes } from "../text.js";
+import { Breach } from "./breach.js";
+import { PatternWatch } from "./patterns.js";
+
+/** Under any preset, since the server walks an input recursively. */
+const MAX_INPUT_DEPTH = 256;
+/** In the `javascript` dialect, where `console` counts too and `maxSteps` may be small or unlimited. */
+const OPERATIONS_RANGE = [10_000, 100_000] as const;
+
+/** The budgets of one script. Each method throws a {@link Breach} when one is passed. */
+export class Meter {
+  /** Calls attempted, the one that passed a limit included. */
+  calls = 0;
+  #operations = 0;
+  readonly #recent: number[] = [];
+  readonly #patterns: PatternWatch;
+  readonly #maxOperations: number;
+
+  constructor(
+    readonly limits: Limits,
+    private readonly trail: Trail,
+  ) {
+    this.#patterns = new PatternWatch(limits.patterns);
+    const [least, most] = limits.dialect === "javascript" ? OPERATIONS_RANGE : [0, Infinity];
+    this.#maxOperations = Math.min(Math.max(10 * limits.maxSteps, least), most);
+  }
+
+  countCall(): void {
+    if (++this.calls > this.limits.maxSteps) throw new Breach("MAX_STEPS", messages.tooManyCalls(this.limits.maxSteps));
+  }
+
+  checkInput(input: JsonObject, json: string): void {
+    const { maxCallInputBytes, maxCallDepth } = this.limits;
+    const depth = Math.min(maxCallDepth, MAX_INPUT_DEPTH);
+    if (exceedsBytes(json, maxCallInputBytes))
+      throw new Breach("CALL_INPUT", messages.requestTooLarge(maxCallInputBytes));
+    if (nestsDeeper(input, depth)) throw new Breach("CALL_INPUT", messages.requestTooDeep(depth));
+  }
+
+  checkResult(json: string): void {
+    const { maxCallResultBytes, maxCallDepth } = this.limits;
+    if (exceedsBytes(json, maxCallResultBytes))
+      throw new Breach("CALL_RESULT", messages.responseTooLarge(maxCallResultBytes));
+    if (maxCallDepth < Infinity && json !== "" && nestsDeeper(JSON.parse(json), maxCallDepth)) {
+      throw new Breach("CALL_RESULT", messages.responseTooDeep(maxCallDepth));
+    }
+  }
+
+  /** Counts `getTool` or a line of the log. */
+  countOperation(): void {
+    if (++this.#operations > this.#maxOperations) {
+      throw new Breach("MAX_OPERATIONS", messages.tooManyOperations(this.#maxOperations));
+    }
+  }
+
+  checkRate(): void {
+    const limit = this.limits.maxOperationsPerSecond;
+    if (limit === Infinity) return;
+    const now = performance.now();
+    while (now - (this.#recent[0] ?? now) >= 1000) this.#recent.shift();
+    if (this.#recent.push(now) > limit) throw new Breach("OPERATION_RATE", messages.tooFast(limit));
+  }
+
+  checkPatterns(toolName: string, input: JsonObject, json: string, at: number): void {
+    for (const { id, description, action } of this.#patterns.see(toolName, input, json, at)) {
+      this.trail("SECURITY_SUSPICIOUS_PATTERN", { pattern: id, description, toolName, blocked: action === "block" });
+      if (action === "block") throw new Breach("SUSPICIOUS_PATTERN", messages.suspicious(description, id));
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { GUARDS_SOURCE, type Dialect } from "#agentscript";
+import { createGuest, type GuestPart } from "./kit.js";
+import { consoleGlobal, logGlobals } from "./logging.js";
+import { parallelGlobal } from "./parallel.js";
+import { replayableGlobals, timerGlobals } from "./time.js";
+import { toolGlobals } from "./tools.js";
+import { createSerializer } from "./values.js";
+
+/** The source of the sandbox's setup function for a realm with these globals. */
+export function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {
+  const guards = `(kit) => {
+    for (const [name, value] of Object.entries((${GUARDS_SOURCE})("${dialect}", kit.stop))) kit.define(name, value);
+  }`;
+  // A bundler that keeps names wraps the functions that it has compiled in `__name`.
+  return `(bridge) => {
+    const __name = (value) => value;
+    return (${createGuest})(bridge, (${createSerializer})(), [${[replayableGlobals, ...parts, guards].join(",\n")}]);
+  }`;
+}
+
+export function scriptSetup(dialect: Dialect): string {
+  const common = [toolGlobals, parallelGlobal, logGlobals];
+  return setupSource(dialect, dialect === "javascript" ? [...common, consoleGlobal, timerGlobals] : common);
+}

@@ -1,0 +1,76 @@
+import type { Kit } from "./kit.js";
+
+/** Timers, which the server keeps, so that waiting costs no computing time and can be replayed. */
+export function timerGlobals(kit: Kit): void {
+  const waits = new Map<unknown, number>();
+  let timers = 0;
+  let requests = 0;
+
+  const starter =
+    (repeats: boolean) =>
+    (callback: unknown, delay?: unknown, ...args: unknown[]): number => {
+      if (typeof callback !== "function") throw new TypeError("A timer requires a function as its first argument");
+      const id = ++timers;
+      const wait = (): void => {
+        waits.set(id, ++requests);
+        kit.ask("sleep", `${requests}\n${Math.max(repeats ? 1 : 0, Number(delay) || 0)}`, () => {
+          if (!waits.delete(id)) return;
+          if (repeats) wait();
+          try {
+            callback(...args);
+          } catch (error) {
+            kit.fail(error);
+          }
+        });
+      };
+      wait();
+      return id;
+    };
+
+  const clear = (id: unknown): void => {
+    const request = waits.get(id);
+    if (waits.delete(id)) kit.bridge.notice("wake", `${request}`);
+  };
+
+  const once = starter(false);
+  kit.define("setTimeout", once);
+  kit.define("setInterval", starter(true));
+  kit.define("setImmediate", (callback: unknown, ...args: unknown[]) => once(callback, 0, ...args));
+  for (const name of ["clearTimeout", "clearInterval", "clearImmediate"]) kit.define(name, clear);
+}
+
+/** A clock that moves only when a reply arrives, and seeded random numbers. */
+export function replayableGlobals(kit: Kit): void {
+  const RealDate = Date;
+  const { construct } = Reflect;
+  const ProxyClass = Proxy;
+
+  kit.onStart(() => {
+    if (!kit.data.replay) return;
+    kit.now = kit.data.replay.now;
+    let [seen, reads] = [kit.now, 0];
+    const now = (): number => {
+      reads = seen === kit.now ? reads + 1 : 0;
+      seen = kit.now;
+      // A script that spins until the clock moves would never end, so it is given a short wait.
+      if (reads >= 20_000) kit.askSync("sleep", "0\n5");
+      return kit.now;
+    };
+    const clocked = new ProxyClass(RealDate, {
+      apply: () => new RealDate(now()).toString(),
+      construct: (target, args, newTarget) => construct(target, args.length > 0 ? args : [now()], newTarget),
+    });
+    RealDate.now = now;
+    RealDate.prototype.constructor = clocked;
+    kit.define("Date", clocked);
+
+    // The sfc32 generator.
+    let [a = 0, b = 0, c = 0, d = 0] = kit.data.replay.seed;
+    const next = (): number => {
+      const sum = (a + b + d) | 0;
+      [a, b, c, d] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + sum) | 0, (d + 1) | 0];
+      return sum >>> 0;
+    };
+    Math.random = () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
+  });
+}

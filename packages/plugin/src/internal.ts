@@ -1,0 +1,18 @@
+// What the gateway needs in order to add a face of its own. Users cannot import it.
+export { declaredTool } from "./catalogue/describe.js";
+export { declareAll } from "./declarations/index.js";
+export { checkArguments } from "./arguments/index.js";
+export { Breach } from "./gate/breach.js";
+export { toolErrorOf } from "./gate/failure.js";
+export type { Settled } from "./gate/gate.js";
+export type { GuestPart, Kit } from "./guest/kit.js";
+export { consoleGlobal } from "./guest/logging.js";
+export { setupSource } from "./guest/setup.js";
+export { CODE_EXECUTION, type Limits } from "./options/presets.js";
+export { META_TOOL } from "./policy/meta-tools.js";
+export { Namespaces } from "./policy/namespaces.js";
+export type { Ending } from "./runner/ending.js";
+export type { Face } from "./runner/face.js";
+export { runScript } from "./runner/run-script.js";
+export type { RunRequest } from "./runs/run.js";
+export { Runtime } from "./runtime.js";

@@ -1,0 +1,37 @@
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The text's value, or undefined if it is not JSON. */
+export function tryParse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined; // JSON has no undefined, so the caller can tell.
+  }
+}
+
+/** Whether more than `levels` arrays or objects lie inside one another. Recurses no further than that. */
+export function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels < 1 || Object.values(value).some((item) => nestsDeeper(item, levels - 1));
+}
+
+/** JSON in which the order of keys makes no difference. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) =>
+    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+  );
+}
+
+/** A copy of a JSON value, in which whatever `replace` answers for stands in for the original. */
+export function replaceDeep(value: unknown, replace: (item: unknown) => unknown): unknown {
+  const replaced = replace(value);
+  if (replaced !== undefined) return replaced;
+  if (Array.isArray(value)) return value.map((item) => replaceDeep(item, replace));
+  if (!isObject(value)) return value;
+  // fromEntries defines its keys, so `__proto__` stays data.
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, replaceDeep(item, replace)]));
+}

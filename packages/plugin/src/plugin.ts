@@ -1,0 +1,96 @@
+import { DynamicPlugin, ListToolsHook, Plugin, Scope, ToolHook, ToolNotFoundError } from "codecall/host";
+import type { FlowCtxOf, ProviderEntry, ToolDeclaration } from "codecall/host";
+import { parseJsonStrings } from "./arguments/index.js";
+import { AuditLoggerService } from "./audit.js";
+import type { JsonObject } from "./json.js";
+import {
+  codeCallPluginOptionsSchema,
+  type CodeCallPluginOptions,
+  type CodeCallPluginOptionsInput,
+} from "./options/schema.js";
+import { resolveSettings } from "./options/settings.js";
+import { isMetaTool } from "./policy/meta-tools.js";
+import { isExposed } from "./policy/rules.js";
+import { Runtime } from "./runtime.js";
+import { describeTool } from "./tools/describe.js";
+import { executeTool } from "./tools/execute.js";
+import { invokeTool } from "./tools/invoke.js";
+import { searchTool } from "./tools/search.js";
+import { skillSearchTools } from "./tools/search-skills.js";
+
+/**
+ * Lists a few meta-tools in place of a server's many: the model searches, reads schemas, and then calls one tool or
+ * sends a script that calls several. Register it once, on an app or on the server; it covers every app either way.
+ *
+ * @example
+ * plugins: [CodeCallPlugin.init({ vm: { preset: "full" } })]
+ */
+@Plugin({
+  name: "codecall",
+  scope: "server",
+  providers: [{ provide: AuditLoggerService, useFactory: () => new AuditLoggerService() }],
+  exports: [AuditLoggerService, Runtime],
+})
+export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCallPluginOptionsInput> {
+  #runtime: Runtime | undefined;
+
+  /** Throws a `ZodError` for a wrong option. `init` calls it at once. */
+  constructor(options: CodeCallPluginOptionsInput = {}) {
+    super(codeCallPluginOptionsSchema.parse(options));
+  }
+
+  /** @internal */
+  static override dynamicProviders(options: CodeCallPluginOptions): ProviderEntry[] {
+    const useFactory = (scope: Scope, audit: AuditLoggerService): Runtime =>
+      new Runtime(resolveSettings(options), scope, audit);
+    return [{ provide: Runtime, inject: () => [Scope, AuditLoggerService], useFactory }];
+  }
+
+  /** @internal */
+  static override dynamicTools(options: CodeCallPluginOptions): ToolDeclaration[] {
+    const settings = resolveSettings(options);
+    return [
+      searchTool(settings),
+      describeTool(settings),
+      executeTool(settings),
+      invokeTool(settings),
+      ...skillSearchTools(),
+    ];
+  }
+
+  /** @internal */
+  override async onStart(): Promise<void> {
+    this.#runtime = this.get(Runtime);
+    await this.#runtime.start();
+  }
+
+  /** @internal */
+  override async onDispose(): Promise<void> {
+    await this.#runtime?.close();
+  }
+
+  /** @internal */
+  @ListToolsHook.Did("resolveConflicts", { priority: 1000 })
+  unlistHiddenTools({ state }: FlowCtxOf<"tools:list-tools">): void {
+    const { settings, portableNames } = this.get(Runtime);
+    state.resolvedTools = state.required.resolvedTools
+      .filter(({ tool }) => isExposed(tool, settings))
+      .map((listed) => ({ ...listed, finalName: portableNames?.portable(listed.finalName) ?? listed.finalName }));
+  }
+
+  /** @internal Runs before every other hook, so that none of them can tell a hidden tool from a missing one. */
+  @ToolHook.Around("findTool", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => state.origin === "client" })
+  async refuseHiddenTools({ state }: FlowCtxOf<"tools:call-tool">, next: () => Promise<void>): Promise<void> {
+    const { settings, portableNames } = this.get(Runtime);
+    const { name, arguments: given } = state.input;
+    state.input = { name: portableNames?.original(name) ?? name, arguments: given };
+    await next();
+    const { tool } = state.required;
+    if (!isExposed(tool, settings)) {
+      state.tool = undefined;
+      throw new ToolNotFoundError(name);
+    }
+    if (settings.limits.assists && isMetaTool(tool))
+      state.input.arguments = parseJsonStrings(tool.inputSchema, given) as JsonObject;
+  }
+}

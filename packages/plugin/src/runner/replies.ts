@@ -1,0 +1,60 @@
+import type { Run } from "../runs/run.js";
+import { Timeline } from "../runs/timeline.js";
+import type { Gate } from "../gate/gate.js";
+
+/** Decides when a script gets each reply, and notices when it can go no further without an approval. */
+export class Replies {
+  readonly #timeline: Timeline | undefined;
+  #scriptIdle = false;
+  #check: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    run: Run | undefined,
+    private readonly gate: Pick<Gate, "underWay" | "waiting">,
+    private readonly onParked: () => void,
+  ) {
+    this.#timeline = run && new Timeline(run.journal, run.head.startedAt);
+  }
+
+  get replaying(): boolean {
+    return this.#timeline?.replaying ?? false;
+  }
+
+  /** `work` is told whether an earlier attempt got this reply. The reply begins with the script's new time. */
+  async inTurn(
+    request: string,
+    reply: (text: string) => void,
+    work: (recorded: boolean) => Promise<string>,
+  ): Promise<void> {
+    const turn = this.#timeline?.open(request);
+    const text = await work(turn?.recorded ?? false);
+    if (turn) turn.ready((now) => this.atOnce(reply, `${now}\n${text}`));
+    else this.atOnce(reply, `0\n${text}`);
+    this.review();
+  }
+
+  atOnce(reply: (text: string) => void, text: string): void {
+    this.#scriptIdle = false;
+    reply(text);
+  }
+
+  idle(): void {
+    this.#scriptIdle = true;
+    this.review();
+  }
+
+  /** Looks in a later task, when every answer that is already known has been handed over. */
+  review(): void {
+    if (this.#check !== undefined || (!this.replaying && this.gate.waiting.length === 0)) return;
+    this.#check = setTimeout(() => {
+      this.#check = undefined;
+      if (this.#scriptIdle) this.#timeline?.unblock(this.gate.underWay > 0);
+      if (this.#scriptIdle && this.gate.underWay === 0 && this.gate.waiting.length > 0) this.onParked();
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.#check);
+    this.#scriptIdle = false;
+  }
+}

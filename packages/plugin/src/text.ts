@@ -1,0 +1,31 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+
+const encoder = new TextEncoder();
+
+export function utf8Length(text: string): number {
+  return encoder.encode(text).length;
+}
+
+/** Most texts are far from the limit, and need no encoding to tell. */
+export function exceedsBytes(text: string, max: number): boolean {
+  return text.length > max || (text.length * 3 > max && utf8Length(text) > max);
+}
+
+/** The first `length` characters and `...`, never half of a surrogate pair. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}...`;
+}
+
+/** The first `digits` hex digits of the text's SHA-256. */
+export function digest(text: string, digits: number): string {
+  return bytesToHex(sha256(encoder.encode(text))).slice(0, digits);
+}
+
+export function randomHex(digits: number): string {
+  return bytesToHex(randomBytes(digits / 2));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
