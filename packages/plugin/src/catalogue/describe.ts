@@ -48,12 +48,10 @@ export function describeEntry(
   const { name, description, ...schemas } = schemasOf(tool, access);
   const { annotations, examples = [] } = tool.metadata;
   const head = { name, appId: appIdOf(tool) ?? "unknown", description };
-  const usageExamples = examples
-    .slice(0, MAX_EXAMPLES)
-    .map((example) => ({
-      description: example.description || "Example usage",
-      code: exampleScript(name, example.input),
-    }));
+  const usageExamples = examples.slice(0, MAX_EXAMPLES).map((example) => ({
+    description: example.description || "Example usage",
+    code: exampleScript(name, example.input),
+  }));
   if (format === "typescript") {
     const declaration = declare(declaredTool(tool, access, observed, namespaces));
     return {
