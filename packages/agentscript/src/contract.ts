@@ -63,7 +63,7 @@ export type Verdict =
     };
 
 /**
- * Runs inside the realm, so it is self-contained. It returns the globals that compiled code calls, and under
- * `agentscript` also the narrowed built-ins. `stop` ends the script with a runtime error that cannot be caught.
+ * Runs inside the realm, so it is self-contained. It returns the globals that compiled code calls, the narrowed
+ * `Object` of `agentscript` among them. `stop` ends the script with a runtime error that cannot be caught.
  */
 export type Guards = (dialect: Dialect, stop: (message: string) => never) => Record<string, unknown>;

@@ -65,9 +65,11 @@ describe("wrappers", () => {
     `async function main(again = true) { return again ? main(false) : (async () => ${BODY})() }`,
     `const format = (a) => a; async function report() ${BODY}\nfunction unused() {}`,
     `async function report() ${BODY}\nreport(); async function unused() { await callTool('other') }`,
+    `const api = { work: () => callTool('work') }; async function report() { await api.work(); return 7 }`,
     `export default async function () ${BODY}`,
     `export default async function report() ${BODY}`,
     `export /* it */ default (async () => ${BODY})`,
+    `export ${"/**/".repeat(40)} <!-- an old-style comment\ndefault async () => ${BODY}`,
     `export default (async () => ${BODY})()`,
     `${MAIN}export default main`,
     `${MAIN}export default await main()`,
@@ -88,10 +90,13 @@ describe("wrappers", () => {
     `return 1\n${MAIN}`,
     `${MAIN}1`,
     `const a = await 1; async function closeAll() ${BODY}`,
+    `[].forEach(() => callTool('a')); async function closeAll() ${BODY}`,
+    `const sent = [].map(mail.send); async function closeAll() ${BODY}`,
     `async function close(id) ${BODY}`,
     `async function a() ${BODY}\nasync function b() ${BODY}`,
   ])("%j calls nothing", async (text) => {
-    expect((await run(text, JAVASCRIPT)).calls).toEqual([]);
+    const { error, calls } = await run(text, JAVASCRIPT);
+    expect([error, calls]).toEqual([undefined, []]);
   });
 
   test.each(["", "main()", "main(); console.log(1)", "const p = main()", "main().then(console.log)", "{ main(); 1 }"])(
@@ -190,6 +195,8 @@ describe("TypeScript", () => {
     ["[1, 2].reduce<number>((a, b) => a + b, 0)", 3],
     ["[1].reduce<Record<string, number>>((a, b) => ({ ...a, b }), {})", { b: 1 }],
     ["function id(a) { return a } id<'a'>('a')", "a"],
+    ["[3].map<null | string>((a) => a)", [3]],
+    ["['a'].map<'a' | 'b'>((a) => a)", ["a"]],
     ["class A {} [1].map<A>((a) => a)", [1]],
   ])("%j gives %j", (text, value) => expectValue(text, value));
 

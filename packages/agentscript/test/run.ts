@@ -26,15 +26,15 @@ export function issuesOf(text, options) {
 /** A realm like the sandbox's, for scripts that the tests themselves wrote. Tools answer on a later task. */
 export function realm(dialect, answer = (name, input) => ({ name, ...input })) {
   const calls = [];
-  const logs = [];
   const stops = [];
-  const log = (...parts) => void logs.push(parts.map(String).join(" "));
+  const log = () => {};
   const callTool = async (name, input) => {
     calls.push(name);
     await new Promise((resolve) => setImmediate(resolve));
     return structuredClone(answer(name, input));
   };
-  const context = createContext({ callTool, console: { log, warn: log, error: log }, setTimeout, structuredClone });
+  const mail = { send: (input) => callTool("mail.send", input) };
+  const context = createContext({ callTool, mail, console: { log, error: log } });
   const stop = (message) => {
     stops.push(message);
     throw new Error(message);
@@ -42,7 +42,7 @@ export function realm(dialect, answer = (name, input) => ({ name, ...input })) {
   Object.assign(context, runInContext(GUARDS_SOURCE, context)(dialect, stop));
   const evaluate = async (code) =>
     structuredClone(await runInContext(`(async function () {${code}\n})()`, context, { filename: "script" }));
-  return { calls, logs, stops, evaluate };
+  return { calls, stops, evaluate };
 }
 
 export async function run(text, options, answer = undefined) {

@@ -1,4 +1,4 @@
-import type { AnyNode, Identifier } from "acorn";
+import { type AnyNode, type Identifier, tokenizer } from "acorn";
 import type { Edits } from "../edits.js";
 import { keyName, memberName } from "../nodes.js";
 import type { Script } from "../script.js";
@@ -55,10 +55,8 @@ export function removeExports(script: Script, edits: Edits, prefix: string): Exp
         local(declaration.id, "default");
       } else {
         // The declaration's own start would lie inside any parentheses around it.
-        const keywords = /export(?:\s|\/\*.*?\*\/|\/\/[^\n]*\n)+default/sy;
-        keywords.lastIndex = node.start;
-        keywords.test(script.text);
-        edits.replace(node.start, Math.max(keywords.lastIndex, node.start), `;${hold(declaration, "default")} =`);
+        const [, keyword] = tokenizer(script.text.slice(node.start, declaration.start), { ecmaVersion: "latest" });
+        edits.replace(node.start, node.start + (keyword?.end ?? 0), `;${hold(declaration, "default")} =`);
         edits.wrap(node, "", ";");
       }
     } else if (node.type === "ExpressionStatement" && node.expression.type === "AssignmentExpression") {

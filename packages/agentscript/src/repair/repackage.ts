@@ -75,7 +75,7 @@ function endWithCompletion({ tree }: Script, edits: Edits, prefix: string): stri
 /** Finds the value that the script's author meant. Returns the code that ends the script. */
 function endWithIntendedValue(script: Script, edits: Edits, prefix: string, options: CompileOptions): string {
   const exports = removeExports(script, edits, prefix);
-  const wrappers = new Wrappers(script, exports);
+  const wrappers = new Wrappers(script, exports, options.namespaces);
   const body = script.tree.body.filter(({ type }) => type !== "EmptyStatement");
 
   // Hoisted functions and exports may follow the statement that gives the value.

@@ -38,8 +38,13 @@ export function hasTypeArguments(script: Script, options: CompileOptions): boole
     const name = script.globalName(node);
     return name === undefined ? isCallable(script, node, options) : !NUMBERS.has(name) && !assigned.has(name);
   };
-  return binaries.some(
-    ({ operator, left, right }) =>
-      operator === "<" && right.start < lastCloser && (isCallable(script, left, options) || isType(right)),
-  );
+  return binaries.some((node) => {
+    const { operator, left, right } = node;
+    if (operator !== "<" || right.start >= lastCloser) return false;
+    // `<"a">` and `<null | string>`: a literal counts only when the comparison's own result is compared or or-ed.
+    const parent = script.parentOf(node);
+    const chained = parent?.type === "BinaryExpression" && (parent.operator === ">" || parent.operator === "|");
+    const isLiteralType = right.type === "Literal" && (right.value === null || typeof right.value === "string");
+    return (chained && isLiteralType) || isCallable(script, left, options) || isType(right);
+  });
 }

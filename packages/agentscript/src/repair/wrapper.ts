@@ -31,9 +31,11 @@ export class Wrappers {
   readonly launches: readonly Launch[];
   readonly #script: Script;
   readonly #exports: Exports;
+  readonly #namespaces: readonly string[];
   readonly #declared = new Map<string, Declared>();
 
-  constructor(script: Script, exports: Exports) {
+  constructor(script: Script, exports: Exports, namespaces: readonly string[]) {
+    this.#namespaces = namespaces;
     this.#script = script;
     this.#exports = exports;
     const exporting = new Set(exports.exported.map(({ value }) => value));
@@ -130,11 +132,15 @@ export class Wrappers {
 
   /** Whether the script sets anything going, rather than only preparing for a function that does. */
   #worksAtTopLevel(): boolean {
-    const script = this.#script;
-    const work = script
-      .all("CallExpression")
-      .filter(({ callee }) => script.globalName(callee) === "callTool" || this.#declaredAs(callee)?.node.async);
     if (this.launches.length > 0 || this.entryCall()) return true;
-    return [...script.all("AwaitExpression"), ...work].some((node) => !this.#isUnder(node, isFunction));
+    const script = this.#script;
+    const toolUses = script.free
+      .map(({ identifier }) => identifier)
+      .filter(({ name }) => name === "callTool" || this.#namespaces.includes(name));
+    const asyncUses = [...this.#declared.values()].flatMap(({ node, uses }) => (node.async ? uses : []));
+    // A callback, unlike a function that is stored, runs when the call that takes it does.
+    const isStored = (node: AnyNode): boolean =>
+      isFunction(node) && !/^(?:Call|New)Expression$/.test(script.parentOf(node)?.type ?? "");
+    return [...script.all("AwaitExpression"), ...toolUses, ...asyncUses].some((node) => !this.#isUnder(node, isStored));
   }
 }

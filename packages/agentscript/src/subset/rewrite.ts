@@ -1,4 +1,4 @@
-import type { AnyNode, Expression, Statement } from "acorn";
+import type { Statement } from "acorn";
 import { GUARD, MAX_LOOP_ITERATIONS } from "../guards.js";
 import { BLOCKED_KEYS } from "../names.js";
 import type { Script } from "../script.js";
@@ -7,14 +7,9 @@ import { print, verbatim } from "./print.js";
 /** Each loop declares its own, in a block around it, so an inner loop's shadows the outer's. */
 const COUNTER = "__ag_iterations";
 
-/** A node that takes the place, and so the line, of `node`. */
-function at<Made extends AnyNode>(node: AnyNode, fields: Omit<Made, "start" | "end">): Made {
-  // The two parts make a whole `Made`, which the compiler cannot see through `Omit`.
-  return { ...fields, start: node.start, end: node.end } as Made;
-}
-
-function block(node: AnyNode, body: Statement[]): Statement {
-  return at<Extract<Statement, { type: "BlockStatement" }>>(node, { type: "BlockStatement", body });
+/** A block that takes the place, and so the line, of a statement. */
+function block({ start, end }: Statement, body: Statement[]): Statement {
+  return { type: "BlockStatement", body, start, end };
 }
 
 function countIterations(script: Script): void {
@@ -33,12 +28,9 @@ function guardKeys(script: Script): void {
     const key = member.property;
     if (!member.computed || key.type === "PrivateIdentifier") continue;
     if (key.type === "Literal" && !BLOCKED_KEYS.includes(String(key.value))) continue;
-    member.property = at<Extract<Expression, { type: "CallExpression" }>>(key, {
-      type: "CallExpression",
-      callee: { type: "Identifier", name: GUARD.key, start: key.start, end: key.start },
-      arguments: [key],
-      optional: false,
-    });
+    const { start, end } = key;
+    const callee = { type: "Identifier", name: GUARD.key, start, end } as const;
+    member.property = { type: "CallExpression", callee, arguments: [key], optional: false, start, end };
   }
 }
 
