@@ -24,12 +24,16 @@ export interface InstanceHooks {
  */
 export async function createInstance(init: Init, memoryMb: number, hooks: InstanceHooks): Promise<QuickJSContext> {
   // QuickJS's own limit only catches single allocations here, since it cannot learn the size of a block. The real cap
-  // is the memory, whose pages the system commits as they are touched.
-  const pages = Math.floor(Math.min(Math.max(memoryMb * 2, LEAST_MB), MOST_MB) * PAGES_PER_MB);
-  const wasmMemory = new WebAssembly.Memory({ initial: pages, maximum: pages });
-  wasmMemory.grow = () => {
-    hooks.exhausted();
-    throw new RangeError("The memory cannot grow");
+  // is the memory's maximum.
+  const maximum = Math.floor(Math.min(Math.max(memoryMb * 2, LEAST_MB), MOST_MB) * PAGES_PER_MB);
+  const wasmMemory = new WebAssembly.Memory({ initial: LEAST_MB * PAGES_PER_MB, maximum });
+  // The allocator retries with less, so only its last attempt counts.
+  let full = false;
+  wasmMemory.grow = (pages) => {
+    full = true;
+    const previous = WebAssembly.Memory.prototype.grow.call(wasmMemory, pages);
+    full = false;
+    return previous;
   };
 
   const instantiateWasm = (imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void) => {
@@ -38,6 +42,7 @@ export async function createInstance(init: Init, memoryMb: number, hooks: Instan
         if (typeof imported !== "function") continue;
         group[name] = (...args: unknown[]): unknown => {
           const result: unknown = imported(...args);
+          if (full) hooks.exhausted();
           hooks.checkpoint();
           return result;
         };
