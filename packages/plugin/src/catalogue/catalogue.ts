@@ -4,13 +4,24 @@ import type { Settings } from "../options/settings.js";
 import type { Access } from "../policy/access.js";
 import { appIdOf, barredFor } from "../policy/rules.js";
 
+/**
+ * `includeTools` is asked about a larger catalogue at most once a second. A tool that it has begun to refuse is never
+ * found even so, since every hit is checked; one that it has begun to allow waits that long.
+ */
+const LARGE_CATALOGUE = 10_000;
+const REFILTER_MS = 1_000;
+const MAX_COUNTS = 1_000;
+
 /** The search indexes of a server. Tools that no caller may use stay out, so they cannot even sway a score. */
 export class Catalogue {
   readonly #options: IndexOptions;
   readonly #tools: SearchIndex<ToolEntry>;
   readonly #indexed = new Set<ToolEntry>();
   #skills: SearchIndex<SkillEntry> | undefined;
+  /** How many tools there are for callers with the same rights. */
+  readonly #counts = new Map<string, number>();
   #version: number | undefined;
+  #filteredAt = 0;
 
   constructor(
     private readonly scope: Scope,
@@ -29,8 +40,10 @@ export class Catalogue {
   /** The index of tools, brought up to date. `includeTools` is asked again, since its answer may have changed. */
   tools(): SearchIndex<ToolEntry> {
     const { tools } = this.scope;
-    if (this.#version === tools.version && !this.settings.includeTools) return this.#tools;
+    if (this.#version === tools.version && !this.#isDueForFilter()) return this.#tools;
     this.#version = tools.version;
+    this.#filteredAt = performance.now();
+    this.#counts.clear();
     const wanted = tools.list().filter((tool) => barredFor(tool, this.settings) === undefined);
     for (const tool of wanted) {
       if (this.#indexed.has(tool)) continue;
@@ -45,8 +58,14 @@ export class Catalogue {
 
   /** How many tools the caller may use, as of the last {@link Catalogue.tools}. */
   count(access: Access): number {
+    const key = `${access.inventory.version} ${access.fingerprint}`;
+    let count = this.#counts.get(key);
+    if (count !== undefined) return count;
     const withheld = access.inventory.conditional.filter((tool) => this.#indexed.has(tool) && !access.sees(tool));
-    return this.#indexed.size - withheld.length;
+    count = this.#indexed.size - withheld.length;
+    if (this.#counts.size >= MAX_COUNTS) this.#counts.clear();
+    this.#counts.set(key, count);
+    return count;
   }
 
   /** The first few apps that have a tool for this caller. */
@@ -70,6 +89,11 @@ export class Catalogue {
 
   async close(): Promise<void> {
     await Promise.all([this.#tools.close(), this.#skills?.close()]);
+  }
+
+  #isDueForFilter(): boolean {
+    if (!this.settings.includeTools) return false;
+    return this.scope.tools.list().length <= LARGE_CATALOGUE || performance.now() - this.#filteredAt >= REFILTER_MS;
   }
 }
 

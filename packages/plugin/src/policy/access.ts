@@ -5,6 +5,7 @@ import type { Scope, ToolContext, ToolEntry } from "codecall/host";
 import type { Trail } from "../audit.js";
 import type { Settings } from "../options/settings.js";
 import { hasMetaPrefix, isMetaTool } from "./meta-tools.js";
+import { ruleKey } from "./rule-key.js";
 import { barredFor } from "./rules.js";
 
 export type Refusal = { readonly code: "SELF_REFERENCE" | "ACCESS_DENIED"; readonly reason: string };
@@ -17,8 +18,8 @@ export function auditRefusal(trail: Trail, name: string, { code, reason }: Refus
 /** The server's tools, arranged so that a request need not go through them all. */
 interface Inventory {
   readonly version: number;
-  /** One tool for each distinct `authorities` value, since the verdict depends on nothing else of the tool. */
-  readonly guarded: ReadonlyMap<unknown, ToolEntry>;
+  /** One tool for each distinct `authorities` rule, since the verdict depends on nothing else of the tool. */
+  readonly guarded: ReadonlyMap<string, ToolEntry>;
   /** Tools that some callers may use and others may not. */
   readonly conditional: readonly ToolEntry[];
   /** Tools with a dot in their name, by what precedes the first one. */
@@ -35,10 +36,10 @@ export class Policy {
 
   async accessFor({ authInfo, surface }: ToolContext): Promise<Access> {
     const inventory = this.#current();
-    const denials = new Map<unknown, string | undefined>();
-    for (const [authorities, tool] of inventory.guarded) {
+    const denials = new Map<string, string | undefined>();
+    for (const [rule, tool] of inventory.guarded) {
       const denial = this.scope.denial(tool, authInfo);
-      denials.set(authorities, denial instanceof Promise ? await denial : denial);
+      denials.set(rule, denial instanceof Promise ? await denial : denial);
     }
     const fingerprint = `${surface}:${[...denials.values()].map((denial) => (denial === undefined ? 1 : 0)).join("")}`;
     return new Access(this.scope, inventory, fingerprint, (tool) => {
@@ -47,8 +48,9 @@ export class Policy {
       if (barred) return barred;
       if (availableWhen?.surface?.includes(surface) === false) return `is not available on the "${surface}" surface`;
       if (authorities === undefined) return undefined;
-      if (!denials.has(authorities)) return "was added after the caller's authorities were checked";
-      const denial = denials.get(authorities);
+      const rule = ruleKey(authorities);
+      if (!denials.has(rule)) return "was added after the caller's authorities were checked";
+      const denial = denials.get(rule);
       return denial === undefined ? undefined : `is denied by its authorities: ${denial}`;
     });
   }
@@ -56,12 +58,12 @@ export class Policy {
   #current(): Inventory {
     const { tools } = this.scope;
     if (this.#inventory?.version === tools.version) return this.#inventory;
-    const guarded = new Map<unknown, ToolEntry>();
+    const guarded = new Map<string, ToolEntry>();
     const conditional: ToolEntry[] = [];
     const byPrefix = new Map<string, ToolEntry[]>();
     for (const tool of tools.list()) {
       const { availableWhen, authorities } = tool.metadata;
-      if (authorities !== undefined) guarded.set(authorities, tool);
+      if (authorities !== undefined) guarded.set(ruleKey(authorities), tool);
       if (authorities !== undefined || availableWhen?.surface) conditional.push(tool);
       const dot = tool.name.indexOf(".");
       if (dot < 1) continue;
