@@ -43,7 +43,7 @@ export function createLocalClient<Options extends RequestOptions>(
   });
   return {
     callTool: async (name, args, options) =>
-      requireComplete(name, await callTool(open(), invocationOf(options), name, args)),
+      requireComplete(name, (await callTool(open(), invocationOf(options), name, args)).outcome),
     listTools: async (options) => listTools(open(), clientRequest(identify(options))),
     listResources: async () => open().resources.list(),
     listResourceTemplates: async () => open().resources.listTemplates(),

@@ -53,11 +53,17 @@ export class Container {
     return values;
   }
 
-  /** Runs the per-request factories in reach, since they may be async. */
+  /** Runs the per-request factories in reach, since they may be async. A failure waits for whoever gets the value. */
   prepare(request: ClientRequest): Promise<unknown> | undefined {
     const slots = this.#factoriesInReach();
     if (slots.length === 0) return undefined;
-    return Promise.all(slots.map((slot) => this.#build(slot, [], request)));
+    const keep = (slot: Slot, error: unknown): unknown =>
+      (request.provided ??= new Map()).set(slot, {
+        get value(): never {
+          throw error;
+        },
+      });
+    return Promise.all(slots.map((slot) => this.#build(slot, [], request).catch((error) => keep(slot, error))));
   }
 
   has(token: Token, request?: ClientRequest): boolean {

@@ -79,7 +79,7 @@ export abstract class ExecutionContext {
     return this.#execution.invocation.inputResponses;
   }
 
-  /** The `requestState` of the last `inputRequired`. It has been through the client, which may have changed it. */
+  /** The `requestState` of the last `inputRequired`. The client can forge it, unless the server signs states. */
   get requestState(): string | undefined {
     return this.#execution.invocation.requestState;
   }

@@ -28,6 +28,9 @@ export interface RunningServer<Url extends string | undefined = string | undefin
   close(): Promise<void>;
 }
 
+/** While codecall/testing imports an entry file, that file's own `serve` call goes here. */
+export const serveRedirect: { to?: (config: ServerConfig, options: ServeOptions) => Promise<RunningServer> } = {};
+
 const stdioSchema = z.strictObject({ stdio: z.literal(true) });
 const httpSchema = z.strictObject({
   stdio: z.literal(false).optional(),
@@ -48,6 +51,7 @@ export function serve(server: Class | ServerConfig, options: ServeOptions): Prom
 export async function serve(server: Class | ServerConfig, options: ServeOptions = {}): Promise<RunningServer> {
   check(options.stdio ? stdioSchema : httpSchema, options, "serve() options");
   const config = serverConfigOf(server);
+  if (serveRedirect.to) return serveRedirect.to(config, options);
   return options.stdio ? overStdio(config) : overHttp(config, options);
 }
 
@@ -63,7 +67,7 @@ async function overStdio(config: ServerConfig): Promise<RunningServer> {
   return { url: undefined, scope: runtime.scope, close: () => connection.close().then(dispose) };
 }
 
-async function overHttp(config: ServerConfig, options: HttpOptions): Promise<RunningServer> {
+export async function overHttp(config: ServerConfig, options: HttpOptions): Promise<RunningServer<string>> {
   const { port = config.http?.port ?? 3000, host = "127.0.0.1" } = options;
   const runtime = await Runtime.start(config);
   const { logger } = runtime.scope;

@@ -34,6 +34,11 @@ export interface ServerConfig extends Members {
   apps?: readonly Class[];
   throttle?: ThrottleConfig;
   authorities?: AuthoritiesConfig;
+  /**
+   * Signs the `requestState` of `inputRequired` and ties it to its caller. `key` has 32 bytes or more, and is the same
+   * on every instance. A state lasts `ttlSeconds`, 600 by default. Without this, states travel unprotected.
+   */
+  requestState?: { key: string | Uint8Array; ttlSeconds?: number };
   /** The port that `serve` uses when it is given none. */
   http?: { port?: number };
   logging?: LoggingOptions;
@@ -52,6 +57,14 @@ const serverSchema = z.strictObject({
   apps: list,
   throttle: throttleSchema.optional(),
   authorities: authoritiesConfigSchema.optional(),
+  requestState: z
+    .strictObject({
+      key: z
+        .union([z.string(), z.instanceof(Uint8Array)])
+        .refine((key) => key.length >= 32, "Expected 32 bytes or more"),
+      ttlSeconds: z.int().positive().optional(),
+    })
+    .optional(),
   http: z.strictObject({ port: portSchema.optional() }).optional(),
   logging: z
     .strictObject({
@@ -62,7 +75,7 @@ const serverSchema = z.strictObject({
 });
 
 export const apps = new Declarations<AppMetadata>("@App");
-const servers = new Declarations<ServerConfig>("@FrontMcp");
+export const servers = new Declarations<ServerConfig>("@FrontMcp");
 
 export function App(metadata: AppMetadata): Decorator {
   check(appSchema, metadata, `@App "${metadata?.name}"`);

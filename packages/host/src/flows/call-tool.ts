@@ -29,8 +29,14 @@ type Outcome = CallToolResult | InputRequiredResult;
 const MAX_NESTING = 32;
 
 /** Runs a client's call. Rejects with the failure; `errorResult` turns that into what the client sees. */
-export function callTool(runtime: Runtime, invocation: Invocation, name: string, args: unknown): Promise<Outcome> {
-  return new CallRun(runtime, invocation, name, args, []).run();
+export async function callTool(
+  runtime: Runtime,
+  invocation: Invocation,
+  name: string,
+  args: unknown,
+): Promise<{ outcome: Outcome; tool?: ToolEntry }> {
+  const run = new CallRun(runtime, invocation, name, args, []);
+  return { outcome: await run.run(), tool: run.state.tool };
 }
 
 /** For a caller that is code, and so cannot answer a tool's question. */
@@ -44,6 +50,7 @@ class CallRun extends FlowRun<CallFields> {
   readonly #invocation: Invocation;
   readonly #target: string | ToolEntry;
   readonly #listeners: CallToolOptions | undefined;
+  readonly #callersSignals: readonly AbortSignal[];
   #releases: (() => void)[] | undefined;
 
   constructor(
@@ -72,6 +79,7 @@ class CallRun extends FlowRun<CallFields> {
     this.#invocation = invocation;
     this.#target = target;
     this.#listeners = listeners;
+    this.#callersSignals = invocation.signals;
   }
 
   async run(): Promise<Outcome> {
@@ -247,6 +255,8 @@ class CallRun extends FlowRun<CallFields> {
     const { name, metadata } = this.#tool;
     const context = this.#context;
     const invocation = this.#invocation;
+    // An Around hook may run this stage again after a timeout, whose signal is then spent.
+    invocation.signals = this.#callersSignals;
     const cancelled = abortedSignal(invocation);
     if (cancelled) throw new CancelledError(name, cancelled.reason);
     const timeoutMs = this.#runtime.guards.timeoutMs(metadata.timeout);
@@ -258,7 +268,7 @@ class CallRun extends FlowRun<CallFields> {
       if (returned !== undefined) context.output = returned;
     } catch (thrown) {
       if (thrown instanceof EarlyAnswer) context.output = thrown.value;
-      else if (thrown instanceof McpError ? thrown.isPublic : false) throw thrown;
+      else if (thrown instanceof McpError && thrown.isPublic) throw thrown;
       else if (thrown !== undefined && thrown === invocation.failure) throw thrown;
       else if (abortedSignal(invocation)) throw new CancelledError(name, thrown);
       else throw new ToolExecutionError(name, thrown);

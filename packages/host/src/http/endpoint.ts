@@ -1,6 +1,13 @@
-import { type AuthInfo, type ServerContext, createMcpHandler, isLegacyRequest } from "@modelcontextprotocol/server";
+import {
+  type AuthInfo,
+  type Server,
+  type ServerContext,
+  createMcpHandler,
+  isLegacyRequest,
+} from "@modelcontextprotocol/server";
 import { type LocalClient, createLocalClient } from "../client.js";
 import { type AuthContext, type RequestContext, identify } from "../identity.js";
+import { isRecord } from "../json.js";
 import type { MaybePromise } from "../maybe.js";
 import type { Exchange } from "../platform/contract.js";
 import { createSdkServer, onToolsChanged } from "../protocol/sdk-server.js";
@@ -27,9 +34,13 @@ export interface Endpoint {
 }
 
 export function createEndpoint(runtime: Runtime, { authenticate, routes, ...options }: EndpointOptions): Endpoint {
-  const createServer = (): ReturnType<typeof createSdkServer> => createSdkServer(runtime, contextOf);
+  const createServer = (onRequest?: (ctx: ServerContext) => void): Server =>
+    createSdkServer(runtime, (ctx) => {
+      onRequest?.(ctx);
+      return contextOf(ctx);
+    });
   const sessions = options.sessions === false ? undefined : new Sessions(createServer, options.sessions);
-  const handler = createMcpHandler(createServer, {
+  const handler = createMcpHandler(() => createServer(), {
     legacy: sessions ? "reject" : "stateless",
     onerror: (error) => runtime.scope.logger.debug("An HTTP request was refused", { error: error.message }),
   });
@@ -42,6 +53,10 @@ export function createEndpoint(runtime: Runtime, { authenticate, routes, ...opti
     async respond(request, exchange) {
       const auth = await authenticate?.(request);
       if (auth instanceof Response) return auth;
+      // A `false` or a `null` was meant as a refusal, and must not pass for an anonymous caller.
+      if (auth !== undefined && !(isRecord(auth) && (auth.user || auth.token))) {
+        throw new TypeError("authenticate() must give { user } or { token }, a Response, or undefined");
+      }
       const metadata = { clientIp: exchange.clientIp, userAgent: request.headers.get("user-agent") ?? undefined };
       const contextIn = (sessionId?: string): RequestContext => identify("http", auth, metadata, sessionId);
 

@@ -1,6 +1,11 @@
 // Guarantees: a session answers only the caller that opened it, and looks absent to any other. Anonymous callers
 // hold a session by its unguessable id alone. The number of sessions is bounded, and an idle one expires.
-import { type AuthInfo, type Server, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import {
+  type AuthInfo,
+  type Server,
+  type ServerContext,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import type { Exchange } from "../platform/contract.js";
 import { randomHex } from "../random.js";
 
@@ -10,6 +15,8 @@ export interface SessionOptions {
   /** At this many, the longest idle makes room; if none is idle, a new client gets 503. Default 10,000. */
   max?: number;
 }
+
+type ServerFactory = (onRequest: (ctx: ServerContext) => void) => Server;
 
 interface Session {
   readonly id: string;
@@ -24,11 +31,12 @@ export class Sessions {
   readonly #all = new Map<string, Session>();
   /** Longest idle first, each with its expiry timer. */
   readonly #idle = new Map<Session, ReturnType<typeof setTimeout>>();
-  readonly #createServer: () => Server;
+  readonly #createServer: ServerFactory;
   readonly #idleMs: number;
   readonly #max: number;
+  #closed = false;
 
-  constructor(createServer: () => Server, { idleMs = 30 * 60_000, max = 10_000 }: SessionOptions = {}) {
+  constructor(createServer: ServerFactory, { idleMs = 30 * 60_000, max = 10_000 }: SessionOptions = {}) {
     this.#createServer = createServer;
     this.#idleMs = idleMs;
     this.#max = max;
@@ -53,12 +61,16 @@ export class Sessions {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await Promise.all([...this.#all.values()].map((session) => this.#end(session)));
   }
 
   async #open(request: Request, exchange: Exchange, owner: string | undefined, authInfo: AuthInfo): Promise<Response> {
     const id = randomHex(16);
-    const server = this.#createServer();
+    // A cancelled request gets no answer, so nothing else would ever end its stream.
+    const server = this.#createServer(({ mcpReq }) =>
+      mcpReq.signal.addEventListener("abort", () => transport.closeSSEStream(mcpReq.id)),
+    );
     const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id });
     const session: Session = { id, owner, server, transport, openExchanges: 0 };
     server.onclose = () => this.#forget(session);
@@ -69,7 +81,7 @@ export class Sessions {
       await server.close();
       return response;
     }
-    if (!this.#makeRoom()) {
+    if (this.#closed || !this.#makeRoom()) {
       await server.close();
       return rpcError(503, -32000, `The server is at its limit of ${this.#max} sessions`, { "retry-after": "5" });
     }

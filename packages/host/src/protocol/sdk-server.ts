@@ -8,6 +8,7 @@ import {
   ProtocolErrorCode,
   Server,
   type ServerContext,
+  createRequestStateCodec,
   isInputRequiredResult,
 } from "@modelcontextprotocol/server";
 import { InvalidInputError, McpError, ResourceNotFoundError, clientView, errorResult } from "../errors.js";
@@ -21,9 +22,17 @@ import type { Runtime } from "../runtime.js";
 /** An SDK server over the runtime. It holds nothing of its own, so one is made for each connection or request. */
 export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext) => RequestContext): Server {
   const { config, scope, resources, prompts } = runtime;
+  const codec =
+    config.requestState &&
+    createRequestStateCodec<string>({ ...config.requestState, bind: (ctx) => identify(ctx).caller ?? "" });
+  const seal = async <Result>(result: Result, ctx: ServerContext): Promise<Result> =>
+    codec && isInputRequiredResult(result) && result.requestState !== undefined
+      ? { ...result, requestState: await codec.mint(result.requestState, ctx) }
+      : result;
   const server = new Server(config.info, {
     capabilities: { tools: { listChanged: true }, resources: {}, prompts: {}, logging: {} },
     instructions: config.instructions,
+    requestState: codec && { verify: codec.verify },
   });
   server.onerror = (error) => scope.logger.debug("A protocol error", { error });
 
@@ -44,19 +53,23 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
     listTools(runtime, clientRequest(identify(ctx))).catch(asProtocolError),
   );
   server.setRequestHandler("tools/call", async ({ params }, ctx) => {
-    const outcome = await callTool(runtime, invocationOf(ctx), params.name, params.arguments).catch(errorResult);
-    if (isInputRequiredResult(outcome) || outcome.structuredContent === undefined) return outcome;
-    // A raw schema or an upstream's result may have a root that older clients need to have wrapped.
-    return server.projectCallToolResult(outcome, runtime.tools.find(params.name)?.metadata.rawOutputSchema);
+    try {
+      const { outcome, tool } = await callTool(runtime, invocationOf(ctx), params.name, params.arguments);
+      if (isInputRequiredResult(outcome)) return await seal(outcome, ctx);
+      // A raw schema or an upstream's result may have a root that older clients need to have wrapped.
+      return server.projectCallToolResult(outcome, tool?.metadata.rawOutputSchema);
+    } catch (error) {
+      return errorResult(error);
+    }
   });
   server.setRequestHandler("resources/list", () => resources.list());
   server.setRequestHandler("resources/templates/list", () => resources.listTemplates());
   server.setRequestHandler("resources/read", ({ params }, ctx) =>
-    resources.read(invocationOf(ctx), params.uri).catch(asProtocolError),
+    resources.read(invocationOf(ctx), params.uri).then((result) => seal(result, ctx), asProtocolError),
   );
   server.setRequestHandler("prompts/list", () => prompts.list());
   server.setRequestHandler("prompts/get", ({ params }, ctx) =>
-    prompts.get(invocationOf(ctx), params.name, params.arguments).catch(asProtocolError),
+    prompts.get(invocationOf(ctx), params.name, params.arguments).then((result) => seal(result, ctx), asProtocolError),
   );
   return server;
 }

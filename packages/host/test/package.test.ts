@@ -1,0 +1,95 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { runInNewContext } from "node:vm";
+import * as host from "codecall/host";
+import { build, transform } from "esbuild";
+import { afterAll, expect, test, vi } from "vitest";
+
+const root = fileURLToPath(new URL("../../../", import.meta.url));
+const fixtures = join(root, "packages/host/test/fixtures");
+// Inside the package, so that what is written there can import it by name.
+mkdirSync(join(root, ".cache"), { recursive: true });
+const scratch = mkdtempSync(join(root, ".cache/host-"));
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+const node = (...args) =>
+  promisify(execFile)(process.execPath, args).then(
+    ({ stdout }) => stdout,
+    (error) => expect.unreachable(`${error.stdout}${error.stderr}`),
+  );
+
+test("the exports are these", () => {
+  expect(Object.keys(host).sort().join(" ")).toBe(
+    "App AuthorityDeniedError CancelledError ConcurrencyLimitError DynamicPlugin ExecutionTimeoutError FlowHooksOf " +
+      "FrontMcp FrontMcpInstance InputRequiredError InvalidInputError InvalidOutputError ListToolsHook McpError Plugin " +
+      "Prompt PromptContext Provider ProviderScope PublicMcpError RateLimitError Resource ResourceContext " +
+      "ResourceNotFoundError ResourceTemplate Scope Tool ToolContext ToolExecutionError ToolHook ToolNotFoundError " +
+      "acceptedContent buildPartitionContext createGuardManager errorResult inputRequired prompt resource " +
+      "resourceTemplate serve skill tool z",
+  );
+});
+
+test.each([
+  ["standard", []],
+  ["legacy", ["--experimentalDecorators", "--emitDecoratorMetadata"]],
+])("a strictly typed app compiles and runs with %s decorators", async (form, flags) => {
+  const outDir = join(scratch, form);
+  const options = "--ignoreConfig --strict --skipLibCheck --target es2022 --module nodenext --types node".split(" ");
+  const tsc = join(root, "node_modules/typescript/bin/tsc");
+  await node(tsc, ...options, ...flags, "--rootDir", fixtures, "--outDir", outDir, join(fixtures, "typed-app.ts"));
+  expect(JSON.parse(await node(join(outDir, "typed-app.js")))).toEqual({
+    seats: { room: "attic", seats: 4 },
+    double: { value: 2 },
+    room: 1,
+    greet: 1,
+    injected: form === "legacy",
+    trace: ["default:default:seats", "own:seats"],
+  });
+});
+
+test("bundled for a browser, the host serves a client with web globals alone and no eval", async () => {
+  const contents = `
+    import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
+    import { FrontMcpInstance, serve } from "codecall/host";
+    import { shop } from "./shop.js";
+    globalThis.done = (async () => {
+      const server = await FrontMcpInstance.createDirect(shop());
+      const [near, far] = InMemoryTransport.createLinkedPair();
+      await server.connect(far);
+      const client = new Client({ name: "page", version: "1" });
+      await client.connect(near);
+      await client.listTools();
+      const result = await client.callTool({ name: "stock", arguments: { item: "tea" } });
+      await server.dispose();
+      return [result.content[0].text, await serve(shop(), { stdio: true }).catch((error) => error.message)];
+    })();`;
+  const bundle = await build({
+    stdin: { contents, resolveDir: fixtures },
+    bundle: true,
+    platform: "browser",
+    write: false,
+  });
+  const web = { AbortController, AbortSignal, TextDecoder, TextEncoder, URL, Uint8Array, atob, btoa, console, crypto };
+  const worker = { ...web, clearTimeout, performance, queueMicrotask, setTimeout, structuredClone };
+  runInNewContext(bundle.outputFiles[0].text, worker, { contextCodeGeneration: { strings: false } });
+  expect([...(await worker.done)]).toEqual(['{"found":true,"count":3}', expect.stringContaining("serve() needs Node")]);
+});
+
+const page = readFileSync(join(root, "docs/host.md"), "utf8");
+const examples = [...page.matchAll(/```ts\n([^]*?)```\s+```text\n([^]*?)```/g)].map((match) => match.slice(1));
+
+test("every example in the docs prints what the docs say", async () => {
+  expect(examples.length).toBe(page.split("```ts").length - 1);
+  for (const [index, [source, output]] of examples.entries()) {
+    const file = join(scratch, `example-${index}.mjs`);
+    writeFileSync(file, (await transform(source, { loader: "ts", target: "es2022" })).code);
+    const log = vi.spyOn(console, "log").mockReturnValue();
+    await import(file);
+    const printed = log.mock.calls.map((args) => `${args.join(" ")}\n`).join("");
+    log.mockRestore();
+    expect(printed).toBe(output);
+  }
+});
