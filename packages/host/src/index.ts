@@ -11,12 +11,19 @@ export {
   type PluginRegistration,
 } from "./declare/plugin.js";
 export { Provider, ProviderScope, type ProviderEntry, type Token } from "./declare/provider.js";
-export { Tool, tool, type ToolDeclaration, type ToolMetadata } from "./declare/tool.js";
+export { Tool, tool, type FunctionTool, type ToolDeclaration, type ToolMetadata } from "./declare/tool.js";
 export { ToolContext, type CallToolOptions } from "./tools/context.js";
 export type { ToolEntry } from "./tools/entry.js";
 
-export { Prompt, PromptContext, prompt } from "./content/prompts.js";
-export { Resource, ResourceContext, ResourceTemplate, resource, resourceTemplate } from "./content/resources.js";
+export { Prompt, PromptContext, prompt, type PromptFunction } from "./content/prompts.js";
+export {
+  Resource,
+  ResourceContext,
+  ResourceTemplate,
+  resource,
+  resourceTemplate,
+  type ResourceFunction,
+} from "./content/resources.js";
 export { skill, type Skill, type SkillEntry } from "./content/skills.js";
 
 export type { FlowCtxOf } from "./flows/flows.js";

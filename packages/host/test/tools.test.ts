@@ -119,6 +119,18 @@ describe("a nested call", () => {
     expect(onProgress).not.toHaveBeenCalled();
   });
 
+  test("reports the tool's return, also when its output is then refused", async () => {
+    const outer = fn("outer", async (_input, ctx) => {
+      const returned = [];
+      for (const name of ["throws", "bad_output"]) {
+        await expect(ctx.callTool(name, {}, { onReturn: () => returned.push(name) })).rejects.toThrow();
+      }
+      return returned;
+    });
+    const tools = [outer, fn("throws", () => Promise.reject(new Error("no"))), fn("bad_output", () => NaN)];
+    expect(await (await direct({ tools })).value("outer")).toEqual(["bad_output"]);
+  });
+
   test("is cancelled with its parent, and none starts afterwards", async () => {
     const [started, late, controller] = [deferred(), vi.fn(), new AbortController()];
     const inner = fn("inner", async (_input, { signal }) => {

@@ -22,7 +22,7 @@ export interface PromptMetadata {
 }
 
 type Args = [args: Record<string, string>];
-type PromptFunction = FunctionDeclaration<PromptMetadata, Args>;
+export type PromptFunction = FunctionDeclaration<PromptMetadata, Args>;
 export type PromptDeclaration = Class<PromptContext<object>> | PromptFunction;
 
 /** The base class of a prompt. A new instance serves each request. */

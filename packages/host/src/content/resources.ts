@@ -36,7 +36,7 @@ export interface ResourceTemplateMetadata extends CommonMetadata {
 
 type Metadata = ResourceMetadata | ResourceTemplateMetadata;
 type Args = [uri: string, params: Record<string, string>];
-type ResourceFunction = FunctionDeclaration<Metadata, Args>;
+export type ResourceFunction = FunctionDeclaration<Metadata, Args>;
 export type ResourceDeclaration = Class<ResourceContext<object>> | ResourceFunction;
 
 /** The base class of a resource or a resource template. A new instance serves each read. */
