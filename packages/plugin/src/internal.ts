@@ -1,6 +1,7 @@
-// What the gateway needs in order to add a face of its own. Users cannot import it.
+// What the gateway needs in order to add a face of its own, and the playground to explain a decision.
+// Users cannot import it.
 export { declaredTool } from "./catalogue/describe.js";
-export { declareAll } from "./declarations/index.js";
+export { declareAll, signature } from "./declarations/index.js";
 export { checkArguments } from "./arguments/index.js";
 export { Breach } from "./gate/breach.js";
 export { toolErrorOf } from "./gate/failure.js";
@@ -9,10 +10,14 @@ export type { GuestPart, Kit } from "./guest/kit.js";
 export { consoleGlobal } from "./guest/logging.js";
 export { setupSource } from "./guest/setup.js";
 export { CODE_EXECUTION, type Limits } from "./options/presets.js";
-export { META_TOOL } from "./policy/meta-tools.js";
+export type { Access } from "./policy/access.js";
+export { META_TOOL, isMetaTool, listedName } from "./policy/meta-tools.js";
 export { Namespaces } from "./policy/namespaces.js";
+export { hiddenFor } from "./policy/rules.js";
+export { checkNames } from "./runner/check-first.js";
 export type { Ending } from "./runner/ending.js";
 export type { Face } from "./runner/face.js";
-export { runScript } from "./runner/run-script.js";
+export { diagnose } from "./runner/hints.js";
+export { compileScript, runScript } from "./runner/run-script.js";
 export type { RunRequest } from "./runs/run.js";
 export { Runtime } from "./runtime.js";

@@ -8,13 +8,18 @@ import { isMetaTool } from "./meta-tools.js";
 const RESERVED_NAME = /^\s*(system:|internal:|__)/i;
 
 /** Whether a client may call the tool by name. It is listed too, unless the host hides it. */
-export function isExposed(tool: ToolEntry, { mode, appIds }: Settings): boolean {
-  if (isMetaTool(tool)) return true;
+export function isExposed(tool: ToolEntry, settings: Settings): boolean {
+  return hiddenFor(tool, settings) === undefined;
+}
+
+/** Why a client may not call the tool by name, if so. */
+export function hiddenFor(tool: ToolEntry, { mode, appIds }: Settings): string | undefined {
   const visible = tool.metadata.codecall?.visibleInListTools;
-  if (tool.visibility !== "public") return visible === true;
-  if (mode !== "codecall_only") return visible !== false;
+  if (isMetaTool(tool) || visible === true) return undefined;
+  if (tool.visibility !== "public") return `has visibility "${tool.visibility}"`;
+  if (mode !== "codecall_only") return visible === false ? "sets visibleInListTools: false" : undefined;
   const managed = !appIds?.length || (tool.appId !== undefined && appIds.includes(tool.appId));
-  return !managed || visible === true;
+  return managed ? "does not set visibleInListTools: true" : undefined;
 }
 
 /** Why no caller may use the tool through CodeCall, if so. */

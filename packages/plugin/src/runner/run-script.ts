@@ -79,7 +79,7 @@ async function attempt(session: Session, script: Unchecked): ReturnType<Executio
   }
 
   const table = new Namespaces(access, limits.dialect);
-  const verdict = await compile(session, script, face.hasToolGlobals ? table.names : []);
+  const verdict = await compileScript(session, script, face.hasToolGlobals ? table.names : []);
   if (verdict.kind === "refused") {
     session.trail("SECURITY_AST_BLOCKED", { blocked: verdict.issues[0]?.code, reason: verdict.issues[0]?.text });
   }
@@ -94,9 +94,13 @@ async function attempt(session: Session, script: Unchecked): ReturnType<Executio
   return new Execution(session, { ...script, program, namespaces }).run();
 }
 
-function compile(
-  { runtime, context }: Session,
-  { face, request, limits }: Unchecked,
+export function compileScript(
+  { runtime, context }: Omit<Session, "trail">,
+  {
+    face,
+    request,
+    limits,
+  }: Pick<Unchecked, "request" | "limits"> & { face: Pick<Face, "hasToolGlobals" | "compileOptions"> },
   namespaces: string[],
 ): Promise<Verdict> {
   const { dialect, allowLoops, disabledBuiltins, disabledGlobals } = limits;
