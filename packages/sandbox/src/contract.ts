@@ -15,6 +15,8 @@ export interface Sandbox {
   readonly engine: EngineName;
   /** Why this engine runs, as a phrase for the operator's log. */
   readonly engineReason: string;
+  /** Whether {@link Bridge.requestSync} works. It needs shared memory, which a page has only if cross-origin isolated. */
+  readonly canBlock: boolean;
   /** Never rejects: every failure is an outcome. */
   run(job: Job): Promise<Outcome>;
   /** Applies to jobs that have not started. */

@@ -8,6 +8,7 @@ type Refusal = Extract<Outcome, { kind: "refused" }>["reason"];
 export class Pool implements Sandbox {
   readonly engine: EngineName;
   readonly engineReason: string;
+  readonly canBlock: boolean;
   readonly #fleet: Fleet;
   readonly #maxQueued: number;
   readonly #active = new Group();
@@ -18,6 +19,7 @@ export class Pool implements Sandbox {
   constructor(engine: EngineName, engineReason: string, fleet: Fleet, options: SandboxOptions) {
     this.engine = engine;
     this.engineReason = engineReason;
+    this.canBlock = engine !== "quickjs" || typeof SharedArrayBuffer === "function";
     this.#fleet = fleet;
     this.#maxQueued = checkCount("maxQueued", options.maxQueued, 0);
     this.resize(options.maxActive);

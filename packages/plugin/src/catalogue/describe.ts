@@ -20,6 +20,18 @@ export function schemasOf(
   };
 }
 
+/** The JSON of {@link schemasOf} for every usable tool, with the names that resolve to it. */
+export function definitionsOf(access: Access): [names: string[], json: string][] {
+  return access.list().flatMap((tool) => {
+    const names = [tool.name, tool.fullName, ...(tool.metadata.aliases ?? [])];
+    try {
+      return [[names.filter((name) => access.find(name) === tool), JSON.stringify(schemasOf(tool, access))]];
+    } catch {
+      return []; // A schema that has no JSON form must not fail the scripts that never ask for it.
+    }
+  });
+}
+
 export function descriptionOf({ name, metadata }: ToolEntry): string {
   return metadata.description || `Tool: ${name}`;
 }

@@ -18,6 +18,8 @@ export interface StartData {
   readonly namespaces: readonly (readonly [string, readonly (readonly [string, string])[]])[];
   /** Set when the script must behave the same way again. */
   readonly replay?: { readonly seed: readonly number[]; readonly now: number };
+  /** Set where the realm cannot block on the server: each usable tool's names, and what `getTool` gives for them. */
+  readonly unblocked?: { readonly tools: readonly (readonly [names: readonly string[], json: string])[] };
   readonly input?: unknown;
 }
 
@@ -63,7 +65,9 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
 
   const timed = (reply: string): string => {
     const end = reply.indexOf("\n");
-    kit.now = +reply.slice(0, end);
+    const at = +reply.slice(0, end);
+    // A realm that waits by itself may be ahead of a reply that was already on its way.
+    if (at > kit.now) kit.now = at;
     return reply.slice(end + 1);
   };
 

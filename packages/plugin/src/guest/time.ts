@@ -44,6 +44,13 @@ export function replayableGlobals(kit: Kit): void {
   const RealDate = Date;
   const { construct } = Reflect;
   const ProxyClass = Proxy;
+  const realNow = Date.now;
+
+  const wait = (ms: number): void => {
+    if (!kit.data.unblocked) return void kit.askSync("sleep", `0\n${ms}`);
+    for (const until = realNow() + ms; realNow() < until;);
+    kit.now += ms;
+  };
 
   kit.onStart(() => {
     if (!kit.data.replay) return;
@@ -53,7 +60,7 @@ export function replayableGlobals(kit: Kit): void {
       reads = seen === kit.now ? reads + 1 : 0;
       seen = kit.now;
       // A script that spins until the clock moves would never end, so it is given a short wait.
-      if (reads >= 20_000) kit.askSync("sleep", "0\n5");
+      if (reads >= 20_000) wait(5);
       return kit.now;
     };
     const clocked = new ProxyClass(RealDate, {

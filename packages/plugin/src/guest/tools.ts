@@ -86,8 +86,14 @@ export function toolGlobals(kit: Kit): void {
     });
 
   kit.define("callTool", callTool);
+  const describe = (name: string): string => {
+    const { unblocked } = kit.data;
+    if (!unblocked) return kit.bridge.requestSync("describe", name);
+    kit.bridge.notice("described", "");
+    return unblocked.tools.find(([names]) => names.includes(name))?.[1] ?? "";
+  };
   kit.define("getTool", (name: unknown): unknown => {
-    const reply = kit.bridge.requestSync("describe", typeof name === "string" ? name.slice(0, 1000) : "");
+    const reply = describe(typeof name === "string" ? name.slice(0, 1000) : "");
     return reply === "" ? undefined : parse(reply);
   });
   kit.onStart(() => {

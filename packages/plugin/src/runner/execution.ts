@@ -2,7 +2,7 @@
 // and counted here, and the first breach ends the script whatever the realm reports afterwards.
 import type { Program } from "#agentscript";
 import type { JobHost } from "#sandbox";
-import { schemasOf } from "../catalogue/describe.js";
+import { definitionsOf, schemasOf } from "../catalogue/describe.js";
 import { Breach, toBreach } from "../gate/breach.js";
 import { toolErrorOf } from "../gate/failure.js";
 import { Gate } from "../gate/gate.js";
@@ -164,7 +164,7 @@ export class Execution implements JobHost {
     this.#guard(() => {
       if (op === "wake") return this.#timers.wake(payload);
       this.#count();
-      this.#logs.add(op, payload);
+      if (op !== "described") this.#logs.add(op, payload);
     });
   }
 
@@ -208,7 +208,7 @@ export class Execution implements JobHost {
   }
 
   #startData(): StartData {
-    const { limits, namespaces, run, request } = this.script;
+    const { access, limits, namespaces, run, request } = this.script;
     // JSON turns `Infinity` into the `null` that the realm reads as no limit.
     return {
       values: {
@@ -223,6 +223,7 @@ export class Execution implements JobHost {
       maxParallelItems: limits.maxParallelItems,
       namespaces,
       replay: run && { seed: run.head.seed, now: run.head.startedAt },
+      unblocked: this.session.runtime.sandbox.canBlock ? undefined : { tools: definitionsOf(access) },
       input: request.input,
     };
   }
