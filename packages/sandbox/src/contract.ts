@@ -75,7 +75,10 @@ export interface JobHost {
    */
   request(op: string, payload: string, reply: (text: string) => void): void;
   notice(op: string, payload: string): void;
-  /** The guest has handled every reply given so far and cannot go on without another, in a blocking request too. */
+  /**
+   * The guest has handled every reply given so far and cannot go on without another, in a blocking request too. It is
+   * called within a few milliseconds of that, unless a reply comes first.
+   */
   idle?(): void;
 }
 

@@ -5,6 +5,7 @@ import {
   MAX_OP_LENGTH,
   exceedsBytes,
   messageOf,
+  type Command,
   type Ending,
   type Report,
   type Run,
@@ -45,14 +46,12 @@ export class Execution implements RealmHost {
     });
   }
 
-  reply(id: number, text: string): void {
+  obey(command: Exclude<Command, { type: "prepare" | "run" }>): void {
+    if (command.type === "probe") return this.#reportIdle();
+    if (command.type === "cancel") return this.#task(() => this.end("aborted", ""));
     this.#outstanding--;
     this.#replies++;
-    this.#task(() => this.#realm?.deliver(id, text));
-  }
-
-  cancel(): void {
-    this.#task(() => this.end("aborted", ""));
+    this.#task(() => this.#realm?.deliver(command.id, command.text));
   }
 
   request(id: number, op: string, text: string): string | undefined {
@@ -94,6 +93,10 @@ export class Execution implements RealmHost {
     }
     if (this.#outstanding === 0) this.end("stalled", "");
     if (this.#end) this.#link.report({ type: "end", ...this.#end });
-    else if (this.#run.reportIdle) this.#link.report({ type: "idle", replies: this.#replies });
+    else if (this.#run.reportIdle) this.#reportIdle();
+  }
+
+  #reportIdle(): void {
+    this.#link.report({ type: "idle", replies: this.#replies });
   }
 }

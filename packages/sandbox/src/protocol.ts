@@ -12,6 +12,7 @@ export interface Run {
   readonly data: string;
   readonly timeoutMs: number;
   readonly maxMessageBytes: number;
+  /** Whether to report each time the guest goes idle, without waiting for a probe. */
   readonly reportIdle: boolean;
 }
 
@@ -20,6 +21,8 @@ export type Command =
   | ({ readonly type: "prepare" } & RealmSpec)
   | Run
   | { readonly type: "reply"; readonly id: number; readonly text: string }
+  /** Asks for an `idle` report once the guest has handled everything before this. */
+  | { readonly type: "probe" }
   | { readonly type: "cancel" };
 
 /** How a job can end inside a child or worker, which then goes on to take another. */

@@ -13,6 +13,9 @@ import {
 } from "./protocol.js";
 import { after, type Timer } from "./timers.js";
 
+/** Most replies come sooner than this, and a guest that is about to get one need not say that it waits. */
+const PROBE_AFTER_MS = 2;
+
 export class Session {
   readonly job: Job;
   /** The child or worker must not be used again. */
@@ -24,7 +27,9 @@ export class Session {
   #meter: CpuMeter | undefined;
   #replies = 0;
   #blocked = false;
-  #idleCheckDue = false;
+  /** The number of replies given when the host last heard that the guest was idle. */
+  #idleAtReplies = -1;
+  #probe: Timer | undefined;
   #ended = false;
 
   constructor(job: Job, onEnd: (outcome: Outcome) => void) {
@@ -39,12 +44,13 @@ export class Session {
   }
 
   start(executor: Executor): void {
-    const { code, data, host, budgets } = this.job;
+    const { code, data, budgets } = this.job;
     const { timeoutMs, maxMessageBytes } = budgets;
     this.#executor = executor;
     if (executor.cpuMs) this.#meter = new CpuMeter(executor, timeoutMs, () => this.#breach({ kind: "timeout" }));
-    const reportIdle = host.idle !== undefined || this.#meter?.needsIdleReports === true;
+    const reportIdle = this.#meter?.needsIdleReports === true;
     executor.send({ type: "run", code, data, timeoutMs, maxMessageBytes, reportIdle });
+    this.#probeSoon();
   }
 
   receive(report: Report): void {
@@ -52,7 +58,7 @@ export class Session {
     try {
       this.#handle(report);
     } catch (error) {
-      this.#hostFailed(error);
+      this.end({ kind: "crashed", message: `The job's host threw: ${messageOf(error)}` });
     }
   }
 
@@ -60,6 +66,7 @@ export class Session {
     if (this.#ended) return;
     this.#ended = true;
     clearTimeout(this.#deadline);
+    clearTimeout(this.#probe);
     this.#meter?.stop();
     this.job.signal?.removeEventListener("abort", this.#abort);
     this.#onEnd(outcome);
@@ -76,7 +83,8 @@ export class Session {
         return;
       case "idle":
         // A reply still on its way makes the report stale.
-        if (report.replies !== this.#replies) return;
+        if (report.replies !== this.#replies || report.replies === this.#idleAtReplies) return;
+        this.#idleAtReplies = report.replies;
         this.#meter?.pause();
         return host.idle?.();
       case "end":
@@ -90,6 +98,7 @@ export class Session {
     if (id === BLOCKING) {
       this.#blocked = true;
       this.#meter?.pause();
+      this.#probeSoon();
     }
     let replied = false;
     this.job.host.request(op, payload, (text) => {
@@ -98,24 +107,21 @@ export class Session {
       this.#replies++;
       if (id === BLOCKING) this.#blocked = false;
       this.#executor?.send({ type: "reply", id, text });
-      if (this.#blocked) this.#checkIdleSoon();
-      else this.#meter?.resume();
-    });
-    if (this.#blocked) this.#checkIdleSoon();
-  }
-
-  /** A blocked guest reports nothing, since the server already knows that only one reply can move it. */
-  #checkIdleSoon(): void {
-    if (this.#idleCheckDue || !this.job.host.idle) return;
-    this.#idleCheckDue = true;
-    queueMicrotask(() => {
-      this.#idleCheckDue = false;
-      if (this.#blocked) this.receive({ type: "idle", replies: this.#replies });
+      if (!this.#blocked) this.#meter?.resume();
+      this.#probeSoon();
     });
   }
 
-  #hostFailed(error: unknown): void {
-    this.end({ kind: "crashed", message: `The job's host threw: ${messageOf(error)}` });
+  #probeSoon(): void {
+    if (this.#probe !== undefined || !this.job.host.idle) return;
+    const replies = this.#replies;
+    this.#probe = after(PROBE_AFTER_MS, () => {
+      this.#probe = undefined;
+      if (replies !== this.#replies) this.#probeSoon();
+      // A blocked guest cannot answer, and need not: only one reply can move it.
+      else if (this.#blocked) this.receive({ type: "idle", replies });
+      else this.#executor?.send({ type: "probe" });
+    });
   }
 
   #breach(outcome: Outcome): void {

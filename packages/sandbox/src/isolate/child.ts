@@ -17,7 +17,7 @@ const RSS_SLACK_MB = 96;
 class Pipes implements Link {
   readonly #reader = new FrameReader();
   readonly #watchdog: Watchdog;
-  /** Replies that came during a blocking request. */
+  /** Commands that came during a blocking request. */
   readonly #held: Command[] = [];
   #buffer = Buffer.allocUnsafe(0);
 
@@ -37,8 +37,8 @@ class Pipes implements Link {
   awaitReply(): string | undefined {
     for (;;) {
       const command = this.#read();
-      if (command.type !== "reply") return undefined;
-      if (command.id === BLOCKING) return command.text;
+      if (command.type === "cancel") return undefined;
+      if (command.type === "reply" && command.id === BLOCKING) return command.text;
       this.#held.push(command);
     }
   }
@@ -90,10 +90,8 @@ function serve(addonPath: string, serverPid: number): never {
       watchdog.limitCpu(command.timeoutMs);
       execution = new Execution(command, pipes);
       execution.start(realms.take());
-    } else if (command.type === "reply") {
-      execution?.reply(command.id, command.text);
     } else {
-      execution?.cancel();
+      execution?.obey(command);
     }
     if (execution?.ended) {
       execution = undefined;

@@ -13,6 +13,8 @@ export function isolateEngine(): Engine {
   const args = [
     "--no-node-snapshot",
     "--no-warnings",
+    // Helper threads would spend a script's CPU budget several times as fast as the clock runs.
+    "--single-threaded-gc",
     process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission",
     "--allow-addons",
     "--allow-worker",

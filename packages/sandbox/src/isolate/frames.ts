@@ -6,7 +6,7 @@
 import { ENDINGS, isWellFormed, type Command, type Report } from "../protocol.js";
 
 const HEADER_BYTES = 14;
-const TYPES = ["prepare", "run", "reply", "cancel", "ready", "request", "notice", "idle", "end"] as const;
+const TYPES = ["prepare", "run", "reply", "cancel", "ready", "request", "notice", "idle", "end", "probe"] as const;
 
 export interface Frame {
   readonly type: (typeof TYPES)[number];
@@ -49,6 +49,7 @@ export function toCommand({ type, number, head, body }: Frame): Command {
     }
     case "reply":
       return { type, id: number, text: body };
+    case "probe":
     case "cancel":
       return { type };
     default:

@@ -97,10 +97,8 @@ class QuickJsWorker implements Link {
       this.#window = { messages: 0, length: 0, since: performance.now() };
       this.#execution = new Execution(command, this);
       this.#execution.start(this.#realm);
-    } else if (command.type === "reply") {
-      this.#execution?.reply(command.id, command.text);
     } else {
-      this.#execution?.cancel();
+      this.#execution?.obey(command);
     }
     if (this.#execution?.ended) {
       this.#execution = undefined;
