@@ -1,5 +1,5 @@
 import type { Outcome } from "./contract.js";
-import { messageOf, type Ending, type Engine, type Executor, type RealmSpec, type Report } from "./protocol.js";
+import { messageOf, type Engine, type Executor, type RealmSpec, type Report } from "./protocol.js";
 import type { Session } from "./session.js";
 import { after, inBackground, type Timer } from "./timers.js";
 
@@ -149,7 +149,7 @@ export class Fleet {
     const { session, state } = member;
     if (session && report.type === "end") {
       member.session = undefined;
-      this.#finish(member, report.ending);
+      this.#finish(member, report);
       session.receive(report);
     } else if (session) {
       session.receive(report);
@@ -158,14 +158,14 @@ export class Fleet {
       this.#rest(member);
       if (this.#waiting.size > 0) this.#grow();
     } else if (state === "cancelling" && report.type === "end") {
-      this.#finish(member, report.ending);
+      this.#finish(member, report);
     } else if (state !== "cancelling") {
       this.#kill(member);
     }
   }
 
-  #finish(member: Member, ending: Ending): void {
-    if (ending === "memory" || ending === "crashed") this.#kill(member);
+  #finish(member: Member, { ending, worn }: Extract<Report, { type: "end" }>): void {
+    if (worn || ending === "memory" || ending === "crashed") this.#kill(member);
     else this.#rest(member);
   }
 

@@ -35,7 +35,8 @@ export type Report =
   | { readonly type: "request"; readonly id: number; readonly op: string; readonly text: string }
   | { readonly type: "notice"; readonly op: string; readonly text: string }
   | { readonly type: "idle"; readonly replies: number }
-  | { readonly type: "end"; readonly ending: Ending; readonly text: string };
+  /** `worn` asks not to be used again. */
+  | { readonly type: "end"; readonly ending: Ending; readonly text: string; readonly worn?: boolean };
 
 /** The id of a blocking request. Other requests count up from 1. */
 export const BLOCKING = 0;

@@ -42,7 +42,7 @@ describeEngines("isolation", ({ engine, run, outcome }) => {
 
   test("starts with nothing of the host's, and nothing that escapes the budgets", async () => {
     const names =
-      "console process require module fetch setTimeout WebAssembly SharedArrayBuffer Atomics FinalizationRegistry std os";
+      "console process require module fetch setTimeout WebAssembly SharedArrayBuffer Atomics FinalizationRegistry std os gc";
     expect(await run(`return "${names}".split(" ").filter((name) => name in globalThis)`)).toEqual({ value: [] });
   });
 

@@ -139,6 +139,15 @@ describeEngine("isolated-vm", "children", ({ run, stats }) => {
     await vi.waitFor(() => expect(isRunning(pids[0])).toBe(false), 10_000);
   });
 
+  test("a child is replaced when a script leaves it holding much memory", async () => {
+    const sandbox = await createSandbox({ engine: "isolated-vm", maxActive: 1, maxQueued: 0 });
+    onTestFinished(() => sandbox.close());
+    const [pid] = sandbox.stats().pids;
+    const code = "globalThis.kept = new Uint8Array(240e6).fill(1); return 1";
+    expect(read(await sandbox.run(job(code, { budgets: { memoryMb: 256 } })))).toEqual({ value: 1 });
+    await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 10_000);
+  });
+
   test("what one script leaves in the symbol registry costs the next no memory", async () => {
     const hoard =
       "const tag = Math.random(); for (let i = 0; i < 12; i++) Symbol.for((tag + 'x'.repeat(1e6) + i).toUpperCase())";

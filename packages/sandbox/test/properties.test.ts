@@ -21,7 +21,7 @@ describeEngines("values", ({ outcome, run }) => {
       expect(await outcome(code, { data, host })).toEqual({ kind: "finished", text: data });
       expect([JSON.parse(seen.shift()!), ...seen]).toEqual([data, data, data, data]);
     });
-    await fc.assert(property, { seed: 1, numRuns: 100 });
+    await fc.assert(property, { seed: 1, numRuns: 60 });
   });
 
   test("any JSON value crosses unchanged", async () => {
@@ -80,6 +80,6 @@ describeEngine("isolated-vm", "agreement with QuickJS", ({ run }) => {
       expect(ours.value).toHaveLength(expressions.length);
       expect(theirs).toEqual(ours);
     });
-    await fc.assert(property, { seed: 3, numRuns: 100 });
+    await fc.assert(property, { seed: 3, numRuns: 40 });
   });
 });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { describeEngine, describeEngines } from "./harness.js";
 import { RUNAWAYS, budgetsFor } from "./runaways.js";
 
-describeEngines("runaways", ({ run, outcome }) => {
+describeEngines("runaways", ({ engine, run, outcome }) => {
   test.each(RUNAWAYS)("ends %s, and spares the script beside it", async (_, code, kinds) => {
     const runaway = outcome(code, { budgets: budgetsFor(kinds) });
     const request = (_, payload, reply) => runaway.then(() => reply(payload));
@@ -33,6 +33,15 @@ describeEngines("runaways", ({ run, outcome }) => {
       for (let i = 0; i < 200; i++) new Uint8Array(1e6);
       return kept.length`;
     expect(await run(code)).toEqual({ value: 16e6 });
+  });
+
+  test("lets a script read far more than its memory, a reply at a time", async () => {
+    // A page is a megabyte, and together they pass the engine's hard cap.
+    const pages = engine === "quickjs" ? 20 : 200;
+    const page = "é€".repeat(250_000);
+    const request = (_, __, reply) => reply(page);
+    const code = `let sum = 0; for (let i = 0; i < ${pages}; i++) sum += (await call('x')).length; return sum`;
+    expect(await run(code, { host: { request }, budgets: { memoryMb: 8 } })).toEqual({ value: pages * page.length });
   });
 
   test("ends a script whose reply does not fit its memory", async () => {

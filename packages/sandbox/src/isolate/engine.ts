@@ -13,8 +13,11 @@ export function isolateEngine(): Engine {
   const args = [
     "--no-node-snapshot",
     "--no-warnings",
+    "--expose-gc",
     // Helper threads would spend a script's CPU budget several times as fast as the clock runs.
     "--single-threaded-gc",
+    // In isolated-vm's own, smaller nursery, parsing a large reply is mostly collecting.
+    "--max-semi-space-size=4",
     process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission",
     "--allow-addons",
     "--allow-worker",
@@ -40,6 +43,9 @@ export function isolateEngine(): Engine {
 function findAddon(): string {
   const { node } = process.versions;
   if (Number.parseInt(node) < 22) throw new Error(`it needs Node 22 or later, and this is Node ${node}`);
+  // There, `process.execPath` is not a program that takes Node's flags.
+  const other = ["electron", "bun", "deno"].find((name) => name in process.versions);
+  if (other) throw new Error(`it needs Node itself, and this is ${other}`);
   let manifest: string;
   try {
     manifest = createRequire(import.meta.url).resolve("isolated-vm/package.json");

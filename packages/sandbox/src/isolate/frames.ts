@@ -6,6 +6,8 @@
 import { ENDINGS, isWellFormed, type Command, type Report } from "../protocol.js";
 
 const HEADER_BYTES = 14;
+const LEAST_BUFFER_BYTES = 64 * 1024;
+const KEPT_BUFFER_BYTES = 2 * 2 ** 20;
 const TYPES = ["prepare", "run", "reply", "cancel", "ready", "request", "notice", "idle", "end", "probe"] as const;
 
 export interface Frame {
@@ -32,7 +34,7 @@ export function encode(message: Command | Report): Buffer {
     case "idle":
       return frame("idle", message.replies, "", "");
     case "end":
-      return frame("end", ENDINGS.indexOf(message.ending), "", message.text);
+      return frame("end", ENDINGS.indexOf(message.ending), message.worn ? "worn" : "", message.text);
     default:
       return frame(message.type, 0, "", "");
   }
@@ -70,7 +72,7 @@ export function toReport({ type, number, head, body }: Frame): Report {
     case "end": {
       const ending = ENDINGS[number];
       if (!ending) throw new Error(`a frame has the unknown ending ${number}`);
-      return { type, ending, text: body };
+      return { type, ending, text: body, worn: head === "worn" };
     }
     default:
       throw new Error(`a frame of type ${type} is not a report`);
@@ -100,27 +102,30 @@ function encoding(wide: number): BufferEncoding {
 export class FrameReader {
   maxHeadBytes = Infinity;
   maxBodyBytes = Infinity;
-  #chunks: Buffer[] = [];
-  #offset = 0;
-  #buffered = 0;
+  #bytes = Buffer.allocUnsafeSlow(LEAST_BUFFER_BYTES);
+  #start = 0;
+  #end = 0;
   #needed = HEADER_BYTES;
 
-  /** How many more bytes the next frame needs, at least. */
-  get missing(): number {
-    return this.#needed - this.#buffered;
-  }
-
-  /** Keeps the chunk, which must not change until the frames in it have been read. */
-  push(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#buffered += chunk.length;
+  /** Lets `read` fill the free part of the buffer, which has room for the next frame and for `leastBytes`. */
+  fill(read: (bytes: Buffer, offset: number) => number, leastBytes = 1): void {
+    const buffered = this.#end - this.#start;
+    const size = Math.max(this.#needed, buffered + leastBytes);
+    if (this.#start + size > this.#bytes.length) {
+      const old = this.#bytes;
+      if (size > old.length) this.#bytes = Buffer.allocUnsafeSlow(size + LEAST_BUFFER_BYTES);
+      this.#end = old.copy(this.#bytes, 0, this.#start, this.#end);
+      this.#start = 0;
+    }
+    this.#end += read(this.#bytes, this.#end);
   }
 
   /** Throws on a garbled frame. */
   next(): Frame | undefined {
-    if (this.#buffered < this.#needed) return undefined;
-    const bytes = this.#joined();
-    const at = this.#offset;
+    const buffered = this.#end - this.#start;
+    if (buffered < this.#needed) return undefined;
+    const bytes = this.#bytes;
+    const at = this.#start;
     const type = TYPES[bytes[at]!];
     const wide = bytes[at + 1]!;
     const headBytes = bytes.readUInt32LE(at + 6);
@@ -129,14 +134,13 @@ export class FrameReader {
     if (headBytes > this.maxHeadBytes || bodyBytes > this.maxBodyBytes) throw new Error("a frame is too large");
     const size = HEADER_BYTES + headBytes + bodyBytes;
     this.#needed = size;
-    if (this.#buffered < size) return undefined;
+    if (buffered < size) return undefined;
 
     this.#needed = HEADER_BYTES;
-    this.#buffered -= size;
-    this.#offset += size;
-    if (this.#buffered === 0) {
-      this.#chunks = [];
-      this.#offset = 0;
+    this.#start += size;
+    if (this.#start === this.#end) {
+      this.#start = this.#end = 0;
+      if (bytes.length > KEPT_BUFFER_BYTES) this.#bytes = Buffer.allocUnsafeSlow(LEAST_BUFFER_BYTES);
     }
     const bodyAt = at + HEADER_BYTES + headBytes;
     return {
@@ -145,14 +149,5 @@ export class FrameReader {
       head: bytes.toString(encoding(wide & 1), at + HEADER_BYTES, bodyAt),
       body: bytes.toString(encoding(wide & 2), bodyAt, at + size),
     };
-  }
-
-  #joined(): Buffer {
-    if (this.#chunks.length > 1) {
-      this.#chunks[0] = this.#chunks[0]!.subarray(this.#offset);
-      this.#chunks = [Buffer.concat(this.#chunks, this.#buffered)];
-      this.#offset = 0;
-    }
-    return this.#chunks[0]!;
   }
 }

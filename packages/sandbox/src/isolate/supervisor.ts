@@ -67,7 +67,7 @@ export function superviseChild(child: ChildProcessWithoutNullStreams, listener: 
 
   child.stdout.on("data", (chunk: Buffer) => {
     if (killed) return;
-    reader.push(chunk);
+    reader.fill((bytes, offset) => chunk.copy(bytes, offset), chunk.length);
     if (!yielding) drain();
   });
   child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(0, MAX_STDERR_LENGTH)));

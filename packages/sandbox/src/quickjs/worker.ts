@@ -27,10 +27,9 @@ class QuickJsWorker implements Link {
   readonly #commands: Command[] = [];
   #spec: RealmSpec | undefined;
   #realm: Realm | Error = new Error("No realm was prepared");
-  #preparing = false;
+  #preparing = true;
   #execution: Execution | undefined;
   #window = { messages: 0, length: 0, since: 0 };
-  #cancelled = false;
 
   constructor(init: Init, post: (message: FromWorker) => void) {
     this.#init = init;
@@ -42,12 +41,12 @@ class QuickJsWorker implements Link {
         post({ type: "ready" });
         this.#drain();
       },
+      // A browser tells the server of an uncaught error in a worker, but not of a rejection.
       (error: unknown) =>
         setTimeout(() => {
           throw error;
         }),
     );
-    this.#preparing = true;
   }
 
   accept(command: Command): void {
@@ -64,14 +63,14 @@ class QuickJsWorker implements Link {
   }
 
   awaitReply(): string | undefined {
-    return this.#cancelled ? undefined : this.#mailbox?.take(() => this.#post({ type: "more" }));
+    return this.#execution?.ended ? undefined : this.#mailbox?.take(() => this.#post({ type: "more" }));
   }
 
   #pace(length: number): void {
     if (this.#window.messages >= WINDOW_MESSAGES || this.#window.length >= WINDOW_LENGTH) {
       if (this.#mailbox) {
         this.#post({ type: "flush" });
-        this.#cancelled = this.awaitReply() === undefined;
+        if (this.awaitReply() === undefined) this.#execution?.end("aborted", "");
       } else {
         while (performance.now() < this.#window.since + WINDOW_MS);
       }
@@ -93,7 +92,6 @@ class QuickJsWorker implements Link {
   #obey(command: Command): void {
     if (command.type === "prepare") return this.#prepare(command);
     if (command.type === "run") {
-      this.#cancelled = false;
       this.#window = { messages: 0, length: 0, since: performance.now() };
       this.#execution = new Execution(command, this);
       this.#execution.start(this.#realm);
