@@ -2,6 +2,7 @@ import type { Field, Fields } from "../fields.js";
 import type { WordScores } from "../relevance.js";
 import type { Analyser } from "./analyser.js";
 import { Postings } from "./postings.js";
+import { runsOf } from "./split.js";
 import { Vocabulary } from "./vocabulary.js";
 
 /** BM25: how soon repeats of a word stop counting, and how much a long document is marked down. */
@@ -17,6 +18,14 @@ const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
   values: 0.5,
   notes: 0.3,
 };
+
+const MAX_SEEN_RUNS = 100_000;
+
+interface RunTerms {
+  /** Out of date once one of them has no documents, since that one has left the index. */
+  readonly terms: readonly Postings[];
+  readonly words: number;
+}
 
 /** One word of a query, with the terms that can stand for it. A document scores its best one, not their sum. */
 export interface Concept {
@@ -34,6 +43,8 @@ export class TermIndex {
   readonly vocabulary = new Vocabulary();
   readonly #analyser: Analyser;
   readonly #postings = new Map<string, Postings>();
+  readonly #seenInNames = new Map<string, RunTerms>();
+  readonly #seenInProse = new Map<string, RunTerms>();
   #termsBySlot: (Postings[] | undefined)[] = [];
   #lengths: number[] = [];
   #documents = 0;
@@ -56,15 +67,12 @@ export class TermIndex {
     let length = 0;
     for (const field of Object.keys(fields) as Field[]) {
       const weight = FIELD_WEIGHTS[field];
-      for (const token of this.#analyser.tokens(fields[field].join(" "))) {
-        // In a name, a stop word can be all that differs: scroll_up, sign_out.
-        if (token.isStopWord && field !== "name" && field !== "tags") continue;
-        if (token.kind === "word" || token.kind === "pair") length += weight;
-        for (const stem of token.stems) {
-          const postings = this.#postings.get(stem) ?? this.#addTerm(stem);
-          if (postings.count(slot, weight)) terms.push(postings);
-          if (token.spelling !== stem) this.vocabulary.add(token.spelling, stem);
-        }
+      // In a name, a stop word can be all that differs: scroll_up, sign_out.
+      const keepsStopWords = field === "name" || field === "tags";
+      for (const run of runsOf(fields[field].join(" "))) {
+        const found = this.#termsOf(run, keepsStopWords);
+        length += weight * found.words;
+        for (const postings of found.terms) if (postings.count(slot, weight)) terms.push(postings);
       }
     }
     this.#termsBySlot.push(terms);
@@ -139,6 +147,24 @@ export class TermIndex {
   /** Above 0 even for a term in every document, so a catalogue of one can be searched. */
   #rarity(documents: number): number {
     return Math.log(1 + (this.#documents - documents + 0.5) / (documents + 0.5));
+  }
+
+  /** Indexing spends its time looking words up, so a run of text that was seen before costs one look-up. */
+  #termsOf(run: string, keepsStopWords: boolean): RunTerms {
+    const seen = keepsStopWords ? this.#seenInNames : this.#seenInProse;
+    const earlier = seen.get(run);
+    if (earlier?.terms.every((postings) => postings.documents > 0)) return earlier;
+    const tokens = this.#analyser.tokens(run).filter((token) => keepsStopWords || !token.isStopWord);
+    const terms = tokens.flatMap(({ spelling, stems }) =>
+      stems.map((stem) => {
+        this.vocabulary.add(spelling, stem);
+        return this.#postings.get(stem) ?? this.#addTerm(stem);
+      }),
+    );
+    const found = { terms, words: tokens.filter(({ kind }) => kind === "word" || kind === "pair").length };
+    if (seen.size >= MAX_SEEN_RUNS) seen.clear();
+    seen.set(run, found);
+    return found;
   }
 
   #addTerm(stem: string): Postings {
