@@ -27,7 +27,7 @@ export function judge(text: string, options: CompileOptions, stripTypes: StripTy
   if (edited instanceof ParseFailure) throw new Error(`The sidecar's edits do not parse: ${edited.reason}`);
 
   const runnable = dialect === "agentscript" ? rewrite(edited) : repackage(edited, options);
-  return { kind: "ok", program: { code: runnable, lines: undefined, ...mentions, references } };
+  return { kind: "ok", program: { code: runnable, ...mentions, references } };
 }
 
 /** Like {@link judge}, but a text that cannot be judged is refused. */

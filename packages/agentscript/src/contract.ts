@@ -26,10 +26,8 @@ export type ToolMention =
   | { readonly kind: "method"; readonly namespace: string; readonly method: string; readonly line: number };
 
 export interface Program {
-  /** The body of an async function. It needs the globals that `GUARDS_SOURCE` builds. */
+  /** The body of an async function, on the script's own lines. It needs the globals that `GUARDS_SOURCE` builds. */
   readonly code: string;
-  /** The script's own line for each line of `code`, from index 0. Undefined when they are the same. */
-  readonly lines: readonly number[] | undefined;
   /** The offered namespaces that the script refers to. Each is expected as a global. */
   readonly namespaces: readonly string[];
   readonly tools: readonly ToolMention[];
@@ -65,5 +63,10 @@ export type Verdict =
 /**
  * Runs inside the realm, so it is self-contained. It returns the globals that compiled code calls, the narrowed
  * `Object` of `agentscript` among them. `stop` ends the script with a runtime error that cannot be caught.
+ * `onThrow` is called from a `throw` whose value may have no stack.
  */
-export type Guards = (dialect: Dialect, stop: (message: string) => never) => Record<string, unknown>;
+export type Guards = (
+  dialect: Dialect,
+  stop: (message: string) => never,
+  onThrow?: (value: unknown) => void,
+) => Record<string, unknown>;

@@ -15,6 +15,7 @@ export const GUARD = {
   part: "__safe_part",
   joined: "__safe_joined",
   require: "__safe_require",
+  thrown: "__safe_thrown",
 } as const;
 
 // Text rather than a function's `toString()`, which a bundler or a coverage tool would rewrite. A script can replace
@@ -36,6 +37,7 @@ const SHARED = String.raw`
 
 const BY_DIALECT: Record<Dialect, string> = {
   javascript: `
+    guards.${GUARD.thrown} = (value) => (onThrow?.(value), value);
     guards.${GUARD.require} = () => {
       throw new ReferenceError(${JSON.stringify(`require is not defined. ${NO_MODULES_HINT}`)});
     };`,
@@ -63,7 +65,7 @@ const BY_DIALECT: Record<Dialect, string> = {
 };
 
 /** The source of a `Guards` function. Every name that it returns begins with `__safe_`, so it replaces no built-in. */
-export const GUARDS_SOURCE: string = `(function (dialect, stop) {
+export const GUARDS_SOURCE: string = `(function (dialect, stop, onThrow) {
   "use strict";${SHARED}
   if (dialect === "agentscript") {${BY_DIALECT.agentscript}
   } else {${BY_DIALECT.javascript}

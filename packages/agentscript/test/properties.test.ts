@@ -67,7 +67,8 @@ const outcome = (running) =>
   );
 
 test("a rewritten script gives the same value as the original", async () => {
-  const { evaluate } = realm("agentscript");
+  const realms = { agentscript: realm("agentscript"), javascript: realm("javascript") };
+  const { evaluate } = realms.javascript;
   let finished = 0;
   await fc.assert(
     fc.asyncProperty(program, async (body) => {
@@ -75,7 +76,7 @@ test("a rewritten script gives the same value as the original", async () => {
       if ("value" in original) finished++;
       for (const options of MODES) {
         const { code } = programOf(`${body}\n;[a, b, o, xs, log]`, options);
-        expect(await outcome(evaluate(code))).toEqual(original);
+        expect(await outcome(realms[options.dialect].evaluate(code))).toEqual(original);
         expect(code.split("\n")).toHaveLength(body.split("\n").length + 1);
       }
     }),

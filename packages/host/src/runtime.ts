@@ -63,7 +63,7 @@ export class Runtime {
       tools: this.tools,
       skills: { list: () => this.#skills.list() },
       guards: this.guards,
-      denial: (tool, authInfo) => this.authorities.denial(tool.metadata.authorities, authInfo),
+      denial: (tool, authInfo, input) => this.authorities.denial(tool.metadata.authorities, authInfo, input),
     };
     this.resources = new ResourceTable(this.scope);
     this.prompts = new PromptTable(this.scope);

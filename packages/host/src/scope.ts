@@ -17,8 +17,12 @@ export abstract class Scope {
   abstract readonly guards: GuardManager;
 
   /**
-   * Why the tool's `authorities` refuse this caller, given an empty input, or undefined if they allow it.
+   * Why the tool's `authorities` refuse this caller and input (default: empty), or undefined if they allow it.
    * Synchronous unless a guard or the claims resolver is async. Never throws.
    */
-  abstract denial(tool: ToolEntry, authInfo: AuthInfo): string | undefined | Promise<string | undefined>;
+  abstract denial(
+    tool: ToolEntry,
+    authInfo: AuthInfo,
+    input?: Record<string, unknown>,
+  ): string | undefined | Promise<string | undefined>;
 }

@@ -62,6 +62,13 @@ function replaceRequire(script: Script, edits: Edits): void {
   }
 }
 
+/** A thrown string has no stack, so its line is taken as it is thrown. */
+function traceThrows(script: Script, edits: Edits): void {
+  for (const { argument } of script.all("ThrowStatement")) {
+    if (argument.type !== "NewExpression") edits.wrap(argument, ` ${GUARD.thrown}((`, "))");
+  }
+}
+
 /** Records the completion value as `eval` would give it. Returns the code that ends the script. */
 function endWithCompletion({ tree }: Script, edits: Edits, prefix: string): string {
   // Nothing before the last statement that always has a value can show through it.
@@ -119,6 +126,7 @@ export function repackage(script: Script, options: CompileOptions): string {
   replaceRequire(script, edits);
   const end = options.callWrapper === false ? endWithCompletion : endWithIntendedValue;
   const ending = end(script, edits, unusedPrefix(script.text), options);
+  traceThrows(script, edits);
   // Before any trailing comment, and on the last statement's line.
   if (ending) edits.wrap({ start: 0, end: last.end }, "", `;${ending}`);
   return edits.apply();
