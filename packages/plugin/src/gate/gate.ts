@@ -1,22 +1,21 @@
 // The one path from a meta-tool to a tool: budgets, policy, journal, patterns, approval, then the host's own flow.
 // It guarantees that no call starts once it is closed, and that a write is recorded as unknown before it is sent.
-import { errorResult, type CallToolResult, type ToolEntry } from "codecall/host";
+import { AuthorityDeniedError, errorResult, type CallToolResult, type ToolEntry } from "codecall/host";
 import pLimit, { type LimitFunction } from "p-limit";
 import { parseJsonStrings } from "../arguments/index.js";
-import { canonicalJson, type JsonObject } from "../json.js";
+import type { JsonObject } from "../json.js";
 import { auditRefusal, type Access } from "../policy/access.js";
-import { callToApprove, isWrite, type WaitingCall } from "../runs/approvals.js";
+import { callToApprove, type WaitingCall } from "../runs/approvals.js";
 import { canAsk, type Session } from "../runs/conduct.js";
 import type { Entry } from "../runs/journal.js";
-import { summarizeInput } from "../runs/receipt.js";
 import type { Run } from "../runs/run.js";
-import { digest } from "../text.js";
 import { Answer, valueOf } from "./answer.js";
 import { toBreach, type Breach } from "./breach.js";
 import { callBudget } from "./call-budget.js";
 import { Dispatch, type DispatchOptions, type DispatchOutcome } from "./dispatch.js";
 import { failureOfError, failureOfResult, type Failure } from "./failure.js";
 import type { Meter } from "./meter.js";
+import { recall, type Recorded } from "./recall.js";
 
 export type Settled =
   | { readonly ok: true; readonly answer: Answer }
@@ -85,13 +84,11 @@ export class Gate {
     name: string,
     input: JsonObject,
     json: string = JSON.stringify(input),
-    { queue, expand }: CallOptions = {},
+    options: CallOptions = {},
   ): Promise<Settled> {
     if (!this.#admitting) return never();
     try {
-      const admitted = this.#admit(name, input, json, expand);
-      if (admitted === "waiting") return never();
-      return "ok" in admitted ? Promise.resolve(admitted) : this.#enqueue(admitted, queue);
+      return this.#admit(name, input, json, options);
     } catch (error) {
       return this.#abandon(error);
     }
@@ -120,12 +117,7 @@ export class Gate {
     this.#flights.clear();
   }
 
-  #admit(
-    spelling: string,
-    given: JsonObject,
-    givenJson: string,
-    expand: CallOptions["expand"],
-  ): Call | Settled | "waiting" {
+  #admit(spelling: string, given: JsonObject, givenJson: string, { queue, expand }: CallOptions): Promise<Settled> {
     const { access, meter, run } = this.options;
     const { settings } = this.session.runtime;
     meter?.countCall();
@@ -135,7 +127,7 @@ export class Gate {
       meter?.checkRate();
       meter?.checkPatterns(spelling, given, givenJson, Date.now());
       auditRefusal(this.session.trail, spelling, decision);
-      return { ok: false, failure: { code: decision.code } };
+      return Promise.resolve({ ok: false, failure: { code: decision.code } });
     }
 
     const { tool } = decision;
@@ -146,43 +138,49 @@ export class Gate {
     const input = expand?.(parsed) ?? parsed;
     const json = input === given ? givenJson : JSON.stringify(input);
     const name = access.nameOf(tool);
-    const entry = run && this.#entryFor(run, tool, name, input, json);
+    const { entry, recorded } = run ? recall(run.journal, { tool, name, input, json }) : {};
     const call = { tool, name, input, entry, ordinal: meter?.calls ?? 1 };
-    const recorded = run && entry && recordedOutcome(run, tool, entry);
     if (!recorded) meter?.checkRate();
-    meter?.checkPatterns(tool.name, input, json, recorded ? entry.at : Date.now());
-    if (recorded) {
-      this.#audit("TOOL_CALL_REPLAYED", call, recorded.ok ? {} : { errorCode: recorded.failure.code });
-      if (recorded.ok) meter?.checkResult(recorded.answer.json);
-      return recorded;
-    }
+    meter?.checkPatterns(tool.name, input, json, recorded && entry ? entry.at : Date.now());
+    if (recorded) return this.#follow(call, this.#replay(call, recorded));
 
     const allowed = !run || entry?.approval === "granted" || run.head.allowedTools.includes(name);
-    const toApprove = allowed ? undefined : callToApprove(settings.approvals, tool, name, json);
-    if (!toApprove || !entry) return call;
+    const toApprove = allowed ? undefined : callToApprove(settings.approvals, tool, json);
+    if (!toApprove || !entry) {
+      const inSlot = (): Promise<Settled | undefined> => this.#slots(() => this.#send(call));
+      return this.#follow(call, queue ? queue(inSlot) : inSlot());
+    }
     if (canAsk(this.session)) {
       this.waiting.push({ call: toApprove, entry });
-      return "waiting";
+      return never();
     }
     this.session.trail("APPROVAL_UNAVAILABLE", { run: run?.key, callCount: 1, toolNames: [name] });
     run?.journal.update(entry, { failure: { code: "APPROVAL_UNAVAILABLE" } });
-    return { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } };
+    return Promise.resolve({ ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });
   }
 
-  #entryFor({ journal }: Run, tool: ToolEntry, name: string, input: JsonObject, json: string): Entry {
-    const key = digest(canonicalJson([tool.fullName, input]), 32);
-    const write = isWrite(tool) ? { input: summarizeInput(json) } : undefined;
-    return journal.take(key) ?? journal.add({ key, tool: name, write, at: Date.now() });
-  }
-
-  async #enqueue(call: Call, queue: LimitFunction | undefined): Promise<Settled> {
-    const inSlot = (): Promise<Settled | undefined> => this.#slots(() => this.#send(call));
-    const sending = queue ? queue(inSlot) : inSlot();
-    this.#underWay.set(call, sending);
-    const settled = await sending.catch((error: unknown) => void this.#abandon(error));
+  /** Counts the call as under way until `work` ends. */
+  async #follow(call: Call, work: Promise<Settled | undefined>): Promise<Settled> {
+    this.#underWay.set(call, work);
+    const settled = await work.catch((error: unknown) => void this.#abandon(error));
     this.#underWay.delete(call);
     if (this.#underWay.size === 0 && this.waiting.length > 0) this.options.onQuiet?.();
     return settled ?? never();
+  }
+
+  /** The host judges authorities with the arguments in hand, so a recorded answer must pass the same test. */
+  async #replay(call: Call, recorded: Recorded): Promise<Settled | undefined> {
+    const { tool, input } = call;
+    const { scope, authInfo } = this.session.context;
+    const denial = tool.metadata.authorities === undefined ? undefined : await scope.denial(tool, authInfo, input);
+    if (!this.#admitting) return undefined;
+    const settled: Settled =
+      denial === undefined
+        ? recorded
+        : { ok: false, failure: failureOfError(new AuthorityDeniedError(tool.fullName, denial), tool, input) };
+    this.#audit("TOOL_CALL_REPLAYED", call, settled.ok ? {} : { errorCode: settled.failure.code });
+    if (settled.ok) this.options.meter?.checkResult(settled.answer.json);
+    return settled;
   }
 
   /** Undefined when the gate closed first. */
@@ -228,12 +226,8 @@ export class Gate {
   #failed(call: Call, outcome: DispatchOutcome, inDoubt: boolean, since: number): Settled {
     const { entry, tool, input } = call;
     const failure = "result" in outcome ? failureOfResult(outcome.result) : failureOfError(outcome.error, tool, input);
-    if (entry)
-      this.options.run?.journal.update(entry, {
-        state: entry.write && inDoubt ? "unknown" : "failed",
-        failure,
-        approval: undefined,
-      });
+    const state = entry?.write && inDoubt ? "unknown" : "failed";
+    if (entry) this.options.run?.journal.update(entry, { state, failure, approval: undefined });
     this.#audit("TOOL_CALL_FAILURE", call, { errorCode: failure.code }, since);
     return { ok: false, failure, result: "result" in outcome ? outcome.result : errorResult(outcome.error) };
   }
@@ -247,14 +241,4 @@ export class Gate {
   #audit(type: Parameters<Session["trail"]>[0], { name, ordinal }: Call, data: JsonObject, since?: number): void {
     if (this.options.meter) this.session.trail(type, { toolName: name, callDepth: ordinal, ...data }, since);
   }
-}
-
-/** What the journal answers in the tool's place, if anything. */
-function recordedOutcome({ journal }: Run, tool: ToolEntry, entry: Entry): Settled | undefined {
-  if (entry.answer) return { ok: true, answer: entry.answer };
-  if (entry.failure) return { ok: false, failure: entry.failure };
-  const repeatable = !isWrite(tool) || tool.metadata.annotations?.idempotentHint === true;
-  if (repeatable || !journal.bars(entry.key)) return undefined;
-  if (entry.state === "unsent") journal.update(entry, { state: "dropped" });
-  return { ok: false, failure: { code: "WRITE_UNKNOWN" } };
 }

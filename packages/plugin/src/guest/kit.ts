@@ -47,6 +47,8 @@ export interface Kit {
   askSync(op: string, payload: string): string;
   /** Ends the script as if it had thrown `error`. */
   fail(error: unknown): never;
+  /** Notes where a value that is no `Error` is being thrown. */
+  trace(value: unknown): void;
   /** Ends the script over a limit. */
   stop(message: string): never;
 }
@@ -61,6 +63,8 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   const failures = new WeakMap<object, number>();
   const failureOf = WeakMap.prototype.get.bind(failures) as (error: unknown) => number | undefined;
   const listeners: (() => void)[] = [];
+  const ErrorClass = Error;
+  let traced: { value: unknown; stack: unknown } | undefined;
   const text = (value: unknown, length: number): string => stringify(`${value as string}`.slice(0, length));
 
   const timed = (reply: string): string => {
@@ -75,12 +79,13 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
     const failure = failureOf(error);
     if (failure !== undefined) return `{"kind":"tool","failure":${failure}}`;
     try {
-      const { name, message, stack } = (error ?? {}) as Record<string, unknown>;
+      const { name, message, stack: own } = (error ?? {}) as Record<string, unknown>;
+      const stack = traced && traced.value === error ? traced.stack : own;
       const shown =
         typeof message === "string" ? message : typeof error === "object" ? stringify(error) : String(error);
       const named = typeof name === "string" && typeof message === "string" ? `,"name":${text(name, 100)}` : "";
-      const traced = typeof stack === "string" ? `,"stack":${stringify(stack.slice(-8000))}` : "";
-      return `{"kind":"threw","message":${text(shown, 8000)}${named}${traced}}`;
+      const frames = typeof stack === "string" ? `,"stack":${stringify(stack.slice(-8000))}` : "";
+      return `{"kind":"threw","message":${text(shown, 8000)}${named}${frames}}`;
     } catch {
       return '{"kind":"threw","message":"The script threw a value that cannot be read"}';
     }
@@ -97,6 +102,9 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
     ask: (op, payload, onReply) => bridge.request(op, payload, (reply) => onReply(timed(reply))),
     askSync: (op, payload) => timed(bridge.requestSync(op, payload)),
     fail: (error) => bridge.finish(threw(error)),
+    trace(value) {
+      if (!(value instanceof ErrorClass) && traced?.value !== value) traced = { value, stack: new ErrorClass().stack };
+    },
     stop: (message) => bridge.finish(`{"kind":"stopped","message":${text(message, 1000)}}`),
   };
   for (const part of parts) part(kit);

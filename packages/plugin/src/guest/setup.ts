@@ -9,7 +9,7 @@ import { createSerializer } from "./values.js";
 /** The source of the sandbox's setup function for a realm with these globals. */
 export function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {
   const guards = `(kit) => {
-    for (const [name, value] of Object.entries((${GUARDS_SOURCE})("${dialect}", kit.stop))) kit.define(name, value);
+    for (const [name, value] of Object.entries((${GUARDS_SOURCE})("${dialect}", kit.stop, kit.trace))) kit.define(name, value);
   }`;
   // A bundler that keeps names wraps the functions that it has compiled in `__name`.
   return `(bridge) => {

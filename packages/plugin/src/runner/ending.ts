@@ -1,4 +1,4 @@
-import type { Issue, Program } from "#agentscript";
+import type { Issue } from "#agentscript";
 import type { Outcome } from "#sandbox";
 import { Breach } from "../gate/breach.js";
 import type { ToolError } from "../gate/failure.js";
@@ -51,16 +51,15 @@ export function stopped(code: string, message: string, name?: string): Ending {
   return { kind: "stopped", breach: new Breach(code, message, name) };
 }
 
-/** The script's own line for a line of its compiled code. */
-export function ownLine({ lines }: Program, line: number): number | undefined {
-  return line >= 1 ? (lines ? lines[line - 1] : line) : undefined;
+export function cancelled(): Ending {
+  return stopped("CANCELLED", "The script was cancelled.", "AbortError");
 }
 
-export function endingOf(outcome: Outcome, limits: Limits, program: Program, failures: readonly FailedCall[]): Ending {
+export function endingOf(outcome: Outcome, limits: Limits, failures: readonly FailedCall[]): Ending {
   switch (outcome.kind) {
     case "finished":
       return (
-        readEnding(outcome.text, limits, program, failures) ??
+        readEnding(outcome.text, limits, failures) ??
         stopped("SANDBOX_CRASHED", "The sandbox sent an unreadable result.")
       );
     case "invalid":
@@ -83,7 +82,7 @@ export function endingOf(outcome: Outcome, limits: Limits, program: Program, fai
         ? tooLarge(limits)
         : stopped("CALL_INPUT", messages.requestTooLarge(limits.maxCallInputBytes));
     case "aborted":
-      return stopped("CANCELLED", "The script was cancelled.", "AbortError");
+      return cancelled();
     case "refused":
       return stopped("SANDBOX_BUSY", REFUSALS[outcome.reason], "SandboxBusyError");
     case "crashed":
@@ -100,12 +99,7 @@ function tooLarge({ maxResultBytes }: Limits): Ending {
 }
 
 /** The text comes from the realm, so every field is checked, and the limits are applied again. */
-function readEnding(
-  text: string,
-  limits: Limits,
-  program: Program,
-  failures: readonly FailedCall[],
-): Ending | undefined {
+function readEnding(text: string, limits: Limits, failures: readonly FailedCall[]): Ending | undefined {
   if (text.startsWith('{"kind":"returned"') && exceedsBytes(text, limits.maxResultBytes + ENVELOPE_BYTES))
     return tooLarge(limits);
   const parsed = tryParse(text);
@@ -126,7 +120,7 @@ function readEnding(
         kind: "threw",
         name: typeof ending.name === "string" ? redactError(ending.name, 100) : undefined,
         message: redactError(String(ending.message), MAX_MESSAGE_LENGTH),
-        frames: framesOf(String(ending.stack), program),
+        frames: framesOf(String(ending.stack)),
       };
     case "stopped":
       return stopped("DIALECT_LIMIT", redactError(String(ending.message), MAX_MESSAGE_LENGTH));
@@ -144,10 +138,7 @@ function unserializable(problem: string, path: string, limits: Limits): Ending {
   return { kind, message, nonFinite: `non-finite-number at structuredContent.result${path}: ${problem}` };
 }
 
-function framesOf(stack: string, program: Program): Frame[] {
-  const frames = [...stack.matchAll(/^\s+at .*?\bscript:(\d+):(\d+)\)?$/gm)].slice(0, 10);
-  return frames.flatMap(([, compiled, column]) => {
-    const line = ownLine(program, Number(compiled));
-    return line === undefined ? [] : [{ line, column: Number(column) }];
-  });
+function framesOf(stack: string): Frame[] {
+  const frames = [...stack.matchAll(/^ +at .*?\bscript:([1-9]\d*):(\d+)\)?$/gm)].slice(0, 10);
+  return frames.map(([, line, column]) => ({ line: Number(line), column: Number(column) }));
 }

@@ -34,7 +34,7 @@ export function envelopeOf(
   limits: Limits,
   diagnosis: Diagnosis | undefined,
 ): { result: Envelope; whole: boolean } {
-  const { ending, logs, calls, abandoned } = report;
+  const { ending, logs, calls, abandoned, observations } = report;
   const extras = {
     ...(logs.length > 0 && (ending.kind === "returned" || diagnosis) && { logs }),
     ...(limits.reportsApiCalls && { apiCalls: calls }),
@@ -57,6 +57,7 @@ export function envelopeOf(
     value === undefined && "The script returned no value. End it with `return` and the answer.",
     cut && "This is a preview; `counts` has the true lengths. Return less: filter, count or slice in the script.",
     abandoned > 0 && `The script ended with ${abandoned} call(s) unfinished, which were cancelled. Await every call.`,
+    ...observations.notes,
   ].filter(Boolean);
   const fields = {
     status: "ok" as const,

@@ -17,9 +17,10 @@ import type { WaitingCall } from "../runs/approvals.js";
 import type { Session } from "../runs/conduct.js";
 import type { Run, RunRequest } from "../runs/run.js";
 import { clip } from "../text.js";
-import { ENVELOPE_BYTES, endingOf, ownLine, type Ending, type FailedCall } from "./ending.js";
+import { ENVELOPE_BYTES, cancelled, endingOf, type Ending, type FailedCall } from "./ending.js";
 import type { Face } from "./face.js";
 import { ScriptLogs } from "./logs.js";
+import { Observations } from "./observations.js";
 import type { ProgressRelay } from "./progress.js";
 import { Replies } from "./replies.js";
 import { ScriptTimers } from "./timers.js";
@@ -43,14 +44,12 @@ export interface Report {
   readonly calls: number;
   /** Calls that had not settled when the script ended. */
   readonly abandoned: number;
-  /** The JSON of the last result of the last few tools, oldest first. Kept for diagnostics. */
-  readonly recent: ReadonlyMap<string, string>;
+  readonly observations: Observations;
 }
 
 /** A write that is cut off is unknown, and blocks a resume. When the script itself failed, a short wait spares that. */
 const DRAIN_MS = 2000;
 const MAX_NAME_LENGTH = 1000;
-const RECENT_TOOLS = 3;
 const UNREADABLE = "The sandbox sent an unreadable request.";
 
 export class Execution implements JobHost {
@@ -63,7 +62,7 @@ export class Execution implements JobHost {
   readonly #operations: Record<string, (payload: string) => Promise<string>>;
   readonly #timers = new ScriptTimers();
   readonly #failures: FailedCall[] = [];
-  readonly #recent = new Map<string, string>();
+  readonly #observations = new Observations();
   #interrupted: Ending | "parked" | undefined;
   /** The line of the call that is being admitted. */
   #line: number | undefined;
@@ -92,7 +91,7 @@ export class Execution implements JobHost {
   async run(): Promise<Report | { readonly waiting: readonly WaitingCall[] }> {
     const { context, runtime } = this.session;
     const { face, limits, program, run } = this.script;
-    const cancel = (): void => this.#interrupt(endingOf({ kind: "aborted" }, limits, program, []));
+    const cancel = (): void => this.#interrupt(cancelled());
     context.signal.addEventListener("abort", cancel);
     if (context.signal.aborted) cancel();
     this.#guard(() => program.references.forEach(([handle, text]) => this.#sidecar?.keep(handle, text)));
@@ -120,7 +119,7 @@ export class Execution implements JobHost {
 
     // A call too large to be read was still attempted.
     if (outcome.kind === "oversized" && outcome.op?.startsWith("call")) this.#meter.calls++;
-    const ending = this.#interrupted ?? endingOf(outcome, limits, program, this.#failures);
+    const ending = this.#interrupted ?? endingOf(outcome, limits, this.#failures);
     const abandoned = this.#gate.underWay + this.#gate.waiting.length;
     this.#timers.clear();
     this.#replies.close();
@@ -129,7 +128,7 @@ export class Execution implements JobHost {
     this.#gate.close();
     context.signal.removeEventListener("abort", cancel);
     if (ending === "parked") return { waiting: this.#gate.waiting };
-    return { ending, logs: this.#logs.lines, calls: this.#meter.calls, abandoned, recent: this.#recent };
+    return { ending, logs: this.#logs.lines, calls: this.#meter.calls, abandoned, observations: this.#observations };
   }
 
   request(op: string, payload: string, reply: (text: string) => void): void {
@@ -147,7 +146,7 @@ export class Execution implements JobHost {
       } else if (!this.script.face.hasToolGlobals) {
         throw new Breach("SANDBOX_CRASHED", UNREADABLE);
       } else if (op === "call" || op === "call-raw") {
-        const calling = this.#call(ownLine(this.script.program, Number(head)), rest, op === "call-raw");
+        const calling = this.#call(Number(head) || undefined, rest, op === "call-raw");
         answer(rest, () => calling);
       } else if (op === "describe") {
         this.#count();
@@ -190,15 +189,11 @@ export class Execution implements JobHost {
       }
       const text = raw ? settled.answer.raw : settled.answer.json;
       if (raw) this.#meter.checkResult(text);
-      if (limits.diagnostics) this.#remember(name, text);
+      const tool = limits.diagnostics ? this.script.access.find(name) : undefined;
+      if (tool) this.#observations.input(name, tool, input);
+      if (tool) this.#observations.result(name, text);
       return this.#sidecar?.lift(text) ?? text;
     });
-  }
-
-  #remember(name: string, json: string): void {
-    this.#recent.delete(name);
-    this.#recent.set(name, json);
-    for (const oldest of this.#recent.keys()) if (this.#recent.size > RECENT_TOOLS) this.#recent.delete(oldest);
   }
 
   #count(): void {

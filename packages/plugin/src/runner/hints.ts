@@ -30,7 +30,7 @@ const BY_CODE: Readonly<Record<string, string>> = {
 const NO_SUCH_GLOBAL = "A script has no network, files, modules or process. Reach those through tools.";
 const MISSING_GLOBAL = /\b(fetch|require|process|Buffer|window|document|XMLHttpRequest|crypto|Deno|__dirname)\b/;
 
-export function diagnose({ ending, recent }: Report, access: Access, search: string): Diagnosis {
+export function diagnose({ ending, observations }: Report, access: Access, search: string): Diagnosis {
   switch (ending.kind) {
     case "returned":
       return {};
@@ -44,7 +44,7 @@ export function diagnose({ ending, recent }: Report, access: Access, search: str
     case "tool":
       return { line: ending.line, hint: toolHint(ending, access, search) };
     case "threw":
-      return { line: ending.frames[0]?.line, ...thrownHint(ending, recent) };
+      return { line: ending.frames[0]?.line, ...thrownHint(ending, observations.results) };
     case "unserializable":
       return { hint: "Return plain data, and await every promise in it." };
     case "stopped":
@@ -65,7 +65,10 @@ function toolHint({ error }: Extract<Ending, { kind: "tool" }>, access: Access, 
   return `${nearest === undefined ? "" : `Did you mean "${nearest}"? `}Find exact tool names with ${search}.`;
 }
 
-function thrownHint({ name, message }: Extract<Ending, { kind: "threw" }>, recent: Report["recent"]): Diagnosis {
+function thrownHint(
+  { name, message }: Extract<Ending, { kind: "threw" }>,
+  recent: ReadonlyMap<string, string>,
+): Diagnosis {
   if (name === "ReferenceError") {
     return {
       hint: MISSING_GLOBAL.test(message)

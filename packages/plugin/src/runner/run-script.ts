@@ -10,9 +10,10 @@ import type { Run, RunRequest } from "../runs/run.js";
 import { Runtime } from "../runtime.js";
 import { digest, messageOf } from "../text.js";
 import { checkNames } from "./check-first.js";
-import { stopped, type Ending } from "./ending.js";
+import { cancelled, stopped, type Ending } from "./ending.js";
 import { Execution, type Report } from "./execution.js";
 import type { Face } from "./face.js";
+import { Observations } from "./observations.js";
 import { withProgress, type ProgressRelay } from "./progress.js";
 
 export interface ScriptTask<Result> {
@@ -72,7 +73,13 @@ interface Unchecked {
 
 async function attempt(session: Session, script: Unchecked): ReturnType<Execution["run"]> {
   const { face, request, limits, access } = script;
-  const unrun = (ending: Ending): Report => ({ ending, logs: [], calls: 0, abandoned: 0, recent: new Map() });
+  const unrun = (ending: Ending): Report => ({
+    ending,
+    logs: [],
+    calls: 0,
+    abandoned: 0,
+    observations: new Observations(),
+  });
   if (request.script.length > limits.maxScriptLength) {
     const message = messages.scriptTooLarge(request.script.length, limits.maxScriptLength);
     return unrun(stopped("SCRIPT_SIZE", message, "ScriptTooLargeError"));
@@ -80,6 +87,10 @@ async function attempt(session: Session, script: Unchecked): ReturnType<Executio
 
   const table = new Namespaces(access, limits.dialect);
   const verdict = await compileScript(session, script, face.hasToolGlobals ? table.names : []);
+  if (session.context.signal.aborted) return unrun(cancelled());
+  if (verdict.kind === "refused" && verdict.issues[0]?.code === "COMPILER_BUSY") {
+    return unrun(stopped("SANDBOX_BUSY", verdict.issues[0].text, "SandboxBusyError"));
+  }
   if (verdict.kind === "refused") {
     session.trail("SECURITY_AST_BLOCKED", { blocked: verdict.issues[0]?.code, reason: verdict.issues[0]?.text });
   }

@@ -6,6 +6,7 @@ import type { Entry } from "./journal.js";
 
 /** A call that is about to be made. */
 export interface ApprovalCall {
+  /** The tool's own name, however the call spelt it. */
   readonly tool: string;
   readonly appId: string | undefined;
   readonly input: Readonly<Record<string, unknown>>;
@@ -47,7 +48,6 @@ export function isWrite(tool: ToolEntry): boolean {
 export function callToApprove(
   approvals: Settings["approvals"],
   tool: ToolEntry,
-  name: string,
   json: string,
 ): ApprovalCall | undefined {
   if (!approvals) return undefined;
@@ -55,7 +55,7 @@ export function callToApprove(
   if (approvals.require === "writes" && !isWrite(tool)) return undefined;
   if (approvals.require === "destructive" && (!isWrite(tool) || annotations?.destructiveHint === false))
     return undefined;
-  const call = { tool: name, appId: appIdOf(tool), input: JSON.parse(json), annotations };
+  const call = { tool: tool.name, appId: appIdOf(tool), input: JSON.parse(json), annotations };
   try {
     return typeof approvals.require === "string" || approvals.require(call) ? call : undefined;
   } catch {
@@ -67,8 +67,8 @@ export function callToApprove(
 export function composeQuestion(waiting: readonly WaitingCall[]): { asked: WaitingCall[]; message: string } {
   const lines: string[] = [];
   let length = 0;
-  for (const { call } of waiting) {
-    const line = `${lines.length + 1}. ${call.tool} ${showInput(call.input)}`.replace(INVISIBLE, escape);
+  for (const { call, entry } of waiting) {
+    const line = `${lines.length + 1}. ${entry.tool} ${showInput(call.input)}`.replace(INVISIBLE, escape);
     if ((length += line.length) > MAX_QUESTION_CHARS && lines.length > 0) break;
     lines.push(line);
   }

@@ -8,7 +8,7 @@ import { messageOf, randomHex } from "../text.js";
 import { composeQuestion, elicitation, elicitedAnswer, toAnswer } from "./approvals.js";
 import type { ApprovalAnswer, ApprovalAsk, WaitingCall } from "./approvals.js";
 import type { Entry } from "./journal.js";
-import { listWrites, type Receipt } from "./receipt.js";
+import { receiptOf, type Receipt } from "./receipt.js";
 import { Run, RunError, type RunRequest } from "./run.js";
 
 /** The MCP SDK re-enters a handler at most this often for a legacy client; its modern client allows two more. */
@@ -71,7 +71,7 @@ export async function conduct<End>(session: Session, task: Task<End>): Promise<C
     return {
       kind: "refused",
       error,
-      receipt: run && { ...(run.stored && { runId: run.id }), ...listWrites(run.journal) },
+      receipt: run && receiptOf(run),
     };
   } finally {
     await run?.close();
@@ -115,7 +115,7 @@ async function park(
   const ask = session.runtime.settings.approvals?.ask;
   if (!ask && run.head.rounds >= MAX_ROUNDS) {
     await run.save();
-    return { kind: "paused", receipt: { runId: run.id, ...listWrites(run.journal) } };
+    return { kind: "paused", receipt: receiptOf(run) };
   }
   const { asked, message } = composeQuestion(waiting);
   for (const { entry } of asked) run.journal.update(entry, { approval: "asked" });
@@ -188,10 +188,9 @@ async function finish({ trail }: Session, run: Run, keep: boolean): Promise<Rece
   } catch (error) {
     if (!(error instanceof RunError)) throw error;
     if (!keep) return undefined; // Each write was recorded before it was sent, so none can be repeated.
-    const runId = run.stored ? run.id : undefined;
-    return { runId, runError: `${error.code}: the run could not be stored in full.`, ...listWrites(run.journal) };
+    return { ...receiptOf(run), runError: `${error.code}: the run could not be stored in full.` };
   }
   if (!keep) return undefined;
   trail("RUN_SAVED", { run: run.key });
-  return { runId: run.id, ...listWrites(run.journal) };
+  return receiptOf(run);
 }

@@ -1,5 +1,6 @@
 import { preview } from "../preview/index.js";
 import type { Entry, Journal } from "./journal.js";
+import type { Run } from "./run.js";
 
 const MAX_INPUT_CHARS = 200;
 const MAX_LIST_CHARS = 12_000;
@@ -27,7 +28,11 @@ export function summarizeInput(json: string): unknown {
   return json.length <= MAX_INPUT_CHARS ? input : preview(input, MAX_INPUT_CHARS).value;
 }
 
-export function listWrites({ entries }: Journal): Pick<Receipt, "writes" | "writeCounts"> {
+export function receiptOf(run: Run): Receipt {
+  return { ...(run.stored && { runId: run.id }), ...listWrites(run.journal) };
+}
+
+function listWrites({ entries }: Journal): Pick<Receipt, "writes" | "writeCounts"> {
   const writes = entries.filter((entry) => entry.write && entry.state !== "dropped").map(toWrite);
   const having = (status: Write["status"]): Write[] => writes.filter((write) => write.status === status);
   const [unknown, failed, done] = [having("unknown"), having("failed"), having("done")];
