@@ -15,7 +15,14 @@ export default defineConfig({
         extends: true,
         test: { name: "unit", include: ["{packages,examples}/*/test/**/*.test.ts"], exclude: [integration] },
       },
-      { extends: true, test: { name: "integration", include: [`{packages,examples}/*/test/${integration}`] } },
+      {
+        extends: true,
+        test: { name: "integration", include: [`{packages,examples}/*/test/${integration}`, ".ci/docs/*.test.ts"] },
+      },
+      {
+        extends: true,
+        test: { name: "package", include: [".ci/package/*.test.ts"], testTimeout: 300_000, hookTimeout: 600_000 },
+      },
     ],
   },
 });

@@ -1,12 +1,12 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { runInNewContext } from "node:vm";
 import * as host from "codecall/host";
-import { build, transform } from "esbuild";
-import { afterAll, expect, test, vi } from "vitest";
+import { build } from "esbuild";
+import { afterAll, expect, test } from "vitest";
 
 const root = fileURLToPath(new URL("../../../", import.meta.url));
 const fixtures = join(root, "packages/host/test/fixtures");
@@ -76,20 +76,4 @@ test("bundled for a browser, the host serves a client with web globals alone and
   const worker = { ...web, clearTimeout, performance, queueMicrotask, setTimeout, structuredClone };
   runInNewContext(bundle.outputFiles[0].text, worker, { contextCodeGeneration: { strings: false } });
   expect([...(await worker.done)]).toEqual(['{"found":true,"count":3}', expect.stringContaining("serve() needs Node")]);
-});
-
-const page = readFileSync(join(root, "docs/host.md"), "utf8");
-const examples = [...page.matchAll(/```ts\n([^]*?)```\s+```text\n([^]*?)```/g)].map((match) => match.slice(1));
-
-test("every example in the docs prints what the docs say", async () => {
-  expect(examples.length).toBe(page.split("```ts").length - 1);
-  for (const [index, [source, output]] of examples.entries()) {
-    const file = join(scratch, `example-${index}.mjs`);
-    writeFileSync(file, (await transform(source, { loader: "ts", target: "es2022" })).code);
-    const log = vi.spyOn(console, "log").mockReturnValue();
-    await import(file);
-    const printed = log.mock.calls.map((args) => `${args.join(" ")}\n`).join("");
-    log.mockRestore();
-    expect(printed).toBe(output);
-  }
 });

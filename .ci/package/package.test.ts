@@ -1,0 +1,67 @@
+// Installs the committed tree outside the checkout, as a user would.
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+
+const root = join(import.meta.dirname, "../..");
+const scratch = mkdtempSync(join(tmpdir(), "codecall-package-"));
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const tarball = join(scratch, `codecall-${manifest.version}.tgz`);
+const engine = Number.parseInt(process.versions.node) >= 22 ? "isolated-vm" : "quickjs";
+
+const run = (cwd, command, ...args) =>
+  promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 26 }).catch((error) =>
+    expect.unreachable(`${error.message}\n${error.stdout}`),
+  );
+
+beforeAll(() => run(root, "npm", "pack", "--pack-destination", scratch));
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+describe.each([
+  ["a tarball", tarball],
+  ["a git URL", `git+${pathToFileURL(root)}`],
+])("installed from %s", (name, source) => {
+  const project = join(scratch, `from ${name}`);
+
+  beforeAll(async () => {
+    cpSync(join(import.meta.dirname, "consumer"), project, { recursive: true });
+    writeFileSync(join(project, "package.json"), '{ "private": true }');
+    await run(project, "npm", "install", "--no-audit", "--no-fund", source, "@types/node@20");
+    await run(project, join(root, "node_modules/.bin/tsc"));
+  });
+
+  test.each(["app.mjs", "app.cjs"])(`%s type-checks, searches, and runs a script on ${engine}`, async (file) => {
+    const { stdout, stderr } = await run(project, process.execPath, file);
+    expect(JSON.parse(stdout)).toMatchObject([{ tools: [{ name: "double" }] }, { status: "ok", result: 42 }]);
+    expect(stderr).toContain(`Scripts run on ${engine}`);
+  });
+
+  test("the command starts", async () => {
+    expect((await run(project, join(project, "node_modules/.bin/codecall"), "--version")).stdout).toBe(
+      `${manifest.version}\n`,
+    );
+  });
+
+  test("it has no install script, and its source maps lead to its sources", () => {
+    const dist = join(project, "node_modules/codecall/dist");
+    const maps = readdirSync(dist, { recursive: true }).filter((file) => file.endsWith(".js.map"));
+    const sources = maps.flatMap((file) =>
+      JSON.parse(readFileSync(join(dist, file), "utf8")).sources.map((path) => join(dist, file, "..", path)),
+    );
+    expect(maps).toContain("plugin/src/index.js.map");
+    expect(sources.filter((path) => !existsSync(path))).toEqual([]);
+    expect(Object.keys(manifest.scripts).filter((script) => script.endsWith("install"))).toEqual([]);
+  });
+});
+
+test.skipIf(engine === "quickjs")("the tarball passes publint and attw (which need Node 22)", async () => {
+  const tools = import.meta.dirname;
+  await run(tools, "npm", "ci", "--no-audit", "--no-fund");
+  await run(tools, "node_modules/.bin/publint", "run", "--strict", tarball);
+  // The package is one set of ES modules. From Node 20.19 on, `require` loads them, which app.cjs shows.
+  await run(tools, "node_modules/.bin/attw", "--profile", "esm-only", tarball);
+});
