@@ -1,5 +1,5 @@
 import { DynamicPlugin, ListToolsHook, Plugin, Scope, ToolHook, ToolNotFoundError } from "codecall/host";
-import type { FlowCtxOf, ProviderEntry, ToolDeclaration } from "codecall/host";
+import type { FlowCtxOf, ProviderEntry, Surface, ToolDeclaration, ToolEntry } from "codecall/host";
 import { parseJsonStrings } from "./arguments/index.js";
 import { AuditLoggerService } from "./audit.js";
 import type { JsonObject } from "./json.js";
@@ -10,7 +10,7 @@ import {
 } from "./options/schema.js";
 import { resolveSettings } from "./options/settings.js";
 import { isMetaTool } from "./policy/meta-tools.js";
-import { isExposed } from "./policy/rules.js";
+import { isCallable, isExposed } from "./policy/rules.js";
 import { Runtime } from "./runtime.js";
 import { describeTool } from "./tools/describe.js";
 import { executeTool } from "./tools/execute.js";
@@ -75,7 +75,13 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
     const { settings, portableNames } = this.get(Runtime);
     state.resolvedTools = state.required.resolvedTools
       .filter(({ tool }) => isExposed(tool, settings))
-      .map((listed) => ({ ...listed, finalName: portableNames?.portable(listed.finalName) ?? listed.finalName }));
+      .map((listed) => {
+        // The host qualifies a name that two tools share, also when the other is one that CodeCall hides.
+        const { tool, finalName } = listed;
+        const unshared = finalName === tool.fullName && this.#callable(tool.name, state.surface).length === 1;
+        const name = unshared ? tool.name : finalName;
+        return { ...listed, finalName: portableNames?.portable(name) ?? name };
+      });
   }
 
   /** @internal Runs before every other hook, so that none of them can tell a hidden tool from a missing one. */
@@ -83,7 +89,12 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
   async refuseHiddenTools({ state }: FlowCtxOf<"tools:call-tool">, next: () => Promise<void>): Promise<void> {
     const { settings, portableNames } = this.get(Runtime);
     const { name, arguments: given } = state.input;
-    state.input = { name: portableNames?.original(name) ?? name, arguments: given };
+    const spelling = portableNames?.original(name) ?? name;
+    const [target] = this.#callable(spelling, state.surface);
+    if (target) {
+      const isFirst = target === this.get(Scope).tools.find(spelling);
+      state.input = { name: isFirst ? spelling : target.fullName, arguments: given };
+    }
     await next();
     const { tool } = state.required;
     if (!isExposed(tool, settings)) {
@@ -92,5 +103,12 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
     }
     if (settings.limits.assists && isMetaTool(tool))
       state.input.arguments = parseJsonStrings(tool.inputSchema, given) as JsonObject;
+  }
+
+  #callable(name: string, surface: Surface): ToolEntry[] {
+    const { settings } = this.get(Runtime);
+    return this.get(Scope)
+      .tools.findAll(name)
+      .filter((tool) => isCallable(tool, surface, settings));
   }
 }

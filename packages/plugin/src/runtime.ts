@@ -32,9 +32,9 @@ export class Runtime {
   ) {
     this.logger = scope.logger.child("codecall");
     this.#auditLogger = this.logger.child("audit");
-    this.policy = new Policy(scope, settings);
     this.catalogue = new Catalogue(scope, settings, this.logger);
     this.portableNames = settings.toolNames === "portable" ? new PortableNames(scope, settings) : undefined;
+    this.policy = new Policy(scope, settings, this.portableNames);
     this.shapes = settings.limits.assists ? new ObservedShapes((caller) => this.cache.forget(caller)) : undefined;
     this.store = settings.runs.store ?? new MemoryRunStore();
   }

@@ -5,8 +5,9 @@ import type { Scope, ToolContext, ToolEntry } from "codecall/host";
 import type { Trail } from "../audit.js";
 import type { Settings } from "../options/settings.js";
 import { hasMetaPrefix, isMetaTool } from "./meta-tools.js";
+import type { PortableNames } from "./portable-names.js";
 import { ruleKey } from "./rule-key.js";
-import { barredFor } from "./rules.js";
+import { barredFor, isExposed } from "./rules.js";
 
 export type Refusal = { readonly code: "SELF_REFERENCE" | "ACCESS_DENIED"; readonly reason: string };
 export type Decision = { readonly tool: ToolEntry } | Refusal;
@@ -24,6 +25,8 @@ interface Inventory {
   readonly conditional: readonly ToolEntry[];
   /** Tools with a dot in their name, by what precedes the first one. */
   readonly byPrefix: ReadonlyMap<string, readonly ToolEntry[]>;
+  /** The tools that a name may mean. A model that has seen a portable spelling in the listing uses it here too. */
+  named(name: string): readonly ToolEntry[];
 }
 
 export class Policy {
@@ -32,6 +35,7 @@ export class Policy {
   constructor(
     private readonly scope: Scope,
     private readonly settings: Settings,
+    private readonly portableNames: PortableNames | undefined,
   ) {}
 
   async accessFor({ authInfo, surface }: ToolContext): Promise<Access> {
@@ -70,7 +74,12 @@ export class Policy {
       const prefix = tool.name.slice(0, dot);
       if (!byPrefix.get(prefix)?.push(tool)) byPrefix.set(prefix, [tool]);
     }
-    return (this.#inventory = { version: tools.version, guarded, conditional, byPrefix });
+    const named = (name: string): readonly ToolEntry[] => {
+      const original = this.portableNames?.original(name) ?? name;
+      if (original === name) return tools.findAll(name);
+      return [...tools.findAll(name), ...tools.findAll(original).filter((tool) => isExposed(tool, this.settings))];
+    };
+    return (this.#inventory = { version: tools.version, guarded, conditional, byPrefix, named });
   }
 }
 
@@ -90,7 +99,7 @@ export class Access {
   readonly sees = (tool: ToolEntry): boolean => this.refusalOf(tool) === undefined;
 
   decide(name: string): Decision {
-    const candidates = this.scope.tools.findAll(name);
+    const candidates = this.inventory.named(name);
     if (hasMetaPrefix(name) || candidates.some(isMetaTool)) {
       return { code: "SELF_REFERENCE", reason: `Tool "${name}" is one of CodeCall's own` };
     }

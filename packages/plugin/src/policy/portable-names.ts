@@ -1,4 +1,4 @@
-import type { Scope } from "codecall/host";
+import type { Scope, ToolEntry } from "codecall/host";
 import type { Settings } from "../options/settings.js";
 import { digest } from "../text.js";
 import { isExposed } from "./rules.js";
@@ -32,9 +32,10 @@ export class PortableNames {
     this.#version = tools.version;
     this.#portable.clear();
     this.#original.clear();
-    const exposed = tools.list().filter((tool) => isExposed(tool, this.settings));
+    const exposes = (tool: ToolEntry): boolean => tool.visibility !== "internal" && isExposed(tool, this.settings);
+    const exposed = tools.list().filter(exposes);
     // Tools that share a name are listed by their full names.
-    const shared = exposed.filter((tool) => tools.findAll(tool.name).length > 1);
+    const shared = exposed.filter((tool) => tools.findAll(tool.name).filter(exposes).length > 1);
     const names = new Set([...exposed.map((tool) => tool.name), ...shared.map((tool) => tool.fullName)]);
     for (const name of names) {
       if (PORTABLE.test(name)) continue;

@@ -1,5 +1,5 @@
 // The part of the policy that is the same for every caller. `Access` adds the part that is not.
-import type { ToolEntry } from "codecall/host";
+import type { Surface, ToolEntry } from "codecall/host";
 import type { IncludeToolsFilterFn, IncludeToolsFilterToolInfo } from "../options/schema.js";
 import type { Settings } from "../options/settings.js";
 import { messageOf } from "../text.js";
@@ -20,6 +20,12 @@ export function hiddenFor(tool: ToolEntry, { mode, appIds }: Settings): string |
   if (mode !== "codecall_only") return visible === false ? "sets visibleInListTools: false" : undefined;
   const managed = !appIds?.length || (tool.appId !== undefined && appIds.includes(tool.appId));
   return managed ? "does not set visibleInListTools: true" : undefined;
+}
+
+/** Whether a client on this surface reaches the tool by name, as far as both the host and CodeCall are concerned. */
+export function isCallable(tool: ToolEntry, surface: Surface, settings: Settings): boolean {
+  const onSurface = tool.metadata.availableWhen?.surface?.includes(surface) ?? true;
+  return onSurface && tool.visibility !== "internal" && isExposed(tool, settings);
 }
 
 /** Why no caller may use the tool through CodeCall, if so. */
