@@ -1,5 +1,6 @@
 import { createIndex, type IndexOptions, type SearchDocument, type SearchIndex } from "#search";
 import type { Logger, Scope, SkillEntry, ToolEntry } from "codecall/host";
+import { LRUCache } from "lru-cache";
 import type { Settings } from "../options/settings.js";
 import type { Access } from "../policy/access.js";
 import { appIdOf, barredFor } from "../policy/rules.js";
@@ -11,6 +12,9 @@ import { appIdOf, barredFor } from "../policy/rules.js";
 const LARGE_CATALOGUE = 10_000;
 const REFILTER_MS = 1_000;
 const MAX_COUNTS = 1_000;
+/** Up to this many tools, building an index for one set of rights is a short pause. */
+const MAX_VIEW_TOOLS = 2_000;
+const MAX_VIEWS = 32;
 
 /** The search indexes of a server. Tools that no caller may use stay out, so they cannot even sway a score. */
 export class Catalogue {
@@ -20,6 +24,8 @@ export class Catalogue {
   #skills: SearchIndex<SkillEntry> | undefined;
   /** How many tools there are for callers with the same rights. */
   readonly #counts = new Map<string, number>();
+  /** Indexes for callers who lack some of the tools. They rank by words alone, so they hold nothing to close. */
+  readonly #views = new LRUCache<string, SearchIndex<ToolEntry>>({ max: MAX_VIEWS });
   #version: number | undefined;
   #filteredAt = 0;
 
@@ -47,13 +53,37 @@ export class Catalogue {
     const wanted = tools.list().filter((tool) => barredFor(tool, this.settings) === undefined);
     for (const tool of wanted) {
       if (this.#indexed.has(tool)) continue;
+      this.#views.clear();
       this.#indexed.add(tool);
       this.#tools.add(tool, documentOf(tool));
     }
     if (wanted.length === this.#indexed.size) return this.#tools;
+    this.#views.clear();
     const kept = new Set(wanted);
     for (const tool of this.#indexed) if (!kept.has(tool) && this.#indexed.delete(tool)) this.#tools.remove(tool);
     return this.#tools;
+  }
+
+  /**
+   * The index for one caller. The words of a withheld tool would sway the other tools' scores, and so give it away.
+   * Embeddings and large catalogues cost too much to index again, so there every caller shares one index.
+   */
+  toolsFor(access: Access): SearchIndex<ToolEntry> {
+    const all = this.tools();
+    const { size } = this.#indexed;
+    if (this.#options.meaning || size > MAX_VIEW_TOOLS || this.count(access) === size) return all;
+    const key = `${access.inventory.version} ${access.fingerprint}`;
+    let view = this.#views.get(key);
+    if (view) return view;
+    view = createIndex<ToolEntry>(this.#options);
+    for (const tool of this.#indexed) if (access.sees(tool)) view.add(tool, documentOf(tool));
+    this.#views.set(key, view);
+    return view;
+  }
+
+  /** The indexed tools, as of the last {@link Catalogue.tools}. */
+  get indexed(): Iterable<ToolEntry> {
+    return this.#indexed;
   }
 
   /** How many tools the caller may use, as of the last {@link Catalogue.tools}. */

@@ -46,10 +46,12 @@ export function skillSearchTools(): ToolDeclaration[] {
           skill.executable === kind.executable &&
           !excludeSkillNames.includes(skill.name) &&
           (tags.length === 0 || tags.some((tag) => skill.tags.includes(tag)));
-        const { matches, warnings, degraded } = await rank(runtime.catalogue.skills(), input, accept, () => {
+        const noResults = (): string => {
           const where = tags.length > 0 ? ` with tags: ${tags.join(", ")}` : "";
           return `No ${kind.found} found for queries: ${queries.join(", ")}${where}`;
-        });
+        };
+        const pool = runtime.settings.limits.assists ? undefined : skills;
+        const { matches, warnings, degraded } = await rank(runtime.catalogue.skills(), input, accept, noResults, pool);
         const missing = excludeSkillNames.filter((name) => !skills.some((skill) => skill.name === name));
         const message = `Excluded ${kind.excluded} not found: ${missing.join(", ")}`;
         const unknown: Warning[] =

@@ -27,8 +27,8 @@ export function searchTool(settings: Settings): ToolDeclaration {
       `Then ${assists ? "use a hit's signature, or " : ""}${describe}, then ${invoke} or ${execute}.`,
     inputSchema: {
       ...queryFields(topK),
-      appIds: z.array(z.string()).max(10).optional(),
-      excludeToolNames: z.array(z.string()).max(50).optional(),
+      appIds: z.array(z.string()).max(10).optional().describe("Search only these apps"),
+      excludeToolNames: z.array(z.string()).max(50).optional().describe("Tools you already know"),
     },
     rawOutputSchema: outline({ tools: LIST, warnings: LIST, totalAvailableTools: { type: "number" } }),
     annotations: READ_ONLY,
@@ -43,14 +43,16 @@ export function searchTool(settings: Settings): ToolDeclaration {
       const excluded = new Set(excludeToolNames.map((name) => access.find(name)));
       const accept = (entry: ToolEntry): boolean =>
         (appIds.length === 0 || appIds.includes(appIdOf(entry) ?? "")) && !excluded.has(entry) && access.sees(entry);
-      const index = catalogue.tools();
+      const index = catalogue.toolsFor(access);
       const totalAvailableTools = catalogue.count(access);
-      const { matches, warnings, degraded } = await rank(index, input, accept, () => {
+      const noResults = (): string => {
         const apps = assists ? catalogue.apps(access, MAX_APPS_NAMED) : [];
         const where = appIds.length > 0 ? ` in apps: ${appIds.join(", ")}` : "";
         const known = apps.length > 0 ? `. Apps with tools: ${apps.join(", ")}` : "";
         return `No tools found for queries: ${queries.join(", ")}${where}${known}`;
-      });
+      };
+      const pool = assists ? undefined : catalogue.indexed;
+      const { matches, warnings, degraded } = await rank(index, input, accept, noResults, pool);
       const missing = excludeToolNames.filter((name) => !access.find(name));
       const unknown: Warning = {
         type: "excluded_tool_not_found",
