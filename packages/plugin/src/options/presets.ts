@@ -47,6 +47,7 @@ export interface Limits {
 }
 
 export interface Preset extends Limits {
+  readonly patterns: Extract<PatternsOption, string>;
   readonly runs: boolean;
   readonly engine: SandboxOptions["engine"];
   readonly maxActive: number;

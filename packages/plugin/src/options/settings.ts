@@ -1,4 +1,5 @@
 import type { SandboxOptions } from "#sandbox";
+import { PATTERN_IDS } from "../gate/patterns.js";
 import type { RunStore } from "../runs/store.js";
 import { PRESETS, type Limits } from "./presets.js";
 import type { CodeCallPluginOptions } from "./schema.js";
@@ -17,6 +18,12 @@ export function resolveSettings({ vm, sandbox, runs, ...options }: CodeCallPlugi
   const { preset: name, allowConsole: _, ...overrides } = vm;
   const { runs: keepsRuns, engine, maxActive, ...preset } = PRESETS[name];
   const { enabled: hasSidecar, maxScriptLengthWhenDisabled } = options.sidecar;
+  const { patterns } = overrides;
+  if (typeof patterns === "object" && patterns.default === undefined) {
+    // Adding a pattern or an allowed pair leaves the built-in patterns as the preset has them.
+    const rules = Object.fromEntries(PATTERN_IDS.map((id) => [id, patterns.rules?.[id] ?? preset.patterns]));
+    overrides.patterns = { ...patterns, rules };
+  }
   const given = { ...overrides, maxScriptLength: hasSidecar ? null : maxScriptLengthWhenDisabled };
   const chosen = Object.entries(given)
     .filter(([, value]) => value !== undefined)
