@@ -1,6 +1,6 @@
 import type { JsonSchema, ToolEntry } from "codecall/host";
 import { declare, sampleInput, type DeclaredTool } from "../declarations/index.js";
-import type { JsonObject } from "../json.js";
+import { isObject, type JsonObject } from "../json.js";
 import type { Access } from "../policy/access.js";
 import type { Namespaces } from "../policy/namespaces.js";
 import { appIdOf } from "../policy/rules.js";
@@ -74,7 +74,10 @@ export function describeEntry(
     };
   }
   if (usageExamples.length === 0) {
-    usageExamples.push({ description: `Call ${name}`, code: exampleScript(name, sampleInput(tool.inputSchema)) });
+    usageExamples.push({
+      description: `Call ${name}`,
+      code: exampleScript(name, limitLast(sampleInput(tool.inputSchema))),
+    });
   }
   return {
     ...head,
@@ -83,6 +86,13 @@ export function describeEntry(
     ...(annotations && { annotations }),
     usageExamples,
   };
+}
+
+/** Four digits anywhere after a `limit`, such as the year of a date, would stop the example as a bulk operation. */
+function limitLast(input: unknown): unknown {
+  if (!isObject(input)) return input;
+  const rankOf = ([key]: [string, unknown]): number => (/limit/i.test(key) ? 1 : 0);
+  return Object.fromEntries(Object.entries(input).sort((a, b) => rankOf(a) - rankOf(b)));
 }
 
 function exampleScript(name: string, input: unknown): string {

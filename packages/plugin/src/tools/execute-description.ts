@@ -1,9 +1,25 @@
 import { MAX_LOOP_ITERATIONS } from "#agentscript";
+import { PATTERN_IDS } from "../gate/patterns.js";
 import type { Limits } from "../options/presets.js";
 import type { Settings } from "../options/settings.js";
+import { listedName } from "../policy/meta-tools.js";
+
+const EXAMPLE =
+  "const {ids} = await callTool('list_orders', {}); " +
+  "const orders = await parallel(ids, (id) => callTool('get_order', {id})); return orders.map((o) => o.total);";
+
+const PATTERNS: Readonly<Record<(typeof PATTERN_IDS)[number], string>> = {
+  EXFIL_LIST_SEND: "a read, then a send",
+  RAPID_ENUMERATION: "over 31 calls of one tool",
+  CREDENTIAL_EXFIL: "a secret, then an external call",
+  BULK_OPERATION: 'a bulk tool, "*" or a limit of 1000+',
+  DELETE_AFTER_ACCESS: "a read, then a delete",
+};
 
 /** What a model must know to write a script, from the limits in force. */
-export function executeDescription({ limits, runs, approvals }: Settings): string {
+export function executeDescription(settings: Settings): string {
+  const { limits, runs, approvals } = settings;
+  const blocked = blockedPatterns(limits);
   const refused = [...limits.disabledBuiltins, ...limits.disabledGlobals];
   const resumes = runs.enabled || approvals !== undefined;
   return [
@@ -12,7 +28,9 @@ export function executeDescription({ limits, runs, approvals }: Settings): strin
       "{success,data|error}. A tool `a.b` is also `a.b({...})`.",
     limits.dialect === "agentscript" ? agentScript(limits) : javaScript(limits),
     refused.length > 0 && `Refused: ${refused.join(", ")}.`,
-    blocksPatterns(limits) && "A read followed by a send or delete, or over 31 calls of one tool, stops the script.",
+    blocked.length > 0 && `These stop a script: ${blocked.join("; ")}. Split such work over two scripts.`,
+    limits.toolErrors === "generic" && `A failed call does not say why; ${listedName("invoke", settings)} does.`,
+    `Example: ${EXAMPLE}`,
     resumes &&
       "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated.",
     `LIMITS: ${describeLimits(limits)}`,
@@ -27,17 +45,18 @@ function agentScript({ allowLoops }: Limits): string {
     : "for-of loops only (no for(;;), while, do-while, for-in)";
   return (
     `JavaScript subset: arrow functions, ${loops}, literal tool names, Math, JSON, Date, parallel(items, fn), ` +
-    "getTool(name), mcpLog(level, message). No function, class, regex, Promise, Error, Map, Set or console."
+    "getTool(name), mcpLog(level, message). No function, class, regex, Promise, Error (throw a string), Map, Set or console."
   );
 }
 
 function javaScript({ allowLoops }: Limits): string {
   const loops = allowLoops ? "" : " Only for-of loops.";
-  return `Any JavaScript or TypeScript, with Promise.all and console.log; no imports, network or files.${loops}`;
+  return `Any JavaScript or TypeScript, with Promise.all, parallel(items, fn), getTool(name) and console.log; no imports, network or files.${loops}`;
 }
 
-function blocksPatterns({ patterns }: Limits): boolean {
-  return patterns === "block" || (typeof patterns === "object" && (patterns.default ?? "block") === "block");
+function blockedPatterns({ patterns }: Limits): string[] {
+  const { default: fallback = "block", rules } = typeof patterns === "string" ? { default: patterns } : patterns;
+  return PATTERN_IDS.filter((id) => (rules?.[id] ?? fallback) === "block").map((id) => PATTERNS[id]);
 }
 
 function describeLimits(limits: Limits): string {

@@ -1,4 +1,4 @@
-import { tool, z, type CallToolResult, type ToolDeclaration } from "codecall/host";
+import { tool, z, type CallToolResult, type JsonSchema, type ToolDeclaration } from "codecall/host";
 import { scriptSetup } from "../guest/setup.js";
 import type { Limits } from "../options/presets.js";
 import type { Settings } from "../options/settings.js";
@@ -33,11 +33,7 @@ export function executeTool(settings: Settings): ToolDeclaration {
     ...metaToolIdentity("execute"),
     description: executeDescription(settings),
     inputSchema: inputSchema(settings),
-    rawOutputSchema: outline({
-      status: { enum: [...STATUSES], type: "string" },
-      result: {},
-      error: { type: "object" },
-    }),
+    rawOutputSchema: outputSchema(settings),
   })(async ({ script, allowedTools, timeoutMs, resume }, context) => {
     const conclusion = await runScript<Envelope>(context, {
       face,
@@ -69,7 +65,10 @@ function inputSchema({ limits, runs, approvals }: Settings): z.ZodType<Input> {
   const script = scriptSchema(limits);
   const range = limits.deadlineRangeMs;
   const deadline: object = range ? { timeoutMs: z.number().min(range[0]).max(range[1]).optional() } : {};
-  const common = { allowedTools: z.array(z.string()).optional(), ...deadline };
+  const common = {
+    allowedTools: z.array(z.string()).optional().describe("Limits the script to these tools"),
+    ...deadline,
+  };
   if (!runs.enabled && !approvals) return z.object({ script, ...common });
   // Models fill an optional field with the empty string.
   const resume = z
@@ -82,6 +81,17 @@ function inputSchema({ limits, runs, approvals }: Settings): z.ZodType<Input> {
       path: ["script"],
       error: "Invalid input: expected a script, or `resume` to run the stored one again",
     });
+}
+
+function outputSchema({ approvals }: Settings): JsonSchema {
+  const text = { type: "string" };
+  const fields = outline({
+    status: { type: "string", enum: STATUSES.filter((status) => status !== "paused" || approvals) },
+    result: {},
+    error: outline({ message: text, name: text, code: text, toolName: text }),
+    logs: { type: "array", items: text },
+  });
+  return { ...fields, required: ["status"] };
 }
 
 function scriptSchema({ script: { min, max, unit } }: Limits): z.ZodString {

@@ -15,8 +15,11 @@ import { Runtime } from "../runtime.js";
 export function invokeTool(settings: Settings): ToolDeclaration {
   return tool({
     ...metaToolIdentity("invoke"),
-    description: `Call one tool and get its own result. To combine calls or filter a large result, use ${listedName("execute", settings)}.`,
-    inputSchema: { tool: z.string(), input: z.looseObject({}) },
+    description: `Call one tool and get its own result or error. To combine calls or filter a large result, use ${listedName("execute", settings)}.`,
+    inputSchema: {
+      tool: z.string(),
+      input: z.looseObject({}).meta({ description: "The tool's arguments", additionalProperties: true }),
+    },
   })(async ({ tool: name, input }, context) => {
     const since = performance.now();
     const session = context.get(Runtime).sessionFor(context);
