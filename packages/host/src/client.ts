@@ -1,6 +1,7 @@
 import type {
   CallToolResult,
   GetPromptResult,
+  InputRequiredResult,
   ListPromptsResult,
   ListResourceTemplatesResult,
   ListResourcesResult,
@@ -36,20 +37,34 @@ export function createLocalClient<Options extends RequestOptions>(
   identify: (options: Options | undefined) => RequestContext,
   signals: readonly AbortSignal[] = [],
 ): LocalClient<Options> {
-  const invocationOf = (options: Options | undefined): Invocation => ({
-    request: clientRequest(identify(options)),
-    signals: options?.signal ? [...signals, options.signal] : signals,
-    onProgress: options?.onProgress,
-  });
+  const run = async <Result>(
+    name: string,
+    options: Options | undefined,
+    task: (runtime: Runtime, invocation: Invocation) => Promise<Result | InputRequiredResult>,
+  ): Promise<Result> => {
+    const runtime = open();
+    const invocation: Invocation = {
+      request: clientRequest(identify(options)),
+      signals: options?.signal ? [...signals, options.signal] : signals,
+      onProgress: options?.onProgress,
+    };
+    const start = (): ReturnType<typeof task> => task(runtime, invocation);
+    // Only a served request, which has a signal of its own, is ever drained.
+    return requireComplete(
+      name,
+      await (signals.length > 0 ? runtime.work.run(invocation, start) : runtime.work.count(start)),
+    );
+  };
   return {
-    callTool: async (name, args, options) =>
-      requireComplete(name, (await callTool(open(), invocationOf(options), name, args)).outcome),
+    callTool: (name, args, options) =>
+      run<CallToolResult>(name, options, async (runtime, call) => (await callTool(runtime, call, name, args)).outcome),
     listTools: async (options) => listTools(open(), clientRequest(identify(options))),
     listResources: async () => open().resources.list(),
     listResourceTemplates: async () => open().resources.listTemplates(),
-    readResource: async (uri, options) => requireComplete(uri, await open().resources.read(invocationOf(options), uri)),
+    readResource: (uri, options) =>
+      run<ReadResourceResult>(uri, options, ({ resources }, call) => resources.read(call, uri)),
     listPrompts: async () => open().prompts.list(),
-    getPrompt: async (name, args, options) =>
-      requireComplete(name, await open().prompts.get(invocationOf(options), name, args)),
+    getPrompt: (name, args, options) =>
+      run<GetPromptResult>(name, options, ({ prompts }, call) => prompts.get(call, name, args)),
   };
 }

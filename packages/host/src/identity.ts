@@ -60,3 +60,9 @@ function credentialName({ user, token }: AuthContext): string | undefined {
   const subject = user.sub.replace(/[%#]/g, encodeURIComponent);
   return typeof user.iss === "string" ? `user:${subject}#${user.iss}` : `user:${subject}`;
 }
+
+/** The names in a claim. A string is a list with spaces between its names, as OAuth's `scope` is. */
+export function namesIn(claim: unknown): string[] {
+  if (typeof claim === "string") return claim.split(" ").filter(Boolean);
+  return Array.isArray(claim) ? claim.filter((each) => typeof each === "string") : [];
+}

@@ -29,6 +29,7 @@ export { skill, type Skill, type SkillEntry } from "./content/skills.js";
 export type { FlowCtxOf } from "./flows/flows.js";
 export { FlowHooksOf, ListToolsHook, ToolHook } from "./flows/hooks.js";
 
+export type { AuthConfig } from "./auth/options.js";
 export type { Authorities } from "./guards/authorities.js";
 export { createGuardManager, type GuardManager } from "./guards/guards.js";
 export { buildPartitionContext, type RateLimitStore, type ThrottleConfig } from "./guards/limits.js";

@@ -16,9 +16,12 @@ import { HookTable } from "./flows/hook-table.js";
 import { AuthorityRules } from "./guards/authorities.js";
 import { Guards } from "./guards/guards.js";
 import { createLogger } from "./logger.js";
+import { RedisConnection } from "./redis/connection.js";
+import { RedisRateLimitStore } from "./redis/rate-limits.js";
 import { Scope } from "./scope.js";
 import { type Home, describeOwner } from "./tools/entry.js";
 import { ToolTable } from "./tools/registry.js";
+import { WIND_UP_MS, Work } from "./work.js";
 
 /** Everything that one server holds. It outlives the SDK's per-request and per-connection objects. */
 export class Runtime {
@@ -30,6 +33,8 @@ export class Runtime {
   readonly hooks = new HookTable();
   readonly authorities: AuthorityRules;
   readonly guards: Guards;
+  readonly redis: RedisConnection | undefined;
+  readonly work = new Work();
   readonly #skills = new SkillTable();
   readonly #root: Home;
   /** The server's own, under undefined, and each app's. */
@@ -43,6 +48,7 @@ export class Runtime {
   static async start(config: ServerConfig): Promise<Runtime> {
     const runtime = new Runtime(config);
     try {
+      await runtime.redis?.open();
       await runtime.#assemble();
     } catch (error) {
       await runtime.dispose();
@@ -55,14 +61,18 @@ export class Runtime {
     const logger = createLogger(config.logging);
     this.config = config;
     this.authorities = new AuthorityRules(config.authorities, logger);
-    this.guards = new Guards(config.throttle, logger);
+    const redis = config.redis === undefined ? undefined : new RedisConnection(config.redis, config.info.name, logger);
+    const { enabled, storage = redis && new RedisRateLimitStore(redis), keyPrefix } = config.throttle ?? {};
+    this.redis = redis;
+    this.guards = new Guards({ ...config.throttle, storage }, logger);
     this.tools = new ToolTable(this.#homes, this.authorities, logger);
     this.scope = {
       info: config.info,
       logger,
       tools: this.tools,
       skills: { list: () => this.#skills.list() },
-      guards: this.guards,
+      guards: enabled === false ? new Guards({ storage, keyPrefix }, logger) : this.guards,
+      redis: redis && { eval: (script, keys, args) => redis.eval(script, keys, args) },
       denial: (tool, authInfo, input) => this.authorities.denial(tool.metadata.authorities, authInfo, input),
     };
     this.resources = new ResourceTable(this.scope);
@@ -81,6 +91,10 @@ export class Runtime {
         }
       }
       await this.guards.destroy();
+      if (!this.redis) return;
+      // Calls that have just been cancelled are still storing what they did.
+      await this.work.idle(WIND_UP_MS);
+      this.redis.close();
     })());
   }
 

@@ -3,6 +3,7 @@ import type { ServerConfig } from "./declare/app.js";
 import type { GuardManager } from "./guards/guards.js";
 import type { AuthInfo } from "./identity.js";
 import type { Logger } from "./logger.js";
+import type { SharedRedis } from "./redis/connection.js";
 import type { ToolEntry } from "./tools/entry.js";
 import type { ToolRegistry } from "./tools/registry.js";
 
@@ -13,8 +14,10 @@ export abstract class Scope {
   abstract readonly tools: ToolRegistry;
   /** `list()` leaves out the skills that set `hideFromDiscovery`. */
   abstract readonly skills: { list(): readonly SkillEntry[] };
-  /** Counts in the same storage as the server's `throttle`. */
+  /** Counts in the same storage as the server's `throttle`, also where that is not `enabled`. */
   abstract readonly guards: GuardManager;
+  /** Set when the server's config has `redis`. */
+  abstract readonly redis: SharedRedis | undefined;
 
   /**
    * Why the tool's `authorities` refuse this caller and input (default: empty), or undefined if they allow it.

@@ -11,7 +11,7 @@ const who = fn("who", (_input, { caller, signedIn, context }) => ({
   signedIn,
   clientIp: context.metadata.clientIp,
 }));
-const authenticate = ({ headers }) => (headers.has("x-user") ? { user: { sub: headers.get("x-user") } } : undefined);
+const auth = ({ headers }) => (headers.has("x-user") ? { user: { sub: headers.get("x-user") } } : "anonymous");
 const routes = ({ url }) => (url.endsWith("/ping") ? new Response("pong") : undefined);
 
 /** Through node:http, since fetch will not set Host. */
@@ -128,7 +128,7 @@ describe("serve", () => {
 
 describe("callers", () => {
   test.each([false, true])("each request runs as its own (modern: %s)", async (modern) => {
-    const { url } = await http({ tools: [who] }, { authenticate });
+    const { url } = await http({ tools: [who], auth });
     const seen = await Promise.all(
       [{ "x-user": "ann" }, { "x-user": "bob" }, {}].map(async (headers) => {
         const client = await httpClient(url, { modern, headers });
@@ -144,8 +144,8 @@ describe("callers", () => {
 
   test("a route calls tools as its request's caller", async () => {
     const server = await http(
-      { tools: [who] },
-      { authenticate, routes: async (_request, client) => Response.json(await client.callTool("who")) },
+      { tools: [who], auth },
+      { routes: async (_request, client) => Response.json(await client.callTool("who")) },
     );
     const response = await fetch(new URL("/api", server.url), { headers: { "x-user": "ann" } });
     expect((await response.json()).structuredContent.caller).toBe("user:ann");
@@ -153,19 +153,21 @@ describe("callers", () => {
 
   test.each([
     [() => new Response(null, { status: 401 }), 401],
-    [() => false, 500],
-    [() => null, 500],
+    [() => undefined, 401],
+    [() => false, 401],
+    [() => null, 401],
+    [() => true, 500],
     [() => ({ token: null }), 500],
     [() => Promise.reject(new Error("down")), 500],
-  ])("authenticate lets nobody in by accident (%#)", async (refuse, expected) => {
-    const server = await http({}, { authenticate: refuse, routes });
+  ])("an auth function lets nobody in by accident (%#)", async (refuse, expected) => {
+    const server = await http({ auth: refuse }, { routes });
     expect([await status(server, initialize), (await get(server)).statusCode]).toEqual([expected, expected]);
   });
 
   test("a signed requestState works on another instance, for its own caller alone", async () => {
     const ask = fn("ask", (_input, { requestState }) => requestState ?? inputRequired({ requestState: "order-7" }));
     const call = async (user, requestState) => {
-      const { url } = await http({ tools: [ask], requestState: { key: "k".repeat(32) } }, { authenticate });
+      const { url } = await http({ tools: [ask], requestState: { key: "k".repeat(32) }, auth });
       const client = await httpClient(url, { modern: true, headers: { "x-user": user } });
       return client.callTool({ name: "ask", requestState }, { allowInputRequired: true });
     };
@@ -180,7 +182,7 @@ describe("sessions", () => {
   const stream = (server, session) => fetch(server.url, { headers: { ...session, accept: "text/event-stream" } });
 
   test("one answers only its owner, until it is deleted", async () => {
-    const server = await http({}, { authenticate });
+    const server = await http({ auth });
     const session = await openSession(server, { "x-user": "ann" });
     const ann = { ...session, "x-user": "ann" };
     expect(await status(server, ping, { ...session, "x-user": "bob" })).toBe(404);

@@ -17,7 +17,7 @@ export interface TestOptions {
   port?: number;
   /** Sent with every request, to sign in. */
   headers?: Record<string, string>;
-  /** Leaves out the `authenticate` that the file gives to `serve`. Default false. */
+  /** Leaves out the server's `auth`. Default false. */
   publicMode?: boolean;
 }
 
@@ -68,8 +68,12 @@ export class ServerUnderTest {
     const host = typeof server === "string" ? await import("#host/testing") : firstHost;
     const start = (config: ServerConfig, own: firstHost.HttpOptions = {}): Promise<RunningServer<string>> =>
       host.overHttp(
-        { ...config, logging: { level: config.logging?.logger ? undefined : "warn", ...config.logging } },
-        { ...own, port, host: undefined, ...(publicMode && { authenticate: undefined }) },
+        {
+          ...config,
+          ...(publicMode && { auth: undefined }),
+          logging: { level: config.logging?.logger ? undefined : "warn", ...config.logging },
+        },
+        { ...own, port, host: undefined, handleSignals: false },
       );
 
     let exported: unknown[] = [server];

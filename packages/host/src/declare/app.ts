@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { type AuthConfig, authSchema } from "../auth/options.js";
 import type { PromptDeclaration } from "../content/prompts.js";
 import type { ResourceDeclaration } from "../content/resources.js";
 import type { Skill } from "../content/skills.js";
 import { type AuthoritiesConfig, authoritiesConfigSchema } from "../guards/authorities.js";
 import { type ThrottleConfig, throttleSchema } from "../guards/limits.js";
 import { LOG_LEVELS, type LoggingOptions } from "../logger.js";
+import { type RedisOptions, redisSchema } from "../redis/connection.js";
 import { type Class, Declarations, type Decorator, callback, check, list, text } from "./declarations.js";
 import type { PluginRegistration } from "./plugin.js";
 import type { ProviderEntry } from "./provider.js";
@@ -32,6 +34,10 @@ export interface ServerConfig extends Members {
   /** Sent to clients, for the model to read. */
   instructions?: string;
   apps?: readonly Class[];
+  /** How HTTP callers sign in. Without it they are anonymous, and `serve` listens on loopback only. */
+  auth?: AuthConfig;
+  /** A Redis or Valkey, or its URL, in which instances share their rate limits and CodeCall's runs. Needs `ioredis`. */
+  redis?: string | RedisOptions;
   throttle?: ThrottleConfig;
   authorities?: AuthoritiesConfig;
   /**
@@ -55,6 +61,8 @@ const serverSchema = z.strictObject({
   info: z.object({ name: text, version: text, title: optionalText, description: optionalText }),
   instructions: optionalText,
   apps: list,
+  auth: authSchema.optional(),
+  redis: redisSchema.optional(),
   throttle: throttleSchema.optional(),
   authorities: authoritiesConfigSchema.optional(),
   requestState: z

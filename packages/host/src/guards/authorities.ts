@@ -2,7 +2,7 @@
 // anything but `true`, refuses, also under `not`. Assumes that the claims in `authInfo` have been verified.
 import { z } from "zod";
 import { callback, text } from "../declare/declarations.js";
-import type { AuthInfo } from "../identity.js";
+import { type AuthInfo, namesIn } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { Logger } from "../logger.js";
 import { type MaybePromise, andThen, isPending } from "../maybe.js";
@@ -126,8 +126,8 @@ export class AuthorityRules {
       resolved,
       (found) => ({
         sub: authInfo.user?.sub,
-        roles: asNames(found.roles),
-        permissions: asNames(found.permissions),
+        roles: namesIn(found.roles),
+        permissions: namesIn(found.permissions),
         claims: found.claims ?? claims,
       }),
     );
@@ -187,10 +187,4 @@ function claimAt(claims: unknown, path: string): unknown {
   if (Object.hasOwn(claims, path)) return claims[path];
   const key = Object.keys(claims).find((each) => path.startsWith(`${each}.`));
   return key === undefined ? undefined : claimAt(claims[key], path.slice(key.length + 1));
-}
-
-/** A string is a list with spaces between its names, as OAuth's `scope` is. */
-function asNames(claim: unknown): string[] {
-  if (typeof claim === "string") return claim.split(" ").filter(Boolean);
-  return Array.isArray(claim) ? claim.filter((each) => typeof each === "string") : [];
 }

@@ -48,7 +48,7 @@ export interface RateLimitStore {
 export interface ThrottleConfig {
   /** Default true. False lifts every rate and concurrency limit, the tools' own too, and `defaultTimeout`. */
   enabled?: boolean;
-  /** Default: this process's memory. */
+  /** Default: the server's `redis`, else this process's memory. */
   storage?: RateLimitStore;
   /** Starts every key in `storage`. Default `"mcp:guard:"`. */
   keyPrefix?: string;

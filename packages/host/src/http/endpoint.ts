@@ -5,6 +5,7 @@ import {
   createMcpHandler,
   isLegacyRequest,
 } from "@modelcontextprotocol/server";
+import type { SignIn } from "../auth/sign-in.js";
 import { type LocalClient, createLocalClient } from "../client.js";
 import { type AuthContext, type RequestContext, identify } from "../identity.js";
 import { isRecord } from "../json.js";
@@ -12,9 +13,9 @@ import type { MaybePromise } from "../maybe.js";
 import type { Exchange } from "../platform/contract.js";
 import { createSdkServer, onToolsChanged } from "../protocol/sdk-server.js";
 import type { Runtime } from "../runtime.js";
+import { SHUTTING_DOWN } from "../work.js";
+import { MCP_PATH, pathOf, unavailable } from "./responses.js";
 import { type SessionOptions, Sessions } from "./sessions.js";
-
-export const MCP_PATH = "/mcp";
 
 export interface EndpointOptions {
   /**
@@ -33,7 +34,7 @@ export interface Endpoint {
   close(): Promise<void>;
 }
 
-export function createEndpoint(runtime: Runtime, { authenticate, routes, ...options }: EndpointOptions): Endpoint {
+export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...options }: EndpointOptions): Endpoint {
   const createServer = (onRequest?: (ctx: ServerContext) => void): Server =>
     createSdkServer(runtime, (ctx) => {
       onRequest?.(ctx);
@@ -51,16 +52,17 @@ export function createEndpoint(runtime: Runtime, { authenticate, routes, ...opti
 
   return {
     async respond(request, exchange) {
-      const auth = await authenticate?.(request);
-      if (auth instanceof Response) return auth;
-      // A `false` or a `null` was meant as a refusal, and must not pass for an anonymous caller.
-      if (auth !== undefined && !(isRecord(auth) && (auth.user || auth.token))) {
-        throw new TypeError("authenticate() must give { user } or { token }, a Response, or undefined");
+      const isMcp = pathOf(request.url) === MCP_PATH;
+      if (runtime.work.draining && !(isMcp && (await continuesWork(request)))) {
+        return unavailable(SHUTTING_DOWN, { connection: "close" });
       }
+      if (!(isMcp && isSubscription(request))) exchange.onEnd(runtime.work.begin());
+      const auth = await signIn(request);
+      if (auth instanceof Response) return auth;
       const metadata = { clientIp: exchange.clientIp, userAgent: request.headers.get("user-agent") ?? undefined };
       const contextIn = (sessionId?: string): RequestContext => identify("http", auth, metadata, sessionId);
 
-      if (new URL(request.url).pathname.replace(/\/$/, "") !== MCP_PATH) {
+      if (!isMcp) {
         const client = createLocalClient(
           () => runtime,
           () => contextIn(),
@@ -80,6 +82,22 @@ export function createEndpoint(runtime: Runtime, { authenticate, routes, ...opti
       await Promise.all([handler.close(), sessions?.close()]);
     },
   };
+}
+
+/** A stream that stays open for as long as its client does, and so is not waited for. */
+function isSubscription({ method, headers }: Request): boolean {
+  return method === "GET" || headers.get("mcp-method") === "subscriptions/listen";
+}
+
+/** In a session, a call under way may still need its client's answer to a question, or its cancellation. */
+async function continuesWork(request: Request): Promise<boolean> {
+  if (request.method !== "POST" || !request.headers.has("mcp-session-id")) return false;
+  // A body that cannot be read continues nothing.
+  const message: unknown = await request
+    .clone()
+    .json()
+    .catch(() => undefined);
+  return isRecord(message) && !("method" in message && "id" in message);
 }
 
 function contextOf({ http, sessionId }: ServerContext): RequestContext {

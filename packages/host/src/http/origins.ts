@@ -18,6 +18,10 @@ export function isWildcard(host: string): boolean {
   return ["0.0.0.0", "[::]"].includes(hostnameOf(host));
 }
 
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostnameOf(host));
+}
+
 /** As it stands in a URL: lower case, IPv6 in brackets, no port. */
 export function hostnameOf(host: string): string {
   const isBareIpv6 = /^[\da-f.]*(:[\da-f.]*){2,}$/i.test(host);

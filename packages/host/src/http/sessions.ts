@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Exchange } from "../platform/contract.js";
 import { randomHex } from "../random.js";
+import { rpcError } from "./responses.js";
 
 export interface SessionOptions {
   /** How long a session lasts with no request or stream open. Default 30 minutes. */
@@ -120,8 +121,4 @@ export class Sessions {
     this.#forget(session);
     return session.server.close();
   }
-}
-
-function rpcError(status: number, code: number, message: string, headers?: Record<string, string>): Response {
-  return Response.json({ jsonrpc: "2.0", error: { code, message }, id: null }, { status, headers });
 }

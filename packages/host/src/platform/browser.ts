@@ -1,4 +1,4 @@
-import type { ListenOptions, Listener, Stdio } from "./contract.js";
+import type { ListenOptions, Listener, RedisClient, RedisClientOptions, Stdio } from "./contract.js";
 
 const NO_SERVING = "serve() needs Node. In a browser, use FrontMcpInstance.createDirect() and its connect()";
 
@@ -16,6 +16,14 @@ export function readFileBytes(file: string | URL, _declaredAt: string | undefine
 
 export function listen(_options: ListenOptions): Promise<Listener> {
   return Promise.reject(new Error(NO_SERVING));
+}
+
+export function onStopSignal(_drain: () => Promise<void>): () => void {
+  throw new Error(NO_SERVING);
+}
+
+export function connectRedis(_options: RedisClientOptions): Promise<RedisClient> {
+  return Promise.reject(new Error("The redis option needs Node"));
 }
 
 export function openStdio(): Stdio {

@@ -19,6 +19,18 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+export interface RedisClientOptions {
+  readonly url: string;
+  readonly timeoutMs: number;
+  readonly onUp: () => void;
+  readonly onDown: (error: Error) => void;
+}
+
+export interface RedisClient {
+  eval(script: string, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown>;
+  close(): void;
+}
+
 export interface Stdio {
   readonly transport: Transport;
   /** Gives stdout back to `console`. */

@@ -10,6 +10,12 @@ import type { NodeServerResponseLike } from "@modelcontextprotocol/node";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import type { ListenOptions, Listener, Stdio } from "./contract.js";
 
+export { connectRedis } from "./ioredis.js";
+export { onStopSignal } from "./signals.js";
+
+/** Longer than load balancers keep an idle connection, so that none sends a request into one that is closing. */
+const KEEP_ALIVE_MS = 75_000;
+
 // Unlike a bare write, a Console survives a closed pipe.
 let stderr: Console | undefined;
 const stderrConsole = (): Console => (stderr ??= new Console(process.stderr));
@@ -36,7 +42,7 @@ export async function listen({ port, host, respond, onError }: ListenOptions): P
     import("node:http"),
     import("@modelcontextprotocol/node"),
   ]);
-  const server = createServer((req, res) => {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) => {
     const exchange = {
       clientIp: req.socket.remoteAddress,
       onEnd: (listener: () => void) => (res.closed ? listener() : void res.once("close", listener)),

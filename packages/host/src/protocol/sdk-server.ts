@@ -18,6 +18,7 @@ import type { RequestContext } from "../identity.js";
 import type { Logger } from "../logger.js";
 import { type ClientChannel, type Invocation, clientRequest } from "../request.js";
 import type { Runtime } from "../runtime.js";
+import { inClientsTrace } from "./trace-parent.js";
 
 /** An SDK server over the runtime. It holds nothing of its own, so one is made for each connection or request. */
 export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext) => RequestContext): Server {
@@ -49,12 +50,17 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
     };
   };
 
+  const served = <Result>(ctx: ServerContext, task: (invocation: Invocation) => Promise<Result>): Promise<Result> => {
+    const invocation = invocationOf(ctx);
+    return inClientsTrace(ctx, () => runtime.work.run(invocation, () => task(invocation)));
+  };
+
   server.setRequestHandler("tools/list", (_request, ctx) =>
     listTools(runtime, clientRequest(identify(ctx))).catch(asProtocolError),
   );
   server.setRequestHandler("tools/call", async ({ params }, ctx) => {
     try {
-      const { outcome, tool } = await callTool(runtime, invocationOf(ctx), params.name, params.arguments);
+      const { outcome, tool } = await served(ctx, (call) => callTool(runtime, call, params.name, params.arguments));
       if (isInputRequiredResult(outcome)) return await seal(outcome, ctx);
       // A raw schema or an upstream's result may have a root that older clients need to have wrapped.
       return server.projectCallToolResult(outcome, tool?.metadata.rawOutputSchema);
@@ -65,11 +71,14 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
   server.setRequestHandler("resources/list", () => resources.list());
   server.setRequestHandler("resources/templates/list", () => resources.listTemplates());
   server.setRequestHandler("resources/read", ({ params }, ctx) =>
-    resources.read(invocationOf(ctx), params.uri).then((result) => seal(result, ctx), asProtocolError),
+    served(ctx, (call) => resources.read(call, params.uri)).then((result) => seal(result, ctx), asProtocolError),
   );
   server.setRequestHandler("prompts/list", () => prompts.list());
   server.setRequestHandler("prompts/get", ({ params }, ctx) =>
-    prompts.get(invocationOf(ctx), params.name, params.arguments).then((result) => seal(result, ctx), asProtocolError),
+    served(ctx, (call) => prompts.get(call, params.name, params.arguments)).then(
+      (result) => seal(result, ctx),
+      asProtocolError,
+    ),
   );
   return server;
 }
