@@ -17,9 +17,10 @@ export function hiddenFor(tool: ToolEntry, { mode, appIds }: Settings): string |
   const visible = tool.metadata.codecall?.visibleInListTools;
   if (isMetaTool(tool) || visible === true) return undefined;
   if (tool.visibility !== "public") return `has visibility "${tool.visibility}"`;
-  if (mode !== "codecall_only") return visible === false ? "sets visibleInListTools: false" : undefined;
+  const chosen = visible === false ? "sets visibleInListTools: false" : undefined;
+  if (mode !== "codecall_only") return chosen;
   const managed = !appIds?.length || (tool.appId !== undefined && appIds.includes(tool.appId));
-  return managed ? "does not set visibleInListTools: true" : undefined;
+  return managed ? (chosen ?? "is unlisted by default in codecall_only mode") : undefined;
 }
 
 /** Whether a client on this surface reaches the tool by name, as far as both the host and CodeCall are concerned. */
