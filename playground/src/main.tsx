@@ -1,0 +1,6 @@
+import { render } from "preact";
+import { arrive } from "./state/arrival.ts";
+import "./styles/index.css";
+import { Page } from "./views/page.tsx";
+
+void arrive().then(() => render(<Page />, document.getElementById("page")!));

@@ -1,0 +1,25 @@
+import { Runtime } from "#plugin";
+import { tool, type DirectMcpServer, type ToolContext } from "codecall/host";
+
+/** What it takes to ask the plugin how it would treat the playground's client. */
+export interface Insider {
+  readonly runtime: Runtime;
+  readonly context: ToolContext;
+}
+
+/** Gets a caller's context as any tool does, from a tool that exists for that one call. */
+export async function borrowContext(server: DirectMcpServer): Promise<Insider> {
+  let context: ToolContext | undefined;
+  const probe = server.scope.tools.add(
+    tool({ name: "playground_probe", inputSchema: {}, codecall: { visibleInListTools: true } })((_, given) => {
+      context = given;
+      return {};
+    }),
+  );
+  await server.callTool(probe.fullName);
+  server.scope.tools.remove(probe);
+  if (!context) throw new Error("A hook of the app answered the playground's own first call, playground_probe.");
+  const runtime = context.tryGet(Runtime);
+  if (!runtime) throw new Error("The server has no CodeCall. Add CodeCallPlugin.init() to its plugins.");
+  return { runtime, context };
+}

@@ -1,0 +1,42 @@
+import { classHighlighter, highlightCode } from "@lezer/highlight";
+import { parser } from "@lezer/javascript";
+import type { ComponentChild, JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { clip } from "./text.ts";
+
+const MAX_SHOWN = 100_000;
+const MAX_HIGHLIGHTED = 20_000;
+const MAX_INLINE = 64;
+const expression = parser.configure({ top: "SingleExpression" });
+
+export function JsonView({ value, label }: { value: unknown; label: string }): JSX.Element {
+  const parts = useMemo(() => highlight(format(value)), [value]);
+  return (
+    <pre class="code" role="group" aria-label={label} tabIndex={0}>
+      {parts}
+    </pre>
+  );
+}
+
+/** Indented JSON, in which a short list or object of plain values keeps to one line. */
+function format(value: unknown): string {
+  const json = clip(JSON.stringify(value, null, 2), MAX_SHOWN);
+  // A string holds no line break, so each one here is the printer's.
+  return json.replace(/[[{]\n(?:.*[^[{\n]\n){1,8}? *[\]}](?=,?\n)/g, (block) => {
+    const line = block.replace(/\n */g, " ").replace(/^\[ (.*) \]$/, "[$1]");
+    return line.length <= MAX_INLINE ? line : block;
+  });
+}
+
+function highlight(json: string): ComponentChild[] {
+  if (json.length > MAX_HIGHLIGHTED) return [json];
+  const parts: ComponentChild[] = [];
+  let at = 0;
+  const add = (text: string, classes = ""): void => {
+    at += text.length;
+    const isKey = classes === "tok-string" && json[at] === ":";
+    parts.push(classes ? <span class={isKey ? "tok-propertyName" : classes}>{text}</span> : text);
+  };
+  highlightCode(json, expression.parse(json), classHighlighter, add, () => add("\n"));
+  return parts;
+}

@@ -1,0 +1,40 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { CallTab } from "./call-tab.tsx";
+import { CapabilitiesTab } from "./capabilities-tab.tsx";
+import { Masthead } from "./masthead.tsx";
+import { Notices } from "./notices.tsx";
+import { QuestionDialog } from "./question-dialog.tsx";
+import { ServerTab } from "./server-tab.tsx";
+import { Switches } from "./switches.tsx";
+import { TABS, TabList, type Tab } from "./tab-list.tsx";
+
+export function Page(): JSX.Element {
+  const [tab, setTab] = useState<Tab>("Call");
+  // Every panel stays mounted, so that an editor keeps its undo history.
+  const panels: Record<Tab, JSX.Element> = {
+    Server: <ServerTab shown={tab === "Server"} />,
+    Capabilities: <CapabilitiesTab shown={tab === "Capabilities"} />,
+    Call: <CallTab />,
+  };
+  return (
+    <>
+      <header class="top">
+        <Masthead />
+        <div class="toolbar">
+          <TabList selected={tab} onSelect={setTab} />
+          <Switches />
+        </div>
+      </header>
+      <main>
+        <Notices onShowApp={() => setTab("Server")} />
+        {TABS.map((name) => (
+          <div key={name} role="tabpanel" id={`panel-${name}`} aria-labelledby={`tab-${name}`} hidden={name !== tab}>
+            {panels[name]}
+          </div>
+        ))}
+      </main>
+      <QuestionDialog />
+    </>
+  );
+}

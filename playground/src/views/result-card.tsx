@@ -1,0 +1,105 @@
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import type { JSX } from "preact";
+import { call, resumeRun } from "../state/call.ts";
+import { draft } from "../state/draft.ts";
+import { fixAndContinue, scenario } from "../state/scenario.ts";
+import { question, server } from "../state/server.ts";
+import { Card } from "./card.tsx";
+import { JsonView } from "./json-view.tsx";
+import { clip, counted, number } from "./text.ts";
+
+interface Fields {
+  readonly status?: unknown;
+  readonly runId?: unknown;
+  readonly writes?: unknown;
+}
+
+export function ResultCard(): JSX.Element {
+  const state = call.value;
+  const [word, tone] = verdict();
+  const aside = (
+    <>
+      <span role="status" aria-label="Status" class={word && `badge ${tone}`}>
+        {word}
+      </span>
+      {state.phase === "answered" && (
+        <span class="muted end">
+          {state.result._meta?.cache === "hit" && "cached, "}
+          {number(state.ms)} ms
+        </span>
+      )}
+    </>
+  );
+  return (
+    <Card title="Result" aside={aside} class="result">
+      {state.phase === "idle" && <p class="empty">Run the request, or pick a scenario.</p>}
+      {state.phase === "running" && <p class="empty">{waitingFor()}</p>}
+      {state.phase === "failed" && <p class="empty">{clip(state.message, 1500)}</p>}
+      {state.phase === "answered" && <Answer result={state.result} />}
+    </Card>
+  );
+}
+
+function verdict(): [word?: string, tone?: string] {
+  const state = call.value;
+  if (state.phase === "idle") return [];
+  if (state.phase === "running") return ["running", "quiet"];
+  if (state.phase === "failed") return ["no answer", "bad"];
+  if (state.result.isError) return ["isError", "bad"];
+  const { status } = state.tool === "execute" ? fieldsOf(state.result) : { status: "ok" };
+  return [String(status), status === "ok" ? "good" : status === "paused" ? "warn" : "bad"];
+}
+
+function waitingFor(): string {
+  if (question.value) return "The run is waiting for your answer.";
+  return server.value.phase === "starting" ? "Compiling the app and starting its server…" : "Waiting for the server…";
+}
+
+function fieldsOf({ structuredContent }: CallToolResult): Fields {
+  return typeof structuredContent === "object" && structuredContent !== null ? structuredContent : {};
+}
+
+/** An image or any other block is shown as its JSON: nothing that a tool returns is ever rendered. */
+function Answer({ result }: { result: CallToolResult }): JSX.Element {
+  const { structuredContent, content } = result;
+  // The first text block repeats the structured content.
+  const blocks = content.slice(structuredContent !== undefined && content[0]?.type === "text" ? 1 : 0);
+  return (
+    <>
+      <Resume fields={fieldsOf(result)} />
+      {structuredContent !== undefined && <JsonView value={structuredContent} label="Structured content" />}
+      {blocks.length === 1 && blocks[0]?.type === "text" ? (
+        <pre class="code" role="group" aria-label="Text content" tabIndex={0}>
+          {clip(blocks[0].text, 100_000)}
+        </pre>
+      ) : (
+        blocks.length > 0 && <JsonView value={blocks} label="Content blocks" />
+      )}
+    </>
+  );
+}
+
+function Resume({ fields: { runId, writes } }: { fields: Fields }): JSX.Element | null {
+  if (typeof runId !== "string" || !Array.isArray(writes)) return null;
+  const done = writes.filter((write) => write?.status === "done").length;
+  const fix = scenario.value?.script === draft.value.script ? scenario.value.fix : undefined;
+  return (
+    <div class="resume">
+      <p>
+        {done > 0
+          ? `Resuming will not repeat the ${counted(done, "write")} already done.`
+          : "Edit the script and resume. Calls that were answered are not made again."}
+      </p>
+      <div class="actions">
+        <button type="button" onClick={() => resumeRun(runId)}>
+          Resume
+        </button>
+        {fix && (
+          <button type="button" class="primary" onClick={() => fixAndContinue(fix, runId)}>
+            Fix it and resume
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}

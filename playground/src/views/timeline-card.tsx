@@ -1,0 +1,44 @@
+import type { JSX } from "preact";
+import { MAX_ACTIVITY } from "../server/contract.ts";
+import { activity } from "../state/server.ts";
+import { Card } from "./card.tsx";
+import { counted, number } from "./text.ts";
+import { toRows } from "./timeline.ts";
+
+export function TimelineCard(): JSX.Element {
+  const { events } = activity.value;
+  const rows = toRows(events.slice(0, MAX_ACTIVITY));
+  const spanMs = Math.max(1, ...rows.map(({ startMs, durationMs = 0 }) => startMs + durationMs));
+  const share = (ms: number): string => `${(100 * ms) / spanMs}%`;
+  const calls = rows.filter(({ kind }) => kind === "call").length;
+  const totals = rows.length > 0 && events.length <= MAX_ACTIVITY && (
+    <span class="muted end">
+      {counted(calls, "call")}, {counted(events.length, "audit event")}
+    </span>
+  );
+  return (
+    <Card title="Timeline" aside={totals}>
+      {rows.length === 0 ? (
+        <p class="empty">Tool calls and audit events appear here.</p>
+      ) : (
+        <ol class="timeline" tabIndex={0} aria-label="Calls and audit events">
+          {rows.map(({ kind, label, detail, tone, startMs, durationMs }) => (
+            <li class={`${kind} ${tone}`}>
+              <span class="label">{label}</span>
+              <span class="lane" aria-hidden="true">
+                <i style={{ left: share(startMs), width: durationMs === undefined ? undefined : share(durationMs) }} />
+              </span>
+              <span class="time">
+                {kind === "replay"
+                  ? "replayed"
+                  : `${durationMs === undefined ? `at ${number(startMs)}` : number(durationMs)} ms`}
+              </span>
+              {detail && <small>{detail}</small>}
+            </li>
+          ))}
+          {events.length > MAX_ACTIVITY && <li class="more">Later events are left out.</li>}
+        </ol>
+      )}
+    </Card>
+  );
+}
