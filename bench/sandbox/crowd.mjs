@@ -4,9 +4,9 @@ import { threeSlowCalls } from "./workloads.mjs";
 
 const rows = [];
 for (const [engine, maxActive] of [
-  ["quickjs", 16],
   ["isolated-vm", 16],
   ["isolated-vm", 64],
+  ["quickjs", 16],
 ]) {
   const bare = await openBare(engine, { maxActive });
   const coldMs = await runMany(bare, threeSlowCalls, 200, 200);

@@ -10,11 +10,12 @@ for (let done = STEP; done <= 50_000; done += STEP) {
   const elapsedMs = await runMany(bare, oneCall, STEP, 4);
   globalThis.gc();
   const { server, children } = residentMb(bare.sandbox);
-  rows.push([done, (STEP * 1000) / elapsedMs, process.memoryUsage().heapUsed / 2 ** 20, server, children]);
+  const { heapUsed, heapTotal } = process.memoryUsage();
+  rows.push([done, (STEP * 1000) / elapsedMs, heapUsed / 2 ** 20, heapTotal / 2 ** 20, server, children]);
 }
 await bare.close();
 printTable(
   "50,000 scripts on four children",
-  ["Scripts", "A second", "Server heap, MB", "Server, MB", "Children, MB"],
+  ["Scripts", "A second", "Heap in use, MB", "Heap reserved, MB", "Server, MB", "Children, MB"],
   rows,
 );

@@ -11,6 +11,9 @@ const IDLE_TIMEOUT_MS = 30_000;
 const KEPT_IDLE = 2;
 /** About how long a realm takes to prepare. */
 const PREPARING_MS = 3;
+/** With this many brief jobs for each core, another member would only take time from them. */
+const BRIEF_PER_CORE = 2;
+const REGROW_MS = 10;
 
 /** One child or worker, and what the server knows of it. */
 interface Member {
@@ -37,6 +40,7 @@ export class Fleet {
   #assigned = 0;
   #closed = false;
   #reaper: Timer | undefined;
+  #regrow: Timer | undefined;
 
   constructor(expected: RealmSpec | undefined) {
     this.#likelyRealm = expected;
@@ -83,6 +87,7 @@ export class Fleet {
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#reaper);
+    clearTimeout(this.#regrow);
     for (const member of this.#members) this.#kill(member);
     if (this.#members.size > 0) await this.#gone.promise;
   }
@@ -112,9 +117,17 @@ export class Fleet {
   #grow(): void {
     const engine = this.#engine;
     if (!engine || this.#closed || this.#idle.length > 0) return;
-    const wanted = Math.min(this.#waiting.size + (this.#assigned > 1 ? 1 : 0), engine.parallelism);
     const room = this.#capacity - this.#count("starting", "running", "cancelling");
+    if (room <= 0) return;
+    const brief = [...this.#members].filter(({ session }) => session?.isBrief()).length;
+    const useful = Math.min(engine.parallelism, engine.parallelism * BRIEF_PER_CORE - brief);
+    const wanted = Math.min(this.#waiting.size + (this.#assigned > 1 ? 1 : 0), useful);
     for (let more = Math.min(wanted - this.#count("starting"), room); more > 0; more--) this.#spawn(engine);
+    if (this.#waiting.size === 0) return;
+    this.#regrow ??= after(REGROW_MS, () => {
+      this.#regrow = undefined;
+      this.#grow();
+    });
   }
 
   #spawn(engine: Engine): void {
@@ -142,7 +155,6 @@ export class Fleet {
     this.#opened.resolve(reason);
     const [first] = this.#waiting;
     first?.end({ kind: "crashed", message: `The sandbox could not start: ${reason}` });
-    if (this.#waiting.size > 0) after(0, () => this.#grow());
   }
 
   #report(member: Member, report: Report): void {

@@ -15,6 +15,7 @@ import { after, type Timer } from "./timers.js";
 
 /** Most replies come sooner than this, and a guest that is about to get one need not say that it waits. */
 const PROBE_AFTER_MS = 2;
+const BRIEF_MS = 100;
 
 export class Session {
   readonly job: Job;
@@ -25,6 +26,8 @@ export class Session {
   readonly #abort = (): void => this.end({ kind: "aborted" });
   #executor: Executor | undefined;
   #meter: CpuMeter | undefined;
+  #startedAt = 0;
+  #requests = 0;
   #replies = 0;
   #blocked = false;
   /** The number of replies given when the host last heard that the guest was idle. */
@@ -43,10 +46,16 @@ export class Session {
     return this.#executor !== undefined;
   }
 
+  /** Whether the job waits for nothing and has only just begun, and so is likely to end soon. */
+  isBrief(): boolean {
+    return this.#requests === this.#replies && performance.now() - this.#startedAt < BRIEF_MS;
+  }
+
   start(executor: Executor): void {
     const { code, data, budgets } = this.job;
     const { timeoutMs, maxMessageBytes } = budgets;
     this.#executor = executor;
+    this.#startedAt = performance.now();
     if (executor.cpuMs) this.#meter = new CpuMeter(executor, timeoutMs, () => this.#breach({ kind: "timeout" }));
     const reportIdle = this.#meter?.needsIdleReports === true;
     executor.send({ type: "run", code, data, timeoutMs, maxMessageBytes, reportIdle });
@@ -100,6 +109,7 @@ export class Session {
       this.#meter?.pause();
       this.#probeSoon();
     }
+    this.#requests++;
     let replied = false;
     this.job.host.request(op, payload, (text) => {
       if (replied || this.#ended) return;

@@ -1,4 +1,5 @@
 import { createSandbox } from "#sandbox";
+import { availableParallelism } from "node:os";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { describeEngines, hasIsolatedVm, job, read } from "./harness.js";
 
@@ -74,6 +75,14 @@ test("resizing starts queued jobs, and lets running ones finish", async () => {
   sandbox.resize(1);
   for (const { release } of held) expect(await release()).toEqual({ value: "released" });
   expect(sandbox.stats().idle).toBe(1);
+});
+
+test.skipIf(availableParallelism() > 8)("scripts that compute for long do not hold back the next one", async () => {
+  const spinners = availableParallelism() * 2;
+  const sandbox = await open({ maxActive: spinners + 1 });
+  for (let count = 0; count < spinners; count++) void sandbox.run(job("for (;;);"));
+  expect(read(await sandbox.run(job("return 1")))).toEqual({ value: 1 });
+  expect(sandbox.stats().active).toBe(spinners);
 });
 
 test("grows with demand, and shrinks when idle", async () => {
