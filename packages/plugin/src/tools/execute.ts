@@ -1,4 +1,4 @@
-import { tool, z, type CallToolResult, type JsonSchema, type ToolDeclaration } from "codecall/host";
+import { InvalidOutputError, tool, z, type CallToolResult, type JsonSchema, type ToolDeclaration } from "codecall/host";
 import { scriptSetup } from "../guest/setup.js";
 import type { Limits } from "../options/presets.js";
 import type { Settings } from "../options/settings.js";
@@ -45,6 +45,10 @@ export function executeTool(settings: Settings): ToolDeclaration {
           limits,
           limits.diagnostics ? diagnose(report, access, listedName("search", settings)) : undefined,
         ),
+    }).catch((error: unknown) => {
+      // Thrown as it is, the host would report it as a fault of this tool, under another code.
+      if (error instanceof InvalidOutputError) context.fail(error);
+      throw error;
     });
     switch (conclusion.kind) {
       case "asking":
