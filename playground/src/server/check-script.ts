@@ -20,8 +20,7 @@ export async function checkScript(insider: Insider, script: string): Promise<Pro
   return verdict.program.tools.flatMap((mention): Problem[] => {
     const ending = checkNames({ ...verdict.program, tools: [mention] }, access, namespaces, () => {});
     if (ending?.kind !== "tool") return [];
-    const report = { ending, logs: [], calls: 0, abandoned: 0, recent: new Map() };
-    const { hint = "" } = diagnose(report, access, listedName("search", settings));
+    const { hint = "" } = diagnose({ ending, recent: new Map() }, access, listedName("search", settings));
     // Without diagnostics the script starts, and fails only if it reaches the call.
     const severity = limits.diagnostics ? "error" : "warning";
     return [{ line: mention.line, severity, message: `${ending.error.message}. ${hint}` }];
