@@ -17,7 +17,7 @@ export { hiddenFor } from "./policy/rules.js";
 export { checkNames } from "./runner/check-first.js";
 export type { Ending } from "./runner/ending.js";
 export type { Face } from "./runner/face.js";
-export { diagnose } from "./runner/hints.js";
+export { toolHint } from "./runner/hints.js";
 export { compileScript, runScript } from "./runner/run-script.js";
 export type { RunRequest } from "./runs/run.js";
 export { Runtime } from "./runtime.js";

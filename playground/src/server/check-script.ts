@@ -1,4 +1,4 @@
-import { Namespaces, checkNames, compileScript, diagnose, listedName } from "#plugin";
+import { Namespaces, checkNames, compileScript, listedName, toolHint } from "#plugin";
 import type { Problem } from "../problem.ts";
 import type { Insider } from "./insider.ts";
 
@@ -20,7 +20,7 @@ export async function checkScript(insider: Insider, script: string): Promise<Pro
   return verdict.program.tools.flatMap((mention): Problem[] => {
     const ending = checkNames({ ...verdict.program, tools: [mention] }, access, namespaces, () => {});
     if (ending?.kind !== "tool") return [];
-    const { hint = "" } = diagnose({ ending, recent: new Map() }, access, listedName("search", settings));
+    const hint = toolHint(ending, access, listedName("search", settings)) ?? "";
     // Without diagnostics the script starts, and fails only if it reaches the call.
     const severity = limits.diagnostics ? "error" : "warning";
     return [{ line: mention.line, severity, message: `${ending.error.message}. ${hint}` }];

@@ -54,7 +54,11 @@ export function diagnose({ ending, observations }: Report, access: Access, searc
   }
 }
 
-function toolHint({ error }: Extract<Ending, { kind: "tool" }>, access: Access, search: string): string | undefined {
+export function toolHint(
+  { error }: Extract<Ending, { kind: "tool" }>,
+  access: Access,
+  search: string,
+): string | undefined {
   if (error.code === "WRITE_UNKNOWN")
     return "To go on without this call, catch the error or leave the call out, and resume.";
   if (error.code !== "ACCESS_DENIED")
