@@ -12,6 +12,7 @@ import { resolveSettings } from "./options/settings.js";
 import { isMetaTool } from "./policy/meta-tools.js";
 import { isCallable, isExposed } from "./policy/rules.js";
 import { Runtime } from "./runtime.js";
+import { beginRequest, endRequest, executeInRequest, isObserved } from "./telemetry/requests.js";
 import { describeTool } from "./tools/describe.js";
 import { executeTool } from "./tools/execute.js";
 import { invokeTool } from "./tools/invoke.js";
@@ -110,5 +111,23 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
     return this.get(Scope)
       .tools.findAll(name)
       .filter((tool) => isCallable(tool, surface, settings));
+  }
+
+  /** @internal From here to `finalize`, so that a request that a guard refuses has a span too. */
+  @ToolHook.Did("findTool", { priority: Number.MIN_SAFE_INTEGER })
+  beginSpan({ state }: FlowCtxOf<"tools:call-tool">): void {
+    if (state.tool && isMetaTool(state.tool)) beginRequest(state, state.tool);
+  }
+
+  /** @internal */
+  @ToolHook.Around("execute", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => isObserved(state) })
+  executeInSpan({ state }: FlowCtxOf<"tools:call-tool">, next: () => Promise<void>): Promise<void> {
+    return executeInRequest(state, next);
+  }
+
+  /** @internal */
+  @ToolHook.Will("finalize", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => isObserved(state) })
+  endSpan({ state }: FlowCtxOf<"tools:call-tool">): void {
+    endRequest(state);
   }
 }

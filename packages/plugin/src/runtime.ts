@@ -10,7 +10,9 @@ import type { Settings } from "./options/settings.js";
 import { Policy } from "./policy/access.js";
 import { PortableNames } from "./policy/portable-names.js";
 import type { Session } from "./runs/conduct.js";
+import { RedisRunStore } from "./runs/redis-store.js";
 import { MemoryRunStore, type RunStore } from "./runs/store.js";
+import { observeSandbox } from "./telemetry/instruments.js";
 
 /** What CodeCall holds for one server. */
 export class Runtime {
@@ -24,6 +26,7 @@ export class Runtime {
   readonly compiler = new Compiler();
   readonly #auditLogger: Logger;
   #sandbox: Sandbox | undefined;
+  #stopObserving: (() => void) | undefined;
 
   constructor(
     readonly settings: Settings,
@@ -36,7 +39,7 @@ export class Runtime {
     this.portableNames = settings.toolNames === "portable" ? new PortableNames(scope, settings) : undefined;
     this.policy = new Policy(scope, settings, this.portableNames);
     this.shapes = settings.limits.assists ? new ObservedShapes((caller) => this.cache.forget(caller)) : undefined;
-    this.store = settings.runs.store ?? new MemoryRunStore();
+    this.store = settings.runs.store ?? (scope.redis ? new RedisRunStore(scope.redis) : new MemoryRunStore());
   }
 
   get sandbox(): Sandbox {
@@ -48,6 +51,7 @@ export class Runtime {
     const { sandbox, limits, embedding } = this.settings;
     const expected = { setup: scriptSetup(limits.dialect), memoryMb: limits.memoryMb };
     this.#sandbox = await createSandbox({ ...sandbox, expected });
+    this.#stopObserving = observeSandbox(this.#sandbox);
     const { engine, engineReason } = this.#sandbox;
     this.logger.info(`Scripts run on ${engine}`, { engine, reason: engineReason });
     // Words are indexed for the first search. Embeddings take long, so they begin now.
@@ -60,6 +64,7 @@ export class Runtime {
   }
 
   async close(): Promise<void> {
+    this.#stopObserving?.();
     await Promise.all([this.#sandbox?.close(), this.compiler.close(), this.catalogue.close()]);
   }
 }

@@ -114,8 +114,7 @@ export abstract class FlowRun<Fields extends { error?: Error }> {
     const hook = around[index];
     if (!hook) return andThen(this.work(stage), () => this.#runAfter(stage, "stage"));
     const rest = (): unknown => this.#runAround(stage, around, index + 1);
-    return andThen(this.#applies(hook), async (applies) => {
-      if (!applies) return rest();
+    const wrap = async (): Promise<void> => {
       let running: Promise<void> | undefined;
       let settled = false;
       const next = (): Promise<void> => {
@@ -128,7 +127,8 @@ export abstract class FlowRun<Fields extends { error?: Error }> {
       };
       await this.#invoke(hook, next);
       return settled ? undefined : running;
-    });
+    };
+    return andThen(this.#applies(hook), (applies) => (applies ? wrap() : rest()));
   }
 
   #runAfter(stage: string, kind: "stage" | "did"): unknown {

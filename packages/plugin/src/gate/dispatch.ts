@@ -6,6 +6,8 @@ import {
   type ToolEntry,
 } from "codecall/host";
 import type { JsonObject } from "../json.js";
+import { outcomeOfError, outcomeOfResult, type Operation } from "../telemetry/operation.js";
+import { beginToolCall } from "../telemetry/requests.js";
 import { isInterruption } from "./failure.js";
 
 export type DispatchOutcome = { readonly result: CallToolResult } | { readonly error: unknown };
@@ -22,6 +24,7 @@ export class Dispatch {
   /** Whether the tool's own code began. */
   sent = false;
   #returned = false;
+  #operation: Operation | undefined;
   readonly #controller = new AbortController();
 
   constructor(
@@ -30,7 +33,17 @@ export class Dispatch {
   ) {}
 
   /** Never rejects. */
-  async send(tool: ToolEntry, input: JsonObject, onDispatch: () => void): Promise<DispatchOutcome> {
+  send(tool: ToolEntry, input: JsonObject, onDispatch: () => void): Promise<DispatchOutcome> {
+    const operation = (this.#operation = beginToolCall(this.context, tool));
+    if (!operation) return this.#send(tool, input, onDispatch);
+    return operation.run(async () => {
+      const outcome = await this.#send(tool, input, onDispatch);
+      operation.end("result" in outcome ? outcomeOfResult(outcome.result) : outcomeOfError(outcome.error));
+      return outcome;
+    });
+  }
+
+  async #send(tool: ToolEntry, input: JsonObject, onDispatch: () => void): Promise<DispatchOutcome> {
     const { timeoutMs, spend, onProgress } = this.options;
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
@@ -48,7 +61,7 @@ export class Dispatch {
       const expiry = new Promise<never>((_, reject) => {
         timer = setTimeout(() => {
           reject(new ExecutionTimeoutError(tool.name, timeoutMs));
-          this.abort();
+          this.#controller.abort();
         }, timeoutMs);
       });
       return { result: await Promise.race([calling, expiry]) };
@@ -60,6 +73,8 @@ export class Dispatch {
   }
 
   abort(): void {
+    // The tool may ignore its signal, and never return.
+    this.#operation?.end({ error: "CANCELLED" });
     this.#controller.abort();
   }
 

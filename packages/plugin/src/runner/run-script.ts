@@ -8,6 +8,7 @@ import { Namespaces } from "../policy/namespaces.js";
 import { conduct, type Attempt, type Conclusion, type Session } from "../runs/conduct.js";
 import type { Run, RunRequest } from "../runs/run.js";
 import { Runtime } from "../runtime.js";
+import { noteScript } from "../telemetry/requests.js";
 import { digest, messageOf } from "../text.js";
 import { checkNames } from "./check-first.js";
 import { cancelled, stopped, type Ending } from "./ending.js";
@@ -54,6 +55,8 @@ export async function runScript<Result>(context: ToolContext, task: ScriptTask<R
     if (conclusion.kind === "ended" && last) audit.ended(last);
     else if (conclusion.kind === "refused") audit.close("EXECUTION_FAILURE", { error: conclusion.error.message });
     else audit.close("EXECUTION_PAUSED", {});
+    if (conclusion.kind === "refused") noteScript(context, { kind: "stopped", breach: conclusion.error });
+    else noteScript(context, conclusion.kind === "ended" && last ? last.ending : "paused", last?.calls);
     return conclusion;
   } catch (error) {
     audit.start(request.script ?? "");
