@@ -117,6 +117,7 @@ onBothEngines("suspicious patterns", (engine) => {
       rules: { BULK_OPERATION: "off", DELETE_AFTER_ACCESS: "block" },
       allow: [["get_user", "delete_user"]],
       custom: [
+        { id: "LATE", description: "Late", test: ({ input }) => input.late && Promise.reject(new Error("no answer")) },
         {
           id: "NOTED",
           description: "Noted",
@@ -156,7 +157,8 @@ onBothEngines("suspicious patterns", (engine) => {
       expect(await run("await callTool('ping', { amount: 101 });")).toEqual(tooMuch);
     });
 
-    test("counts a test that throws as a match", async () => {
+    test("counts a test that throws or gives a promise as a match", async () => {
+      expect(await run("await callTool('ping', { late: true }); return 1;")).toEqual([ok(1), ["LATE noted"]]);
       expect(await run("await callTool('ping', { amount: 'one' });")).toEqual(tooMuch);
     });
   });

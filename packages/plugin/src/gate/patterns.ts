@@ -125,7 +125,10 @@ export class PatternWatch {
 
 function matches(test: () => boolean): boolean {
   try {
-    return Boolean(test());
+    const verdict: unknown = test();
+    // A promise is no answer, so it counts as a match, and its failure must not end the process.
+    if (verdict instanceof Promise) verdict.catch(() => undefined);
+    return Boolean(verdict);
   } catch {
     return true; // An operator's test that cannot decide counts as a match, and is reported as one.
   }
