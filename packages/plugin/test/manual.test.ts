@@ -1,0 +1,36 @@
+import { readFileSync } from "node:fs";
+import { AUDIT_EVENT_TYPES, codeCallPluginOptionsSchema, codeCallVmPresetSchema } from "codecall";
+import { z } from "codecall/host";
+import { expect, test } from "vitest";
+import { PRESETS } from "../src/options/presets.js";
+
+const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
+
+test("the manual names every option", () => {
+  const schema = z.toJSONSchema(codeCallPluginOptionsSchema, { io: "input", unrepresentable: "any" });
+  const options = schema.properties as Record<string, any>;
+  const nested = ["vm", "sandbox", "sidecar", "directCalls"].flatMap((name) => Object.keys(options[name].properties));
+  expect([...Object.keys(options), ...nested].filter((name) => !page("options").includes(`\`${name}\``))).toEqual([]);
+});
+
+test("the manual's table of presets has their values", () => {
+  const table = /### Presets[^|]*((?:\|.*\n)+)/.exec(page("options"))![1];
+  const [head, , ...rows] = table
+    .trim()
+    .split("\n")
+    .map((line) =>
+      line
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => cell.replace(/[`,]/g, "").trim()),
+    );
+  const shown = (value) => (value === Infinity ? "none" : value >= 2 ** 20 ? `${value / 2 ** 20} MiB` : `${value}`);
+  const presets = codeCallVmPresetSchema.options;
+  expect([head, rows.length]).toEqual([["", ...presets], 17]);
+  expect(rows).toEqual(rows.map(([field]) => [field, ...presets.map((name) => shown(PRESETS[name][field]))]));
+});
+
+test("the manual lists every audit event", () => {
+  const listed = [...page("audit").matchAll(/^\| `(codecall:[\w:-]+)`/gm)].map(([, type]) => type);
+  expect(listed.sort()).toEqual(Object.values(AUDIT_EVENT_TYPES).sort());
+});
