@@ -121,7 +121,7 @@ onBothEngines("the usage example of a tool", (engine) => {
       expect(await execute(code)).toEqual(ok({ input: expect.any(Object) }));
     });
 
-    test("runs, and so does the one in execute's description", async () => {
+    test("runs: the one in execute's description", async () => {
       const { server, execute } = await desk();
       const { description } = (await server.listTools()).tools.find(({ name }) => name === "codecall:execute")!;
       expect(await execute(/^Example: (.*)$/m.exec(description!)![1])).toEqual(ok([10, 20]));

@@ -183,7 +183,7 @@ onBothEngines("limits", (engine) => {
     });
   });
 
-  test("the options beyond the preset's have their effect, each alone", async () => {
+  test("the options beyond the preset's have their effect under secure too", async () => {
     let [active, peak] = [0, 0];
     const counted = stub("counted", {}, async () => {
       peak = Math.max(peak, ++active);
@@ -215,10 +215,8 @@ onBothEngines("limits", (engine) => {
     ).toEqual(runtimeError("Memory limit exceeded: the script used more than 16 MB", "MemoryLimitError"));
   });
 
-  test("deadlineMs counts waiting, diagnostics adds a line and a hint, and toolErrors: code gives no text", async () => {
-    const hangs = stub("hangs", {}, (_, { signal }) => new Promise((end) => signal.addEventListener("abort", end)));
-    const vm = { deadlineMs: 1000, diagnostics: true, toolErrors: "code" };
-    const { execute } = await start({ engine, tools: [...tools, hangs], vm });
+  test("diagnostics adds a line and a hint, and toolErrors: code gives the tool's code without its text", async () => {
+    const { execute } = await start({ engine, tools, vm: { diagnostics: true, toolErrors: "code" } });
     expect((await execute("\nawait callTool('locked', {});")).error).toEqual({
       source: "tool",
       toolName: "locked",
@@ -227,9 +225,14 @@ onBothEngines("limits", (engine) => {
       line: 2,
       hint: expect.stringContaining("throwOnError"),
     });
-    expect(await execute("await callTool('hangs', {});")).toMatchObject({
+  });
+
+  test("deadlineMs counts the wait for a tool", async () => {
+    const hangs = stub("hangs", {}, (_, { signal }) => new Promise((end) => signal.addEventListener("abort", end)));
+    const { execute } = await start({ engine, tools: [hangs], vm: { deadlineMs: 200 } });
+    expect(await execute("await callTool('hangs', {});")).toEqual({
       status: "timeout",
-      error: { message: "Script execution timed out after 1000ms" },
+      error: { message: "Script execution timed out after 200ms" },
     });
   });
 });
