@@ -55,7 +55,8 @@ export class Runtime {
     const { engine, engineReason } = this.#sandbox;
     this.logger.info(`Scripts run on ${engine}`, { engine, reason: engineReason });
     // Words are indexed for the first search. Embeddings take long, so they begin now.
-    if (embedding.strategy === "ml") this.catalogue.tools();
+    if (embedding.strategy !== "ml") return;
+    this.catalogue.refresh().catch((error: unknown) => this.logger.error("The tools could not be indexed", { error }));
   }
 
   sessionFor(context: ToolContext): Session {

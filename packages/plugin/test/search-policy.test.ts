@@ -64,3 +64,13 @@ test("in a large catalogue, includeTools hides a tool at once and shows one with
   vi.advanceTimersByTime(1_000);
   expect(await search("ticket")).toEqual([["ticket_new"], 10_001]);
 });
+
+test("the server answers while a large catalogue is being indexed, and a tool added meanwhile is found", async () => {
+  const { server, search } = await start(Array.from({ length: 5000 }, (_, n) => declare(`other${n}`)));
+  const first = search("ticket").then(() => "searched");
+  expect(await Promise.race([first, new Promise((resolve) => setTimeout(resolve, 0, "had a turn"))])).toBe(
+    "had a turn",
+  );
+  server.scope.tools.add(declare("ticket_1"));
+  expect(await search("ticket")).toEqual([["ticket_1"], 5001]);
+});

@@ -15,6 +15,8 @@ const MAX_COUNTS = 1_000;
 /** Up to this many tools, building an index for one set of rights is a short pause. */
 const MAX_VIEW_TOOLS = 2_000;
 const MAX_VIEWS = 32;
+/** A large catalogue is indexed in slices of this length, between which the server does its other work. */
+const SLICE_MS = 25;
 
 /** The search indexes of a server. Tools that no caller may use stay out, so they cannot even sway a score. */
 export class Catalogue {
@@ -28,6 +30,8 @@ export class Catalogue {
   readonly #views = new LRUCache<string, SearchIndex<ToolEntry>>({ max: MAX_VIEWS });
   #version: number | undefined;
   #filteredAt = 0;
+  #pass: Promise<void> | undefined;
+  #closed = false;
 
   constructor(
     private readonly scope: Scope,
@@ -43,25 +47,12 @@ export class Catalogue {
     this.#tools = createIndex(this.#options);
   }
 
-  /** The index of tools, brought up to date. `includeTools` is asked again, since its answer may have changed. */
-  tools(): SearchIndex<ToolEntry> {
-    const { tools } = this.scope;
-    if (this.#version === tools.version && !this.#isDueForFilter()) return this.#tools;
-    this.#version = tools.version;
-    this.#filteredAt = performance.now();
-    this.#counts.clear();
-    const wanted = tools.list().filter((tool) => barredFor(tool, this.settings) === undefined);
-    for (const tool of wanted) {
-      if (this.#indexed.has(tool)) continue;
-      this.#views.clear();
-      this.#indexed.add(tool);
-      this.#tools.add(tool, documentOf(tool));
-    }
-    if (wanted.length === this.#indexed.size) return this.#tools;
-    this.#views.clear();
-    const kept = new Set(wanted);
-    for (const tool of this.#indexed) if (!kept.has(tool) && this.#indexed.delete(tool)) this.#tools.remove(tool);
-    return this.#tools;
+  /** Brings the index up to date. `includeTools` is asked again, since its answer may have changed. */
+  async refresh(): Promise<void> {
+    // A pass that is under way began before this request, and may have missed a change.
+    while (this.#pass) await this.#pass;
+    if (this.#version === this.scope.tools.version && !this.#isDueForFilter()) return;
+    await (this.#pass = this.#update().finally(() => (this.#pass = undefined)));
   }
 
   /**
@@ -69,9 +60,8 @@ export class Catalogue {
    * Embeddings and large catalogues cost too much to index again, so there every caller shares one index.
    */
   toolsFor(access: Access): SearchIndex<ToolEntry> {
-    const all = this.tools();
     const { size } = this.#indexed;
-    if (this.#options.meaning || size > MAX_VIEW_TOOLS || this.count(access) === size) return all;
+    if (this.#options.meaning || size > MAX_VIEW_TOOLS || this.count(access) === size) return this.#tools;
     const key = `${access.inventory.version} ${access.fingerprint}`;
     let view = this.#views.get(key);
     if (view) return view;
@@ -81,12 +71,12 @@ export class Catalogue {
     return view;
   }
 
-  /** The indexed tools, as of the last {@link Catalogue.tools}. */
+  /** The indexed tools, as of the last {@link Catalogue.refresh}. */
   get indexed(): Iterable<ToolEntry> {
     return this.#indexed;
   }
 
-  /** How many tools the caller may use, as of the last {@link Catalogue.tools}. */
+  /** How many tools the caller may use, as of the last {@link Catalogue.refresh}. */
   count(access: Access): number {
     const key = `${access.inventory.version} ${access.fingerprint}`;
     let count = this.#counts.get(key);
@@ -118,7 +108,30 @@ export class Catalogue {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await Promise.all([this.#tools.close(), this.#skills?.close()]);
+  }
+
+  async #update(): Promise<void> {
+    const { version } = this.scope.tools;
+    const wanted = this.scope.tools.list().filter((tool) => barredFor(tool, this.settings) === undefined);
+    const added = wanted.filter((tool) => !this.#indexed.has(tool));
+    const kept = this.#indexed.size + added.length > wanted.length ? new Set(wanted) : undefined;
+    let sliceEnd = Date.now() + SLICE_MS;
+    for (const tool of added) {
+      if (this.#closed) return;
+      this.#tools.add(tool, documentOf(tool));
+      this.#indexed.add(tool);
+      if (Date.now() < sliceEnd) continue;
+      await new Promise((resolve) => setTimeout(resolve));
+      sliceEnd = Date.now() + SLICE_MS;
+    }
+    if (kept)
+      for (const tool of this.#indexed) if (!kept.has(tool) && this.#indexed.delete(tool)) this.#tools.remove(tool);
+    if (kept || added.length > 0) this.#views.clear();
+    this.#counts.clear();
+    this.#version = version;
+    this.#filteredAt = performance.now();
   }
 
   #isDueForFilter(): boolean {

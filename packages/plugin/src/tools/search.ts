@@ -43,6 +43,7 @@ export function searchTool(settings: Settings): ToolDeclaration {
       const excluded = new Set(excludeToolNames.map((name) => access.find(name)));
       const accept = (entry: ToolEntry): boolean =>
         (appIds.length === 0 || appIds.includes(appIdOf(entry) ?? "")) && !excluded.has(entry) && access.sees(entry);
+      await catalogue.refresh();
       const index = catalogue.toolsFor(access);
       const totalAvailableTools = catalogue.count(access);
       const noResults = (): string => {
