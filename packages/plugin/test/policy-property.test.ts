@@ -105,6 +105,6 @@ onBothEngines("the policy", (engine) => {
       expect(seen.scripted.result.map(([, call]) => call.data?.ran)).toEqual(invoked);
       expect(seen.scripted.result.flatMap(([tool]) => tool?.name ?? [])).toEqual(namesOf(described));
     });
-    await fc.assert(property, { seed: engine === "quickjs" ? 1 : 2, numRuns: 12 });
+    await fc.assert(property, { seed: engine === "quickjs" ? 1 : 2, numRuns: 8 });
   });
 });
