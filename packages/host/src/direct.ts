@@ -3,7 +3,7 @@ import { type LocalClient, type RequestOptions, createLocalClient } from "./clie
 import { type ServerConfig, serverConfigOf } from "./declare/app.js";
 import type { Class } from "./declare/declarations.js";
 import { type AuthContext, type RequestMetadata, identify } from "./identity.js";
-import { type Connection, serveConnection } from "./protocol/connection.js";
+import { type Connection, isHttpTransport, serveConnection, serveHttpTransport } from "./protocol/connection.js";
 import { randomHex } from "./random.js";
 import { Runtime } from "./runtime.js";
 import type { Scope } from "./scope.js";
@@ -18,7 +18,10 @@ export interface DirectCallOptions extends DirectCaller, RequestOptions {}
 
 export interface DirectMcpServer extends LocalClient<DirectCallOptions> {
   readonly scope: Scope;
-  /** Serves an MCP client over an SDK transport, such as one end of an in-memory pair. */
+  /**
+   * Serves an MCP client over an SDK transport, such as one end of an in-memory pair. Without `caller`, a request on
+   * one of the SDK's HTTP transports is from whoever its `authInfo` names.
+   */
   connect(transport: Transport, caller?: DirectCaller): Promise<Connection>;
   /** Closes its connections and disposes its plugins. Later calls reject. */
   dispose(): Promise<void>;
@@ -42,7 +45,11 @@ export const FrontMcpInstance = {
       scope: runtime.scope,
       async connect(transport, caller) {
         const context = identify("direct", caller?.authContext, caller?.metadata, randomHex(8));
-        const connection = serveConnection(open(), transport, context, () => connections.delete(connection));
+        const forget = (): boolean => connections.delete(connection);
+        const connection: Connection =
+          !caller && isHttpTransport(transport)
+            ? await serveHttpTransport(open(), transport, forget)
+            : serveConnection(open(), transport, context, forget);
         connections.add(connection);
         return connection;
       },

@@ -1,3 +1,4 @@
+import type { Server, ServerContext } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { type AuthConfig, authSchema } from "../auth/options.js";
 import type { PromptDeclaration } from "../content/prompts.js";
@@ -5,6 +6,7 @@ import type { ResourceDeclaration } from "../content/resources.js";
 import type { Skill } from "../content/skills.js";
 import { type AuthoritiesConfig, authoritiesConfigSchema } from "../guards/authorities.js";
 import { type ThrottleConfig, throttleSchema } from "../guards/limits.js";
+import type { RequestContext } from "../identity.js";
 import { LOG_LEVELS, type LoggingOptions } from "../logger.js";
 import { type RedisOptions, redisSchema } from "../redis/connection.js";
 import { type Class, Declarations, type Decorator, callback, check, list, text } from "./declarations.js";
@@ -48,6 +50,11 @@ export interface ServerConfig extends Members {
   /** The port that `serve` uses when it is given none. */
   http?: { port?: number };
   logging?: LoggingOptions;
+  /**
+   * Called with each of the MCP SDK's servers before it connects, to add or replace handlers and capabilities. One is
+   * made for each connection or HTTP request. `callerOf` says who sent a request.
+   */
+  onSdkServer?: (server: Server, callerOf: (ctx: ServerContext) => RequestContext) => void;
 }
 
 const members = { tools: list, plugins: list, providers: list, skills: list, resources: list, prompts: list };
@@ -63,6 +70,7 @@ const serverSchema = z.strictObject({
   apps: list,
   auth: authSchema.optional(),
   redis: redisSchema.optional(),
+  onSdkServer: callback.optional(),
   throttle: throttleSchema.optional(),
   authorities: authoritiesConfigSchema.optional(),
   requestState: z

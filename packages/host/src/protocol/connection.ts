@@ -1,11 +1,35 @@
 import type { Server, Transport } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { RequestContext } from "../identity.js";
+import { type RequestContext, identify } from "../identity.js";
 import type { Runtime } from "../runtime.js";
 import { createSdkServer, onToolsChanged } from "./sdk-server.js";
 
 export interface Connection {
   close(): Promise<void>;
+}
+
+/** The SDK's HTTP transports, of either major version. */
+export function isHttpTransport(transport: Transport): boolean {
+  return "handleRequest" in transport || "handlePostMessage" in transport;
+}
+
+/**
+ * Serves an HTTP transport that the app mounted itself, on which each request names its own caller. `serveStdio`
+ * would drop that, and such a transport speaks the old era only.
+ */
+export async function serveHttpTransport(
+  runtime: Runtime,
+  transport: Transport,
+  onClose: () => void,
+): Promise<Connection> {
+  const server = createSdkServer(runtime, ({ http, sessionId }) => identify("http", http?.authInfo, {}, sessionId));
+  const unsubscribe = onToolsChanged(runtime, () => server.sendToolListChanged());
+  server.onclose = () => {
+    unsubscribe();
+    onClose();
+  };
+  await server.connect(transport);
+  return { close: () => server.close() };
 }
 
 /** Serves one client over a two-way transport, in the era that its first message chooses. */

@@ -80,6 +80,7 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
       asProtocolError,
     ),
   );
+  config.onSdkServer?.(server, identify);
   return server;
 }
 
