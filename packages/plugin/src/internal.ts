@@ -21,3 +21,5 @@ export { toolHint } from "./runner/hints.js";
 export { compileScript, runScript } from "./runner/run-script.js";
 export type { RunRequest } from "./runs/run.js";
 export { Runtime } from "./runtime.js";
+export { redactExplanation } from "./redact.js";
+export { clip, messageOf } from "./text.js";

@@ -38,7 +38,7 @@ export class Policy {
     private readonly portableNames: PortableNames | undefined,
   ) {}
 
-  async accessFor({ authInfo, surface }: ToolContext): Promise<Access> {
+  async accessFor({ authInfo, surface }: Pick<ToolContext, "authInfo" | "surface">): Promise<Access> {
     const inventory = this.#current();
     const denials = new Map<string, string | undefined>();
     for (const [rule, tool] of inventory.guarded) {
