@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ConfigError, EXEC_PATH, JsonDocument, SCRIPTS_PATH, decodeText, defaultConfigFile } from "#gateway";
+import { execute, isRecord, listScripts, loadConfig, readBytes, type ScriptListing } from "#gateway";
+import { EXIT } from "./exit.js";
+import { withLocalGateway } from "./local.js";
+import type { CommonFlags } from "./flags.js";
+import { print, printAs, type Format } from "./output.js";
+import { askRunningGateway, type RestReply } from "./remote.js";
+
+export interface ExecFlags extends CommonFlags {
+  readonly code?: string;
+  readonly file?: string;
+  readonly script?: string;
+  readonly language?: string;
+  readonly input?: string;
+  readonly inputFile?: string;
+  readonly timeout?: number;
+  readonly maxToolCalls?: number;
+  readonly allowedServers?: string[];
+  readonly standalone?: boolean;
+}
+
+export async function execCommand(flags: ExecFlags): Promise<void> {
+  const request = requestOf(flags);
+  const config = loadConfig(flags.config);
+  const remote = flags.standalone ? undefined : await askRunningGateway(config, EXEC_PATH, request);
+  const { status, body }: RestReply =
+    remote ??
+    (await withLocalGateway(config, flags.logLevel ?? "info", async ({ host }) => {
+      const response = await execute(host, request);
+      return { status: response.status, body: await response.json() };
+    }));
+  const { request_id: _, ...envelope } = body;
+  print(JSON.stringify(envelope, undefined, 2));
+  process.exitCode = status >= 400 && status < 500 ? EXIT.invalid : envelope.ok ? EXIT.ok : EXIT.failed;
+}
+
+export async function listScriptsCommand(flags: CommonFlags & { output: Format; standalone?: boolean }): Promise<void> {
+  await printAs(flags.output, await findScripts(flags), ({ dir, scripts }) => {
+    if (scripts.length === 0) return `No stored scripts in ${dir}\n\nCreate <name>.js or <name>.ts there.`;
+    const rows = scripts.map(({ name, status, reason, paths }) => {
+      return `  ${name.padEnd(32)} ${(reason ? `${status} (${reason})` : status).padEnd(20)} ${paths.join(", ")}`;
+    });
+    return `Stored scripts in ${dir} (${scripts.length}):\n${rows.join("\n")}\n\nRun one with: codecall code exec --script <name>`;
+  });
+}
+
+async function findScripts(flags: CommonFlags & { standalone?: boolean }): Promise<ScriptListing> {
+  const usual = defaultConfigFile();
+  if (flags.config === undefined && !existsSync(usual)) return listScripts(join(dirname(usual), "scripts"));
+  const config = loadConfig(flags.config);
+  const remote = flags.standalone ? undefined : await askRunningGateway(config, SCRIPTS_PATH);
+  if (!remote) return listScripts(config.scriptsDir);
+  // The route's own listing.
+  if (remote.status === 200) return remote.body.data as ScriptListing;
+  throw new Error(isRecord(remote.body.error) ? String(remote.body.error.message) : `HTTP ${remote.status}`);
+}
+
+/** Sends only what was asked for, so that the config's defaults and a stored script's extension apply. */
+function requestOf(flags: ExecFlags): object {
+  const { code, file, script, language, timeout, maxToolCalls, allowedServers } = flags;
+  if ([code, file, script].filter((source) => source !== undefined).length !== 1) {
+    throw new ConfigError("Give exactly one of --code, --file and --script");
+  }
+  const request = {
+    code: file === undefined ? code : readSource(file),
+    script,
+    language: language ?? (/\.[cm]?ts$/i.test(file ?? "") ? "typescript" : undefined),
+    input: inputOf(flags),
+    options: { timeout_ms: timeout, max_tool_calls: maxToolCalls, allowed_servers: allowedServers },
+  };
+  return JSON.parse(JSON.stringify(request));
+}
+
+function readSource(file: string): string {
+  const source = decodeText(readBytes(file));
+  if (source === undefined) throw new ConfigError(`${file} is not UTF-8 or UTF-16. Save it as UTF-8`);
+  if (source === "") throw new ConfigError(`${file} is empty`);
+  return source;
+}
+
+function inputOf({ input, inputFile }: ExecFlags): unknown {
+  if (input === undefined && inputFile === undefined) return undefined;
+  const document =
+    inputFile === undefined ? new JsonDocument("--input", Buffer.from(input ?? "")) : new JsonDocument(inputFile);
+  if (!isRecord(document.value)) throw document.error([], "the input must be a JSON object");
+  for (const warning of document.warnings) process.stderr.write(`warn: ${warning}\n`);
+  return document.value;
+}

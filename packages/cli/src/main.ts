@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+import { ConfigError, systemCodeOf } from "#gateway";
+import { CommanderError } from "commander";
+import { EXIT } from "./exit.js";
+import { printable } from "./output.js";
+import { createProgram } from "./program.js";
+
+// A reader such as `head` may go away early.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (systemCodeOf(error) !== "EPIPE") throw error;
+  });
+}
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.invalid;
+      return;
+    }
+    process.stderr.write(`error: ${printable(error instanceof Error ? error.message : String(error))}\n`);
+    process.exitCode = error instanceof ConfigError ? EXIT.invalid : EXIT.failed;
+  });

@@ -1,0 +1,46 @@
+import type { GatewayOptions } from "#gateway";
+import type { LogLevel } from "codecall/host";
+
+export type Format = "text" | "json" | "yaml";
+
+/** Text from servers and scripts must not steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+export async function printAs<Value>(format: Format, value: Value, asText: (value: Value) => string): Promise<void> {
+  if (format === "yaml") print((await import("yaml")).stringify(value).trimEnd());
+  else print(format === "json" ? JSON.stringify(value, undefined, 2) : asText(value));
+}
+
+export function indent(text: string, spaces: number): string {
+  return text.replace(/^/gm, " ".repeat(spaces));
+}
+
+/** Logging for a person who waits for one answer: what a script prints and what goes wrong, and under `debug` the rest. */
+export function terminalLogging(level: LogLevel | "off"): GatewayOptions["logging"] {
+  const writer =
+    (at: LogLevel) =>
+    (message: string, { logger, ...fields }: Record<string, unknown> = {}): void => {
+      const fromScript = fields.source === "console";
+      if (at === "info" && !fromScript && level !== "debug") return;
+      const details = JSON.stringify(fields, (_key, value: unknown) =>
+        value instanceof Error ? value.message : value,
+      );
+      const line = fromScript
+        ? `console: ${String(fields.text)}`
+        : [`${at}:`, logger && `[${String(logger)}]`, message, details !== "{}" && details].filter(Boolean).join(" ");
+      process.stderr.write(`${printable(line)}\n`);
+    };
+  return {
+    level,
+    logger: { debug: writer("debug"), info: writer("info"), warn: writer("warn"), error: writer("error") },
+  };
+}

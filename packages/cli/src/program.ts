@@ -1,0 +1,90 @@
+import { VERSION, loadConfig, serveHttp, serveStdio, type Listen } from "#gateway";
+import type { RunningServer } from "codecall/host";
+import { Command, Option } from "commander";
+import { execCommand, listScriptsCommand } from "./code.js";
+import { closeOnSignal } from "./exit.js";
+import { integer, listenAddress, logLevel, names, outputOption, type CommonFlags } from "./flags.js";
+import { doctorCommand, searchCommand, typesCommand } from "./inspect.js";
+
+const STANDALONE = "do not use a gateway that is running on the same config";
+
+export function createProgram(): Command {
+  const program = new Command("codecall")
+    .description("Put MCP servers behind a few tools: search, describe, and one sandboxed script that calls the rest")
+    .version(VERSION)
+    .option("-c, --config <file>", "the config file (default: ~/.codecall/mcp_config.json)")
+    .option("--log-level <level>", "trace, debug, info, warn, error or off", logLevel)
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride()
+    .addHelpText("after", "\nExit codes: 0 success, 1 the script or a server failed, 2 invalid arguments or config");
+
+  program
+    .command("stdio")
+    .description("serve one MCP client on stdin and stdout")
+    .action((_, command: Command) => stdioCommand(command.optsWithGlobals()));
+  program
+    .command("serve")
+    .description("serve /mcp and /api/v1 over HTTP, behind an API key")
+    .option("-l, --listen <address>", "host and port (default: the config's, else 127.0.0.1:8080)", listenAddress)
+    .action((_, command: Command) => serveCommand(command.optsWithGlobals()));
+  program
+    .command("doctor")
+    .description("check the config and each server, and say what to fix")
+    .addOption(outputOption())
+    .action((_, command: Command) => doctorCommand(command.optsWithGlobals()));
+  program
+    .command("search")
+    .description("search the tools as a model would")
+    .argument("<words...>", "what a tool should do")
+    .option("--top <count>", "the most tools to show, 1-50", integer(1, 50))
+    .addOption(outputOption())
+    .action((words: string[], _, command: Command) => searchCommand(words, command.optsWithGlobals()));
+  program
+    .command("types")
+    .description("print the tools' TypeScript declarations")
+    .argument("[names...]", "servers or tools (default: all)")
+    .action((given: string[], _, command: Command) => typesCommand(given, command.optsWithGlobals()));
+
+  const code = program.command("code").description("run scripts with code_execution");
+  code
+    .command("exec")
+    .description("run a script, and print its result as JSON")
+    .option("--code <source>", "the script itself")
+    .option("--file <path>", "a file that holds it")
+    .option("--script <name>", "the name of a stored script")
+    .addOption(
+      new Option("--language <name>", "default: by the file's extension, else javascript").choices([
+        "javascript",
+        "typescript",
+      ]),
+    )
+    .addOption(new Option("--input <json>", "the script's input, a JSON object").conflicts("inputFile"))
+    .option("--input-file <path>", "a file that holds the input")
+    .option("--timeout <ms>", "1-600000 (default: the config's, else 120000)", integer(1, 600_000))
+    .option("--max-tool-calls <count>", "0 is no limit (default: the config's, else 0)", integer(0))
+    .option("--allowed-servers <names>", "comma-separated (default: all)", names)
+    .option("--standalone", STANDALONE)
+    .action((_, command: Command) => execCommand(command.optsWithGlobals()));
+  code
+    .command("scripts")
+    .description("the stored scripts, in scripts/ beside the config")
+    .command("list")
+    .description("list the stored scripts")
+    .addOption(outputOption())
+    .option("--standalone", STANDALONE)
+    .action((_, command: Command) => listScriptsCommand(command.optsWithGlobals()));
+  return program;
+}
+
+async function stdioCommand({ config, logLevel: level }: CommonFlags): Promise<void> {
+  closeOnHangUp(await serveStdio(loadConfig(config), { logging: { level } }));
+}
+
+async function serveCommand({ config, logLevel: level, listen }: CommonFlags & { listen?: Listen }): Promise<void> {
+  closeOnHangUp(await serveHttp(loadConfig(config), { logging: { level }, listen }));
+}
+
+/** The host drains on SIGTERM and SIGINT itself. */
+function closeOnHangUp({ close }: RunningServer): void {
+  closeOnSignal(["SIGHUP"], close);
+}

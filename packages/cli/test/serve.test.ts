@@ -1,0 +1,154 @@
+import { readFileSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { eventually, isAlive, makeHome, mock } from "../../gateway/test/harness.js";
+import { codecall, serving } from "./command.js";
+
+const place = makeHome();
+const config = {
+  enable_code_execution: true,
+  codecall: { sandbox: { maxActive: 1, maxQueued: 0 } },
+  mcpServers: { a: mock() },
+};
+const keyFile = join(place.home, ".codecall/api_key");
+let gateway, key;
+
+async function post(body, signal?) {
+  const response = await fetch(`${gateway.origin}/api/v1/code/exec`, {
+    method: "POST",
+    headers: { "x-api-key": key, "content-type": "application/json" },
+    body: typeof body === "string" ? body : JSON.stringify(body),
+    signal,
+  });
+  return [response.status, await response.json()];
+}
+
+beforeAll(async () => {
+  place.configure(config);
+  place.write(
+    ".codecall/scripts/user.ts",
+    "call_tool('a', 'get_user', { username: input.name as string }).result.name",
+  );
+  place.write(".codecall/scripts/empty.js", "");
+  gateway = await serving(place, ["--log-level=debug"]);
+  key = readFileSync(keyFile, "utf8").trim();
+});
+
+afterAll(async () => {
+  await gateway.stop();
+  place.remove();
+});
+
+test("makes a key on first start, in a file for its owner alone", () => {
+  expect([key.length, statSync(keyFile).mode & 0o777]).toEqual([64, 0o600]);
+});
+
+test("takes the key as a header, a bearer token or a parameter, and refuses anything else", async () => {
+  const status = async (path, headers = {}) => (await fetch(gateway.origin + path, { headers })).status;
+  const scripts = "/api/v1/code/scripts";
+  const accepted = [
+    status(scripts, { "x-api-key": key }),
+    status(scripts, { authorization: `bearer ${key}` }),
+    status(`${scripts}?apikey=${key}`),
+  ];
+  const refused = [
+    status(scripts),
+    status("/mcp"),
+    status(scripts, { "x-api-key": key.slice(1) }),
+    status("/mcp?apikey="),
+    status("/api/v1/code/exec", { authorization: key }),
+  ];
+  expect(await Promise.all([...accepted, ...refused])).toEqual([200, 200, 200, 401, 401, 401, 401, 401]);
+});
+
+test.each(["legacy", "auto"])("serves /mcp (%s)", async (mode) => {
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${gateway.origin}/mcp?apikey=${key}`)));
+  const result = await client.callTool({
+    name: "code_execution",
+    arguments: { script: "user", input: { name: "ada" } },
+  });
+  expect(result.structuredContent).toEqual({ ok: true, value: "ADA" });
+  await client.close();
+});
+
+test("POST /api/v1/code/exec answers 200 for any script that ran", async () => {
+  expect(await post({ script: "user", code: null, input: { name: "ada" } })).toEqual([
+    200,
+    { ok: true, value: "ADA", request_id: expect.any(String) },
+  ]);
+  expect(await post({ code: "null.x" })).toMatchObject([200, { ok: false, error: { code: "RUNTIME_ERROR" } }]);
+});
+
+test.each([
+  [
+    {},
+    400,
+    "INVALID_REQUEST",
+    "Provide exactly one of 'code' (inline source) or 'script' (the name of a stored script)",
+  ],
+  [{ code: "1", script: "user" }, 400, "INVALID_REQUEST", "Provide exactly one"],
+  ["{ not json", 400, "INVALID_REQUEST", "must be a JSON object"],
+  [{ code: "1", options: { timeout_ms: 0 } }, 400, "INVALID_REQUEST", "options.timeout_ms"],
+  [{ script: "none" }, 404, "SCRIPT_NOT_FOUND", "Available scripts (1): user"],
+  [{ script: "../x" }, 400, "INVALID_SCRIPT_NAME", 'character "." is not allowed'],
+  [{ script: "empty" }, 400, "SCRIPT_UNUSABLE", "is empty"],
+  [{ script: "user", language: "javascript" }, 400, "INVALID_LANGUAGE", "is a .ts file"],
+])("POST %j is a %i %s", async (body, status, code, message) => {
+  expect(await post(body)).toEqual([
+    status,
+    { ok: false, error: { code, message: expect.stringContaining(message) }, request_id: expect.any(String) },
+  ]);
+});
+
+test("a body that is too large is refused, and a wrong method too", async () => {
+  const send = (init) =>
+    fetch(`${gateway.origin}/api/v1/code/exec?apikey=${key}`, init).then(
+      ({ status }) => status,
+      () => 413,
+    );
+  expect(await send({ method: "POST", body: JSON.stringify({ code: "1", input: { text: "x".repeat(5e6) } }) })).toBe(
+    413,
+  );
+  expect(await send({})).toBe(405);
+});
+
+test("a full pool is a 500, and a client that hangs up cancels its script's call", async () => {
+  const hangUp = new AbortController();
+  post({ code: "call_tool('a', 'hang', {})" }, hangUp.signal).catch(() => undefined);
+  await eventually(() => expect(place.seen("called")).toContain("hang"));
+  expect(await post({ code: "1" })).toMatchObject([500, { error: { code: "EXECUTION_FAILED" } }]);
+  hangUp.abort();
+  await eventually(() => expect(place.seen("cancelled")).toHaveLength(1));
+});
+
+test("the command goes through the running gateway, and lists what the route lists", async () => {
+  const [ran, listed, refused, taken] = await Promise.all([
+    codecall(place, ["code", "exec", "--code=call_tool('a', 'process', {}).result.pid"]),
+    codecall(place, ["code", "scripts", "list", "-o", "json"]),
+    codecall(place, ["code", "exec", "--code=1"], { CODECALL_API_KEY: "wrong" }),
+    codecall(place, ["serve", "--config", place.write("bare.json", {}), "--listen", new URL(gateway.origin).host]),
+  ]);
+  expect(JSON.parse(ran.stdout)).toEqual({ ok: true, value: place.seen("started")[0] });
+  expect(await (await fetch(`${gateway.origin}/api/v1/code/scripts?apikey=${key}`)).json()).toEqual({
+    success: true,
+    data: JSON.parse(listed.stdout),
+  });
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("refused the API key") });
+  expect(taken).toMatchObject({ code: 2, stderr: expect.stringContaining("another program uses that port") });
+});
+
+test("switching the feature off refuses before a script is looked for", async () => {
+  place.configure({ ...config, enable_code_execution: false });
+  await eventually(async () =>
+    expect(await post({ script: "none" })).toMatchObject([403, { error: { code: "FEATURE_DISABLED" } }]),
+  );
+});
+
+test("stops on SIGTERM, leaves nothing running, and has written the key nowhere else", async () => {
+  expect(await gateway.stop()).toBe(0);
+  expect(place.seen("started").map(isAlive)).toEqual([false]);
+  expect(readdirSync(join(place.home, ".codecall/running"))).toEqual([]);
+  expect(gateway.log() + JSON.stringify(place.lines(".codecall/activity.jsonl"))).not.toContain(key);
+});

@@ -1,0 +1,100 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { makeHome } from "../../gateway/test/harness.js";
+import { codecall, overStdio } from "./command.js";
+
+// .ci/servers/install puts them here.
+const server = (name) => join(import.meta.dirname, "../../../.ci/servers/node_modules/.bin", `mcp-server-${name}`);
+const place = makeHome();
+const files = join(place.home, "files");
+let client;
+const call = (name, args, options?) => client.callTool({ name, arguments: args }, options);
+
+beforeAll(async () => {
+  mkdirSync(files);
+  place.write("files/team.csv", "Ada,compilers\nGrace,languages\n");
+  place.configure({
+    enable_code_execution: true,
+    startup_wait: "50s",
+    mcpServers: {
+      filesystem: { command: server("filesystem"), args: ["~/files"] },
+      memory: { command: server("memory"), env: { MEMORY_FILE_PATH: "${userHome}/memory.jsonl" } },
+      everything: { command: server("everything") },
+    },
+  });
+  client = await overStdio(place);
+});
+
+afterAll(async () => {
+  await client?.close();
+  place.remove();
+});
+
+test("lists a few portable tools in place of the servers' own", async () => {
+  const names = (await client.listTools()).tools.map((tool) => tool.name);
+  expect(names).toEqual(expect.arrayContaining(["codecall_search", "codecall_execute", "code_execution"]));
+  expect(names.filter((name) => !/^code(call)?_[a-zA-Z]+$/.test(name))).toEqual([]);
+});
+
+test("finds and describes their tools", async () => {
+  const { structuredContent: found } = await call("codecall_search", { queries: ["add two numbers", "move a file"] });
+  expect(found.tools.map((tool) => tool.name)).toEqual(
+    expect.arrayContaining(["everything.get-sum", "filesystem.move_file"]),
+  );
+  const { structuredContent } = await call("codecall_describe", { toolNames: ["memory.create_entities"] });
+  expect(structuredContent.tools[0].declaration).toContain("entityType: string");
+});
+
+test("one script moves data from the file system into memory", async () => {
+  const script = `
+    const { content } = await filesystem.read_text_file({ path: ${JSON.stringify(join(files, "team.csv"))} });
+    const entities = content.trim().split("\\n").map((line) => line.split(","))
+      .map(([name, field]) => ({ name, entityType: "person", observations: [field] }));
+    await memory.create_entities({ entities });
+    return (await memory.search_nodes({ query: "compilers" })).entities.map((entity) => entity.name);`;
+  expect((await call("codecall_execute", { script })).structuredContent).toEqual({ status: "ok", result: ["Ada"] });
+  expect(place.lines("memory.jsonl").map(({ name }) => name)).toEqual(["Ada", "Grace"]);
+});
+
+test("a stored script moves a result into a file, from the command line", async () => {
+  place.write(
+    ".codecall/scripts/save-sum.ts",
+    `const sum: string = call_tool("everything", "get-sum", { a: 2, b: 40 }).result.content[0].text;
+     call_tool("filesystem", "write_file", { path: input.path, content: sum }).ok`,
+  );
+  const path = join(files, "sum.txt");
+  const { stdout, code } = await codecall(place, [
+    "code",
+    "exec",
+    "--script=save-sum",
+    `--input=${JSON.stringify({ path })}`,
+  ]);
+  expect([JSON.parse(stdout), code]).toEqual([{ ok: true, value: true }, 0]);
+  expect(readFileSync(path, "utf8")).toContain("42");
+});
+
+test("passes on an image, progress and a server's own refusal", async () => {
+  const image = await call("codecall_invoke", { tool: "everything.get-tiny-image", input: {} });
+  expect(image.content.map((block) => block.type)).toContain("image");
+
+  const reports = [];
+  const long = { tool: "everything.trigger-long-running-operation", input: { duration: 0.6, steps: 3 } };
+  await call("codecall_invoke", long, { onprogress: ({ progress }) => reports.push(progress) });
+  expect(reports.slice(0, 2)).toEqual([1, 2]);
+
+  const outside = await call("codecall_invoke", { tool: "filesystem.read_text_file", input: { path: place.file } });
+  expect(outside).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("Access denied") }] });
+});
+
+test("doctor finds all three ready, and tokens saved", async () => {
+  const { stdout, code } = await codecall(place, ["doctor", "-o", "json"]);
+  const { servers, tokens } = JSON.parse(stdout);
+  expect(servers.map(({ name, state, tools }) => [name, state, tools])).toEqual([
+    ["filesystem", "ready", 14],
+    ["memory", "ready", 9],
+    ["everything", "ready", 13],
+  ]);
+  expect(tokens.gateway).toBeLessThan(tokens.direct / 2);
+  expect(code).toBe(0);
+});

@@ -1,0 +1,170 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { codeCallPluginOptionsSchema, type CodeCallPluginOptionsInput } from "codecall";
+import type { LogLevel } from "codecall/host";
+import { withGatewayDefaults } from "../defaults.js";
+import { isRecord } from "../text.js";
+import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
+import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, type RootFields } from "./fields.js";
+import { parseListen, type Listen } from "./listen.js";
+import { concurrencyOf, expandAt, toEntry, type Concurrency, type EntryContext, type ServerEntry } from "./servers.js";
+import { Variables, type Environment } from "./variables.js";
+
+export interface CodeExecutionSettings {
+  /** Unset leaves `code_execution` off. False also takes `codecall_execute` away. */
+  readonly enabled: boolean | undefined;
+  readonly timeoutMs: number;
+  /** Zero is no limit. */
+  readonly maxToolCalls: number;
+  readonly poolSize: number | undefined;
+  readonly maxParallel: number;
+}
+
+export interface GatewayConfig {
+  readonly file: string;
+  readonly scriptsDir: string;
+  /** Where the generated key, the activity record and the address of a running gateway are kept. */
+  readonly dataDir: string;
+  readonly servers: readonly ServerEntry[];
+  readonly codecall: CodeCallPluginOptionsInput;
+  readonly codeExecution: CodeExecutionSettings;
+  /** Across all servers. */
+  readonly concurrency: Concurrency;
+  readonly startupWaitMs: number;
+  readonly activityMaxBytes: number;
+  readonly logLevel: LogLevel | "off" | undefined;
+  /** Read on demand, so that a mistake in them stops only a command that uses HTTP. Throws a {@link ConfigError}. */
+  apiKey(): string | undefined;
+  http(): { readonly listen: Listen; readonly allowedHosts: string[]; readonly allowedOrigins: string[] };
+  /** The fields in the file that the gateway does not read. */
+  readonly unread: readonly string[];
+  readonly warnings: readonly string[];
+  /** Differs between two readings when a field changed that takes a restart. */
+  readonly fixedPart: string;
+}
+
+export interface Surroundings {
+  readonly home?: string;
+  readonly environment?: Environment;
+}
+
+/** The pool's size when neither `code_execution_pool_size` nor the plugin's options give one. */
+const POOL_SIZE = 10;
+
+export function defaultConfigFile(home: string = homedir()): string {
+  return join(home, ".codecall", "mcp_config.json");
+}
+
+/** Reads a config file, and never writes to it. Throws a {@link ConfigError}. */
+export function loadConfig(given: string | undefined, surroundings: Surroundings = {}): GatewayConfig {
+  const { home = homedir(), environment = process.env } = surroundings;
+  // A client starts its servers without a shell, so nothing else expands the tilde.
+  const file = resolve(given?.replace(/^~(?=[/\\])/, () => home) ?? defaultConfigFile(home));
+  if (given === undefined && !existsSync(file)) {
+    throw new ConfigError(`There is no config at ${file}. Create it, or name your MCP client's file with --config`);
+  }
+  const document = new JsonDocument(file);
+  const root = document.parse(rootSchema, document.value, []);
+  const inputs = new Map((root.inputs ?? root.mcp?.inputs)?.map((input) => [input.id, input.default]));
+  const context = { document, root, variables: new Variables(file, home, environment, inputs), path: [] };
+  const unread: Path[] = unreadPaths(document.value, root);
+  const servers = readServers(context, unread);
+  const dataDir = root.data_dir
+    ? resolve(dirname(file), expandAt(context, ["data_dir"], root.data_dir))
+    : dirname(defaultConfigFile(home));
+  const level = root.logging?.level || undefined;
+  const fixed = Object.entries(document.value ?? {}).filter(([key]) => !Object.hasOwn(RELOADED_FIELDS, key));
+
+  return {
+    file,
+    scriptsDir: join(dirname(file), "scripts"),
+    dataDir,
+    servers,
+    codecall: pluginOptions(context, dataDir),
+    codeExecution: {
+      enabled: root.enable_code_execution,
+      timeoutMs: root.code_execution_timeout_ms ?? 120_000,
+      maxToolCalls: root.code_execution_max_tool_calls ?? 0,
+      poolSize: root.code_execution_pool_size,
+      maxParallel: root.code_execution_max_parallel ?? 8,
+    },
+    concurrency: concurrencyOf(root),
+    startupWaitMs: root.startup_wait ?? 5000,
+    activityMaxBytes: Math.ceil((root.activity_max_size_mb ?? 20) * 1024 * 1024),
+    logLevel: level === "trace" ? "debug" : level,
+    apiKey: () =>
+      environment.CODECALL_API_KEY?.trim() ||
+      environment.MCPPROXY_API_KEY?.trim() ||
+      (root.api_key && expandAt(context, ["api_key"], root.api_key).trim()) ||
+      undefined,
+    http: () => httpOf(context),
+    unread: unread.map(spell),
+    warnings: [...document.warnings, ...warningsOf(root, servers)],
+    fixedPart: JSON.stringify(fixed),
+  };
+}
+
+function readServers(context: EntryContext, unread: Path[]): ServerEntry[] {
+  const { document, root } = context;
+  const lists = [
+    [["mcpServers"], root.mcpServers],
+    [["servers"], root.servers],
+    [["mcp", "servers"], root.mcp?.servers],
+  ] as const;
+  const entries = new Map<string, ServerEntry>();
+  for (const [listPath, list = []] of lists) {
+    for (const [key, given] of Array.isArray(list) ? list.entries() : Object.entries(list)) {
+      const path = [...listPath, key];
+      const fields = document.parse(serverSchema, given, path);
+      const name = typeof key === "string" ? key : fields.name;
+      if (!name) throw document.error(path, 'this server needs a "name"');
+      if (entries.has(name)) throw document.error(path, `another server is also named "${name}"`);
+      entries.set(name, toEntry(name, fields, { ...context, path }));
+      unread.push(...unreadPaths(given, fields).map((rest) => [...path, ...rest]));
+    }
+  }
+  return [...entries.values()];
+}
+
+function pluginOptions({ document, root, variables }: EntryContext, dataDir: string): CodeCallPluginOptionsInput {
+  const { vm, sandbox, embedding } = document.parse(codeCallPluginOptionsSchema, root.codecall ?? {}, ["codecall"]);
+  // The schema has just accepted it.
+  const given = (root.codecall ?? {}) as CodeCallPluginOptionsInput;
+  const written = given.embedding?.cacheDir && embedding.cacheDir.replace(/^~(?=[/\\])/, () => variables.home);
+  return withGatewayDefaults({
+    ...given,
+    sandbox: { ...given.sandbox, maxActive: sandbox.maxActive ?? (vm.preset === "metered" ? undefined : POOL_SIZE) },
+    // A client starts the gateway in any folder, which may be a project or may not be writable.
+    embedding: {
+      ...given.embedding,
+      cacheDir: written ? resolve(dirname(document.file), written) : join(dataDir, "models"),
+    },
+  });
+}
+
+function httpOf(context: EntryContext): ReturnType<GatewayConfig["http"]> {
+  const { document, root } = context;
+  if (root.tls?.enabled) {
+    throw document.error(
+      ["tls", "enabled"],
+      "CodeCall serves plain HTTP only. Put a TLS proxy in front, and set this to false",
+    );
+  }
+  const listen = parseListen(expandAt(context, ["listen"], root.listen ?? "127.0.0.1:8080"));
+  if (!listen) throw document.error(["listen"], 'expected a host and a port, such as "127.0.0.1:8080"');
+  for (const field of ["trusted_hosts", "trusted_origins"] as const) {
+    const wild = root[field]?.findIndex((name) => name.includes("*")) ?? -1;
+    if (wild >= 0) throw document.error([field, wild], "a wildcard is not accepted. Name each host");
+  }
+  return { listen, allowedHosts: root.trusted_hosts ?? [], allowedOrigins: root.trusted_origins ?? [] };
+}
+
+function warningsOf(root: RootFields, servers: readonly ServerEntry[]): string[] {
+  const twoSizes = root.code_execution_pool_size && isRecord(root.codecall?.sandbox) && root.codecall.sandbox.maxActive;
+  return [
+    servers.length === 0 && 'The config names no server. They go under "mcpServers" or "servers"',
+    root.read_only_mode && "read_only_mode is on, so only the tools that declare readOnlyHint are offered",
+    twoSizes && "code_execution_pool_size takes the place of codecall.sandbox.maxActive",
+  ].filter((warning) => typeof warning === "string");
+}

@@ -1,0 +1,233 @@
+// Turns one entry of a config file into a server to connect to, or into the reason why there is none.
+// An entry that asks for a protection that the gateway cannot give is withheld, never run without it.
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
+import { decodeText } from "../text.js";
+import { ConfigError, readBytes, type JsonDocument, type Path } from "./document.js";
+import type { ConcurrencyFields, RootFields, ServerFields } from "./fields.js";
+import { UnresolvedVariable, type Variables } from "./variables.js";
+
+export interface Command {
+  readonly kind: "stdio";
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd: string | undefined;
+}
+
+export interface Address {
+  /** `http` is Streamable HTTP, and falls back to SSE for a server that has only that. */
+  readonly kind: "http" | "sse";
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+export interface Withheld {
+  readonly kind: "disabled" | "quarantined" | "skipped" | "misconfigured";
+  readonly reason: string;
+}
+
+export interface Concurrency {
+  /** Zero is no limit. */
+  readonly maxActive: number;
+  readonly maxQueued: number;
+  readonly queueTimeoutMs: number;
+}
+
+export interface ServerEntry {
+  readonly name: string;
+  readonly target: Command | Address | Withheld;
+  /** A tool must be in each of these lists. */
+  readonly enabledTools: readonly (readonly string[])[];
+  readonly disabledTools: readonly string[];
+  readonly readOnly: boolean;
+  readonly concurrency: Concurrency;
+  readonly connectTimeoutMs: number;
+  readonly callTimeoutMs: number;
+}
+
+export interface EntryContext {
+  readonly document: JsonDocument;
+  readonly root: RootFields;
+  readonly variables: Variables;
+  readonly path: Path;
+}
+
+/** The config files of the gateways that a process runs under, one on each line. */
+export const PARENT_CONFIGS = "CODECALL_PARENT_CONFIGS";
+export const ITSELF: Withheld = { kind: "skipped", reason: "it points at the gateway itself" };
+
+export function concurrencyOf(fields: ConcurrencyFields): Concurrency {
+  return {
+    maxActive: fields.max_concurrent_requests ?? 0,
+    maxQueued: fields.queue_size ?? 0,
+    queueTimeoutMs: fields.queue_timeout ?? 30_000,
+  };
+}
+
+export function toEntry(name: string, fields: ServerFields, context: EntryContext): ServerEntry {
+  const { root } = context;
+  // mcpproxy's empty list allows every tool; the other clients' allows none.
+  const enabledTools = [
+    fields.enabled_tools?.length ? fields.enabled_tools : undefined,
+    fields.includeTools,
+    fields.tools,
+  ];
+  return {
+    name,
+    target: targetOf(name, fields, context),
+    enabledTools: enabledTools.filter((list) => list !== undefined),
+    disabledTools: [fields.disabled_tools, fields.disabledTools, fields.excludeTools].flatMap((list) => list ?? []),
+    readOnly: root.read_only_mode ?? false,
+    concurrency: concurrencyOf({ ...root.server_concurrency_defaults, ...fields }),
+    connectTimeoutMs: fields.init_timeout ?? root.init_timeout ?? 60_000,
+    callTimeoutMs: fields.call_tool_timeout ?? root.call_tool_timeout ?? 600_000,
+  };
+}
+
+function targetOf(name: string, fields: ServerFields, context: EntryContext): ServerEntry["target"] {
+  const { document, root, path } = context;
+  if (fields.quarantined) return { kind: "quarantined", reason: 'it has "quarantined": true' };
+  const excluded = root.mcp?.excluded?.includes(name) || root.mcp?.allowed?.includes(name) === false;
+  if (fields.disabled || fields.enabled === false || excluded) {
+    return { kind: "disabled", reason: "the config switches it off" };
+  }
+
+  const type = fields.type || fields.protocol || fields.transport || "auto";
+  const urlField = (["httpUrl", "serverUrl", "url"] as const).find((field) => fields[field] !== undefined);
+  const runs = type === "auto" ? fields.command !== undefined : type === "stdio" || type === "local";
+  const field = runs ? "command" : urlField;
+  const value = field && fields[field];
+  if (field === undefined || value === undefined) {
+    const wanted = runs ? 'a "command"' : type === "auto" ? 'a "command" or a "url"' : 'a "url"';
+    throw document.error(path, `this server needs ${wanted}`);
+  }
+  try {
+    if (name.includes(":")) throw document.error(path, "a server's name cannot hold a colon. Rename it");
+    return runs
+      ? commandOf(value, fields, context)
+      : addressOf(type === "sse" ? "sse" : "http", field, value, fields, context);
+  } catch (error) {
+    // What is missing on this machine, such as a variable, stops this server alone.
+    if (error instanceof ConfigError) return { kind: "misconfigured", reason: error.message };
+    throw error;
+  }
+}
+
+function commandOf(written: string, fields: ServerFields, context: EntryContext): Command | Withheld {
+  const { document, root, variables, path } = context;
+  const command = expandAt(context, ["command"], written);
+  if (startsGateway([command, ...(fields.args ?? [])])) return ITSELF;
+  const isolating = isolationAskedBy(fields, context, command);
+  if (isolating) {
+    const advice =
+      "CodeCall cannot isolate a server, so it does not start this one. Run it with docker yourself, or set this to false";
+    throw document.error(isolating, advice);
+  }
+
+  const custom = Object.entries(root.environment?.custom_vars ?? {}).map(([key, value]) => [
+    key,
+    expandAt({ ...context, path: ["environment"] }, ["custom_vars", key], value),
+  ]);
+  const own = { ...envFileOf(fields, context), ...expandTable(context, "env", fields.env) };
+  const parents = [variables.environment[PARENT_CONFIGS], realpathSync(document.file)].filter(Boolean).join("\n");
+  const env = { ...inherited(context), ...Object.fromEntries(custom), ...own, [PARENT_CONFIGS]: parents };
+  // A server such as mcp-remote expands its own variables, which keeps their values out of the process list.
+  const leave = (variable: string): boolean => Object.hasOwn(own, variable) && !variables.environment[variable];
+  const args = (fields.args ?? []).map((arg, index) => expandAt(context, ["args", index], arg, leave));
+
+  const cwdField = fields.cwd === undefined ? "working_dir" : "cwd";
+  const folder = fields[cwdField] ?? (variables.inProject ? "." : undefined);
+  const cwd = folder && resolve(variables.workspace, expandAt(context, [cwdField], folder));
+  if (cwd && !existsSync(cwd)) throw document.error([...path, cwdField], `there is no folder ${cwd}`);
+  return { kind: "stdio", command, args, env, cwd };
+}
+
+function addressOf(
+  kind: Address["kind"],
+  field: string,
+  written: string,
+  fields: ServerFields,
+  context: EntryContext,
+): Address {
+  const { document, path } = context;
+  const text = expandAt(context, [field], written);
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    throw document.error([...path, field], "expected an address that begins with http:// or https://");
+  }
+  const headers = expandTable(context, "headers", fields.headers);
+  for (const [name, value] of Object.entries(headers)) {
+    // Checked here because fetch would quote the value, which is often a secret, in its error.
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || !/^[\t\x20-\x7e\x80-\xff]*$/.test(value.trim())) {
+      throw document.error([...path, "headers", name], "this holds a character that an HTTP header cannot");
+    }
+  }
+  if (url.username || url.password) {
+    const credentials = `${unescape(url.username)}:${unescape(url.password)}`;
+    if (!new Headers(headers).has("authorization")) headers.Authorization = `Basic ${btoa(credentials)}`;
+    url.username = url.password = "";
+  }
+  return { kind, url, headers };
+}
+
+function isolationAskedBy(fields: ServerFields, { root, path }: EntryContext, command: string): Path | undefined {
+  const asks = (section: ServerFields["isolation"]): boolean | undefined =>
+    section?.mode === undefined ? section?.enabled : section.mode !== "none";
+  if (fields.sandboxEnabled) return [...path, "sandboxEnabled"];
+  if (/(^|[/\\])(docker|podman)(\.exe)?$/i.test(command)) return undefined;
+  const own = asks(fields.isolation);
+  if (own !== undefined) return own ? [...path, "isolation"] : undefined;
+  return asks(root.docker_isolation) ? ["docker_isolation"] : undefined;
+}
+
+/** `codecall stdio`, also behind npx, a shell or node. */
+function startsGateway(words: readonly string[]): boolean {
+  const program = /(^|[\s/\\])(codecall(@\S+|\.cmd|\.exe)?|dist[/\\]cli[/\\]src[/\\]main\.js)"?\s(.*\s)?stdio(\s|$)/i;
+  // A folder called codecall among another server's arguments is not the program.
+  const launcher = /(^|[/\\])(codecall|npx|npm|pnpm|pnpx|yarn|bunx?|node|cmd|sh|bash|zsh|env)(\.cmd|\.exe)?$/i;
+  return launcher.test(words[0] ?? "") && program.test(words.join(" "));
+}
+
+function inherited({ root, variables }: EntryContext): Record<string, string> {
+  const { inherit_system_safe: inherits = true, allowed_system_vars: allowed } = root.environment ?? {};
+  const patterns = (allowed?.length ? allowed : DEFAULT_INHERITED_ENV_VARS).map((name) => name.toUpperCase());
+  const isAllowed = (name: string): boolean =>
+    patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
+  const passed = Object.entries(variables.environment).flatMap(([name, value]) =>
+    inherits && value !== undefined && isAllowed(name.toUpperCase()) && !/^(CODECALL|MCPPROXY)_API_KEY$/i.test(name)
+      ? [[name, value]]
+      : [],
+  );
+  return Object.fromEntries(passed);
+}
+
+function envFileOf({ envFile }: ServerFields, context: EntryContext): Record<string, string> {
+  if (envFile === undefined) return {};
+  const { document, variables, path } = context;
+  const file = resolve(variables.workspace, expandAt(context, ["envFile"], envFile));
+  if (!existsSync(file)) throw document.error([...path, "envFile"], `there is no file ${file}`);
+  const text = decodeText(readBytes(file));
+  if (text === undefined) throw document.error([...path, "envFile"], `${file} is not UTF-8 or UTF-16`);
+  // Every value that it parses is a string.
+  return parseEnv(text) as Record<string, string>;
+}
+
+function expandTable(context: EntryContext, field: string, table: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(table).map(([key, value]) => [key, expandAt(context, [field, key], value)]));
+}
+
+export function expandAt(
+  { document, variables, path }: EntryContext,
+  field: Path,
+  text: string,
+  leave?: (name: string) => boolean,
+): string {
+  try {
+    return variables.expand(text, leave);
+  } catch (error) {
+    throw error instanceof UnresolvedVariable ? document.error([...path, ...field], error.message) : error;
+  }
+}

@@ -1,0 +1,10 @@
+import type { CodeCallPluginOptionsInput } from "codecall";
+
+/** The plugin's options, with the `full` preset and portable names unless they say otherwise. */
+export function withGatewayDefaults(options: CodeCallPluginOptionsInput): CodeCallPluginOptionsInput {
+  return {
+    ...options,
+    toolNames: options.toolNames ?? "portable",
+    vm: { ...options.vm, preset: options.vm?.preset ?? "full" },
+  };
+}

@@ -1,0 +1,65 @@
+import { InvalidInputError, McpError, type LocalClient } from "codecall/host";
+import { FAULT, type Envelope } from "../code/envelope.js";
+import { listScripts } from "../code/stored-scripts.js";
+import { CODE_EXECUTION_TOOL } from "../code/tool.js";
+import type { GatewayConfig } from "../config/config.js";
+import { spell, type Path } from "../config/document.js";
+import { decodeText, isRecord } from "../text.js";
+import { restAnswer, restFailure } from "./responses.js";
+
+export const EXEC_PATH = "/api/v1/code/exec";
+export const SCRIPTS_PATH = "/api/v1/code/scripts";
+const ONE_SOURCE = "Provide exactly one of 'code' (inline source) or 'script' (the name of a stored script)";
+
+/** The host has already refused a body over its limit, and a caller without the key. */
+export function restRoutes(
+  config: GatewayConfig,
+): (request: Request, client: LocalClient) => Promise<Response | undefined> {
+  return async (request, client) => {
+    const path = new URL(request.url).pathname.replace(/\/$/, "");
+    if (path !== EXEC_PATH && path !== SCRIPTS_PATH) return undefined;
+    const allow = path === EXEC_PATH ? "POST" : "GET";
+    if (request.method !== allow) return restFailure(405, "METHOD_NOT_ALLOWED", `${path} takes ${allow}`, { allow });
+    if (path === EXEC_PATH) return execute(client, await bodyOf(request));
+    const headers = { "cache-control": "no-store" };
+    return listScripts(config.scriptsDir).then(
+      (data) => Response.json({ success: true, data }, { headers }),
+      refusalOf,
+    );
+  };
+}
+
+/** Runs `code_execution` for a caller that is not an MCP client. Only a fault of the gateway's own is a 500. */
+export async function execute(client: LocalClient, body: unknown): Promise<Response> {
+  if (!isRecord(body)) return restFailure(400, "INVALID_REQUEST", "The request's body must be a JSON object");
+  // Programs in other languages send null for a field that is not set.
+  const given = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null && value !== ""));
+  if (!("resume" in given) && "code" in given === "script" in given)
+    return restFailure(400, "INVALID_REQUEST", ONE_SOURCE);
+  try {
+    // The tool always answers with its envelope.
+    const envelope = (await client.callTool(CODE_EXECUTION_TOOL, given)).structuredContent as Envelope;
+    return restAnswer(envelope, !envelope.ok && envelope.error.code === FAULT ? 500 : 200);
+  } catch (error) {
+    return refusalOf(error);
+  }
+}
+
+async function bodyOf(request: Request): Promise<unknown> {
+  try {
+    return JSON.parse(decodeText(new Uint8Array(await request.arrayBuffer())) ?? "");
+  } catch {
+    return undefined; // It is refused like any other body that is not an object.
+  }
+}
+
+function refusalOf(error: unknown): Response {
+  if (error instanceof InvalidInputError) {
+    const issues = error.issues.map(({ path, message }) => `${spell(path as Path)}: ${message}`).join("; ");
+    const code = error.issues[0]?.path[0] === "language" ? "INVALID_LANGUAGE" : "INVALID_REQUEST";
+    return restFailure(400, code, issues || error.message);
+  }
+  if (error instanceof McpError && error.isPublic) return restFailure(error.statusCode, error.code, error.message);
+  const id = error instanceof McpError ? ` under ${error.errorId}` : "";
+  return restFailure(500, FAULT, `The gateway failed. Its log says why${id}.`);
+}

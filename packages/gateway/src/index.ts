@@ -1,0 +1,1 @@
+export { withCodeCall, type CodeCallServer } from "./wrap/with-code-call.js";

@@ -1,0 +1,29 @@
+type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+
+/** A file's text, in UTF-8 or UTF-16, with or without a byte order mark. Undefined if it is in neither. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).replace(/^\uFEFF+/, "");
+  } catch {
+    return undefined; // The caller knows what a file of its kind should be told.
+  }
+}
+
+/** Source code and JSON begin with an ASCII character, so a zero in the first two bytes gives UTF-16 away. */
+function encodingOf([first, second]: Uint8Array): Encoding {
+  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
+  return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The `code` of a system error, such as `ENOENT`, from the error itself or from what caused it. */
+export function systemCodeOf(error: unknown, depth = 0): string | undefined {
+  if (!isRecord(error) || depth > 4) return undefined;
+  if (typeof error.code === "string" && /^(E[A-Z_]+|UND_ERR_\w+)$/.test(error.code) && error.name !== "SdkError") {
+    return error.code;
+  }
+  return systemCodeOf(error.cause ?? (isRecord(error.data) ? error.data.cause : undefined), depth + 1);
+}

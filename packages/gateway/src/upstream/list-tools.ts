@@ -1,0 +1,82 @@
+import type { Client, RequestOptions, Tool } from "@modelcontextprotocol/client";
+import { z } from "codecall/host";
+import { isRecord } from "../text.js";
+
+export interface Listing {
+  readonly tools: readonly Tool[];
+  /** What was wrong with the server's list. */
+  readonly warnings: readonly string[];
+}
+
+const MAX_PAGES = 1000;
+const MAX_WARNINGS = 20;
+
+const pageSchema = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.unknown().optional() });
+const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
+const hint = lenient(z.boolean());
+const schema = lenient(z.custom<Record<string, unknown>>(isRecord));
+
+/** A field that is malformed is dropped, so that it costs neither its tool nor the others. */
+const toolSchema = z.object({
+  name: z.string().min(1),
+  title: lenient(z.string()),
+  description: lenient(z.string()),
+  inputSchema: schema,
+  outputSchema: schema,
+  annotations: lenient(
+    z.object({
+      title: lenient(z.string()),
+      readOnlyHint: hint,
+      destructiveHint: hint,
+      idempotentHint: hint,
+      openWorldHint: hint,
+    }),
+  ),
+  _meta: schema,
+});
+
+/** Every page of a server's tools, each tool once. */
+export async function listTools(client: Client, options?: RequestOptions): Promise<Listing> {
+  const tools = new Map<string, Tool>();
+  const warnings = new Set<string>();
+  const cursors = new Set<string>();
+  let params: { cursor?: string } | undefined = client.getServerCapabilities()?.tools && {};
+  while (params) {
+    const page: z.output<typeof pageSchema> = await client.request(
+      { method: "tools/list", params },
+      pageSchema,
+      options,
+    );
+    const cursor = typeof page.nextCursor === "string" && page.nextCursor !== "" ? page.nextCursor : undefined;
+    const repeats = cursor !== undefined && cursors.size === cursors.add(cursor).size;
+    for (const given of page.tools) {
+      const tool = toolSchema.safeParse(given).data;
+      if (!tool) warnings.add("It lists a tool without a name, which is left out");
+      else if (!tools.has(tool.name))
+        tools.set(tool.name, { ...tool, inputSchema: { ...tool.inputSchema, type: "object" } });
+      else if (!repeats) warnings.add(`It lists ${JSON.stringify(tool.name)} more than once; the first is used`);
+    }
+    if (repeats) warnings.add("It repeats a page cursor, so its list of tools may be incomplete");
+    if (cursors.size >= MAX_PAGES) warnings.add(`Its list of tools was cut after ${MAX_PAGES} pages`);
+    params = cursor === undefined || repeats || cursors.size >= MAX_PAGES ? undefined : { cursor };
+  }
+  return { tools: [...tools.values()], warnings: [...warnings].slice(-MAX_WARNINGS) };
+}
+
+/** Lists again each time that the returned function is called: one listing at a time, and none missed. */
+export function relister(list: () => Promise<void>, onError: (error: unknown) => void): () => void {
+  let state: "idle" | "listing" | "stale" = "idle";
+  const run = (): void => {
+    if (state !== "idle") return void (state = "stale");
+    state = "listing";
+    void list()
+      .catch(onError)
+      .then(() => {
+        const again = state === "stale";
+        state = "idle";
+        if (again) run();
+      });
+  };
+  return run;
+}

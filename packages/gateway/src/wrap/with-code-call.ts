@@ -1,0 +1,109 @@
+import { messageOf } from "#plugin";
+import { CodeCallPlugin, type CodeCallPluginOptionsInput } from "codecall";
+import { FrontMcpInstance, serve } from "codecall/host";
+import type {
+  DirectMcpServer,
+  PluginRegistration,
+  RunningServer,
+  Scope,
+  ServeOptions,
+  ServerConfig,
+} from "codecall/host";
+import { withGatewayDefaults } from "../defaults.js";
+import { LifetimePlugin } from "../lifetime.js";
+import { callUpstream } from "../upstream/call.js";
+import { ToolMirror, appNamed } from "../upstream/mirror.js";
+import { ContentRelay } from "./content.js";
+import { Link, type SdkServer } from "./link.js";
+
+/** A wrapped server. It starts on first use. */
+export interface CodeCallServer {
+  /** Serves a client over a transport of the official SDK, v1 or v2. Unlike the server inside, it takes many. */
+  connect(transport: { start(): Promise<void>; close(): Promise<void> }): Promise<void>;
+  /** Serves stdio or HTTP as the host's `serve` does, to clients of both protocol eras. */
+  serve(options?: ServeOptions): Promise<RunningServer>;
+  /** Closes every connection, the sandbox and the server inside. */
+  close(): Promise<void>;
+}
+
+/** The longest delay that a timer takes. A wrapped tool has no limit but its caller's. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+/**
+ * Puts CodeCall in front of a server that is built on the official SDK and is not yet connected. Its tools keep their
+ * names, and its resources and prompts pass through. `options` are the plugin's, with the `full` preset and portable
+ * names as defaults, and the host's `logging`. Throws a `ZodError` for a wrong option.
+ *
+ * @example
+ * await withCodeCall(server).connect(new StdioServerTransport());
+ */
+export function withCodeCall(
+  server: SdkServer,
+  options: CodeCallPluginOptionsInput & Pick<ServerConfig, "logging"> = {},
+): CodeCallServer {
+  if (typeof server?.connect !== "function")
+    throw new TypeError("withCodeCall() takes an McpServer or a Server of the official SDK");
+  const { logging, ...pluginOptions } = options;
+  const plugin = CodeCallPlugin.init(withGatewayDefaults(pluginOptions));
+  const served: Promise<RunningServer>[] = [];
+  let opening: Promise<{ link: Link; relay: ContentRelay }> | undefined;
+  let direct: Promise<DirectMcpServer> | undefined;
+  let closed = false;
+
+  const describe = async (): Promise<ServerConfig> => {
+    if (closed) throw new Error("This wrapped server has been closed");
+    const { link, relay } = await (opening ??= Link.open(server).then((link) => ({
+      link,
+      relay: new ContentRelay(link),
+    })));
+    return { ...hostConfig(link, plugin), logging, onSdkServer: (front, callerOf) => relay.attach(front, callerOf) };
+  };
+
+  return {
+    async connect(transport) {
+      const host = await (direct ??= describe().then(FrontMcpInstance.createDirect));
+      // The two major versions name the same interface twice.
+      await host.connect(transport as never);
+    },
+    serve(serveOptions = {}) {
+      const starting = describe().then((config) => serve(config, serveOptions));
+      served.push(starting);
+      return starting;
+    },
+    async close() {
+      closed = true;
+      // What failed to start has told its own caller, and has nothing to close.
+      await Promise.allSettled([
+        direct?.then((host) => host.dispose()),
+        ...served.map(async (each) => (await each).close()),
+      ]);
+      await Promise.allSettled([opening?.then(({ link }) => link.client.close())]);
+    },
+  };
+}
+
+function hostConfig(link: Link, plugin: PluginRegistration): ServerConfig {
+  const { client } = link;
+  const given = client.getServerVersion();
+  const info = { ...given, name: given?.name || "server", version: given?.version || "0" };
+  const server = info.name;
+  let stop: (() => void) | undefined;
+  const start = (scope: Scope): void => {
+    const mirror = new ToolMirror(scope, server, "", (tool, input, context) =>
+      link.as(context.context, () => callUpstream(client, { server, tool, input, context, timeoutMs: NO_TIMEOUT_MS })),
+    );
+    stop = link.follow(
+      ({ tools, warnings }) => {
+        mirror.show(tools);
+        for (const warning of warnings) scope.logger.warn(warning, { server });
+      },
+      (error) => scope.logger.warn("The server's tools could not be listed again", { server, error: messageOf(error) }),
+    );
+  };
+  return {
+    info,
+    instructions: client.getInstructions(),
+    apps: [appNamed(server)],
+    plugins: [plugin, LifetimePlugin.init({ start, close: () => stop?.() })],
+  };
+}
