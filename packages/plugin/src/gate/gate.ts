@@ -152,6 +152,8 @@ export class Gate {
     }
     if (canAsk(this.session)) {
       this.waiting.push({ call: toApprove, entry });
+      // A face may make its call long after the script has gone idle.
+      if (this.#underWay.size === 0) this.options.onQuiet?.();
       return never();
     }
     this.session.trail("APPROVAL_UNAVAILABLE", { run: run?.key, callCount: 1, toolNames: [name] });
