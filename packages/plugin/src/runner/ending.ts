@@ -88,7 +88,7 @@ export function endingOf(outcome: Outcome, limits: Limits, failures: readonly Fa
     case "crashed":
       return stopped(
         "SANDBOX_CRASHED",
-        `The sandbox stopped unexpectedly: ${redactError(outcome.message, 200)}`,
+        `The sandbox stopped unexpectedly: ${redactError(outcome.message, 200)}. Calls that the script had already made stand. Try again, with \`resume\` if there is a runId.`,
         "SandboxCrashError",
       );
   }

@@ -47,7 +47,7 @@ export interface Report {
   readonly observations: Observations;
 }
 
-/** A write that is cut off is unknown, and blocks a resume. When the script itself failed, a short wait spares that. */
+/** A write that is cut off is unknown, and blocks a resume. When the script or its child failed, a short wait spares that. */
 const DRAIN_MS = 2000;
 const MAX_NAME_LENGTH = 1000;
 const UNREADABLE = "The sandbox sent an unreadable request.";
@@ -123,8 +123,8 @@ export class Execution implements JobHost {
     const abandoned = this.#gate.underWay + this.#gate.waiting.length;
     this.#timers.clear();
     this.#replies.close();
-    if (run && ending !== "parked" && (ending.kind === "tool" || ending.kind === "threw"))
-      await this.#gate.drain(DRAIN_MS);
+    const failed = ending !== "parked" && (ending.kind === "tool" || ending.kind === "threw");
+    if (run && (failed || outcome.kind === "crashed")) await this.#gate.drain(DRAIN_MS);
     this.#gate.close();
     context.signal.removeEventListener("abort", cancel);
     if (ending === "parked") return { waiting: this.#gate.waiting };

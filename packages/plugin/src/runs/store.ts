@@ -34,6 +34,8 @@ export class MemoryRunStore implements RunStore {
   readonly #kept = new LRUCache<string, Record<string, string>>({
     max: MAX_RUNS,
     maxSize: MAX_CHARS,
+    // Otherwise an expired run, with its callers' data, stays until the store is full.
+    ttlAutopurge: true,
     sizeCalculation: (fields) =>
       Object.entries(fields).reduce((sum, [name, text]) => sum + name.length + text.length, 1),
   });
