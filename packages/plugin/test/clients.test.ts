@@ -102,6 +102,14 @@ describe.each(pairs)("the %s client over %s", (kind, over) => {
     expect((await seen()).refunded).toEqual([]);
   });
 
+  test("passes on an invoked tool's own question, after one approval", async () => {
+    const questions = answerWith("allow");
+    const { structuredContent } = await call("codecall:invoke", { tool: "void_invoice", input: { id: "I-1" } });
+    expect(structuredContent).toEqual({ answer: { decision: "allow" }, requestState: "asked" });
+    expect(questions).toEqual(['Allow this tool call?\n\n1. void_invoice {"id":"I-1"}', "Why?"]);
+    expect((await seen()).refunded).toEqual(["I-1"]);
+  });
+
   test("gets a runId at its cap on rounds, and goes on from there", async () => {
     const questions = answerWith("allow");
     const ids = [..."abcdefghij"];

@@ -188,7 +188,7 @@ onBothEngines("codecall:execute", (engine) => {
       [
         "asks",
         "INPUT_REQUIRED",
-        'Tool "%" asks the user for input, which it cannot do through CodeCall. A client must call it directly.',
+        'Tool "%" asks the user for input, which a script cannot wait for. Invoke it by itself, from a client that can ask its user.',
       ],
     ])("reports %s as %s, whether uncaught, caught or as a value", async (toolName, code, template) => {
       const message = template.replace("%", toolName);

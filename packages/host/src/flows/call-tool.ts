@@ -200,9 +200,11 @@ class CallRun extends FlowRun<CallFields> {
 
   async #callNested(target: string | ToolEntry, args: unknown, options: CallToolOptions = {}): Promise<CallToolResult> {
     const { request, signals } = this.#invocation;
-    const { signal, progressToken, onProgress } = options;
+    const { signal, progressToken, onProgress, inputResponses, requestState } = options;
     const invocation: Invocation = {
       request,
+      inputResponses,
+      requestState,
       signals: signal && !signals.includes(signal) ? [...signals, signal] : signals,
       onProgress:
         progressToken === undefined

@@ -14,6 +14,9 @@ export interface CallToolOptions {
   /** Fires when the tool's `execute` has returned. A call that fails after it has still done its work. */
   onReturn?: () => void;
   onProgress?: (progress: Progress) => unknown;
+  /** With `requestState`, the client's answers to the question in an earlier call's `InputRequiredError`. */
+  inputResponses?: Record<string, unknown>;
+  requestState?: string;
 }
 
 export interface ToolCall extends Execution {

@@ -1,5 +1,6 @@
 import {
   ExecutionTimeoutError,
+  type CallToolOptions,
   type CallToolResult,
   type Progress,
   type ToolContext,
@@ -12,7 +13,10 @@ import { isInterruption } from "./failure.js";
 
 export type DispatchOutcome = { readonly result: CallToolResult } | { readonly error: unknown };
 
+export type Answers = Pick<CallToolOptions, "inputResponses" | "requestState">;
+
 export interface DispatchOptions {
+  readonly answers: Answers | undefined;
   readonly timeoutMs: number;
   /** Takes from the caller's budget, and rejects when there is none left. */
   readonly spend: (() => Promise<void>) | undefined;
@@ -44,11 +48,12 @@ export class Dispatch {
   }
 
   async #send(tool: ToolEntry, input: JsonObject, onDispatch: () => void): Promise<DispatchOutcome> {
-    const { timeoutMs, spend, onProgress } = this.options;
+    const { timeoutMs, spend, onProgress, answers } = this.options;
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
       if (spend) await spend();
       const calling = this.context.callTool(tool, input, {
+        ...answers,
         signal: this.#controller.signal,
         onProgress,
         onDispatch: () => {

@@ -27,7 +27,7 @@ const OWN_MESSAGES = {
   RESULT_NOT_KEPT: (tool: string) =>
     `This call to "${tool}" was done earlier in the run and was not sent again, but its result was too large to keep.`,
   INPUT_REQUIRED: (tool: string) =>
-    `Tool "${tool}" asks the user for input, which it cannot do through CodeCall. A client must call it directly.`,
+    `Tool "${tool}" asks the user for input, which a script cannot wait for. Invoke it by itself, from a client that can ask its user.`,
 };
 
 const TOOL_MESSAGES = {

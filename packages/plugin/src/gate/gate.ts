@@ -1,6 +1,12 @@
 // The one path from a meta-tool to a tool: budgets, policy, journal, patterns, approval, then the host's own flow.
 // It guarantees that no call starts once it is closed, and that a write is recorded as unknown before it is sent.
-import { AuthorityDeniedError, errorResult, type CallToolResult, type ToolEntry } from "codecall/host";
+import {
+  AuthorityDeniedError,
+  InputRequiredError,
+  errorResult,
+  type CallToolResult,
+  type ToolEntry,
+} from "codecall/host";
 import pLimit, { type LimitFunction } from "p-limit";
 import { parseJsonStrings } from "../arguments/index.js";
 import type { JsonObject } from "../json.js";
@@ -12,7 +18,7 @@ import type { Run } from "../runs/run.js";
 import { Answer, valueOf } from "./answer.js";
 import { toBreach, type Breach } from "./breach.js";
 import { callBudget } from "./call-budget.js";
-import { Dispatch, type DispatchOptions, type DispatchOutcome } from "./dispatch.js";
+import { Dispatch, type Answers, type DispatchOptions, type DispatchOutcome } from "./dispatch.js";
 import { failureOfError, failureOfResult, type Failure } from "./failure.js";
 import type { Meter } from "./meter.js";
 import { recall, type Recorded } from "./recall.js";
@@ -28,6 +34,8 @@ export interface GateOptions {
   /** Set for a script. A lone call has no budgets, and no audit events but its meta-tool's. */
   readonly meter?: Meter;
   readonly onProgress: DispatchOptions["onProgress"];
+  /** Set when a tool's question can be put to the client. The call then stays due, and keeps its approval. */
+  readonly questions?: { readonly answers: Answers; onAsked(question: InputRequiredError["request"]): void };
   /** Whoever made the calls must end now. */
   onBreach(breach: Breach): void;
   /** No call is under way, and some wait for approval. */
@@ -68,6 +76,7 @@ export class Gate {
     const limits = options.meter?.limits;
     this.#slots = pLimit(limits?.maxParallel ?? 1);
     this.#dispatchOptions = {
+      answers: options.questions?.answers,
       timeoutMs: limits?.callTimeoutMs ?? Infinity,
       spend: limits && callBudget(session.context, limits.callsPerMinute),
       onProgress: options.onProgress,
@@ -185,9 +194,9 @@ export class Gate {
     return settled;
   }
 
-  /** Undefined when the gate closed first. */
+  /** Undefined when the gate closed first, or the tool asked a question. */
   async #send(call: Call): Promise<Settled | undefined> {
-    const { run } = this.options;
+    const { run, questions } = this.options;
     const { tool, input, entry } = call;
     if (!this.#admitting) return undefined;
     const before = entry && { state: entry.state, approval: entry.approval };
@@ -207,6 +216,10 @@ export class Gate {
     const outcome = await dispatch.send(tool, input, markSent);
     if (!this.#flights.delete(call)) return undefined;
     try {
+      if (questions && "error" in outcome && outcome.error instanceof InputRequiredError) {
+        record(before);
+        return void questions.onAsked(outcome.error.request);
+      }
       if ("result" in outcome && !outcome.result.isError) return this.#succeeded(call, outcome.result, since);
       return this.#failed(call, outcome, before?.state === "unknown" || dispatch.leavesDoubt(outcome), since);
     } finally {

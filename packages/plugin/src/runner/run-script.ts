@@ -38,6 +38,7 @@ export async function runScript<Result>(context: ToolContext, task: ScriptTask<R
         face: face.name,
         request,
         resume,
+        state: context.requestState,
         keeps: face.keepsRuns,
         async attempt(request, run): Promise<Attempt<Result>> {
           audit.start(request.script);

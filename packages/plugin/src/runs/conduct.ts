@@ -25,6 +25,8 @@ export interface Task<End> {
   /** With `resume`, a field that is left out keeps its stored value. */
   readonly request: Partial<RunRequest>;
   readonly resume?: string;
+  /** The `requestState` that came with the client's answer to a question. */
+  readonly state: string | undefined;
   /** Whether a run that does not end whole is kept for resuming. */
   readonly keeps: boolean;
   attempt(request: RunRequest, run: Run | undefined): Promise<Attempt<End>>;
@@ -78,13 +80,15 @@ export async function conduct<End>(session: Session, task: Task<End>): Promise<C
   }
 }
 
-async function obtain<End>(session: Session, { face, request, resume, keeps }: Task<End>): Promise<Run | undefined> {
+async function obtain<End>(
+  session: Session,
+  { face, request, resume, keeps, state }: Task<End>,
+): Promise<Run | undefined> {
   const { runtime, context, trail } = session;
   const { approvals, runs } = runtime.settings;
   if (!keeps && !approvals) return undefined;
   const place = { store: runtime.store, ttlMs: runs.ttlMs, caller: context.caller, logger: runtime.logger };
-  const state = approvals && context.parents.length === 0 ? context.requestState : undefined;
-  const [answeredId, nonce] = typeof state === "string" ? state.split(".") : [];
+  const [answeredId, nonce] = approvals && typeof state === "string" ? state.split(".") : [];
   const id = answeredId ?? resume;
   if (id === undefined) return Run.start(place, face, { script: "", ...request });
 

@@ -1,4 +1,5 @@
 import { PublicMcpError, errorResult, tool, z, type CallToolResult, type ToolDeclaration } from "codecall/host";
+import type { Answers } from "../gate/dispatch.js";
 import { toolErrorOf } from "../gate/failure.js";
 import { Gate, type Settled } from "../gate/gate.js";
 import type { JsonObject } from "../json.js";
@@ -9,8 +10,9 @@ import { listedName, metaToolIdentity } from "../policy/meta-tools.js";
 import { filteredBy } from "../policy/rules.js";
 import { withProgress, type ProgressRelay } from "../runner/progress.js";
 import { conduct, type Attempt, type Session } from "../runs/conduct.js";
-import type { Run } from "../runs/run.js";
+import type { Run, RunRequest } from "../runs/run.js";
 import { Runtime } from "../runtime.js";
+import { readRound, relayQuestion, type Question } from "./relayed-question.js";
 
 export function invokeTool(settings: Settings): ToolDeclaration {
   return tool({
@@ -23,13 +25,15 @@ export function invokeTool(settings: Settings): ToolDeclaration {
   })(async ({ tool: name, input }, context) => {
     const since = performance.now();
     const session = context.get(Runtime).sessionFor(context);
+    const { answers, runState } = readRound(context);
     const conclusion = await withProgress(context, "one call", (onProgress) =>
       conduct(session, {
         face: "invoke",
         // A lone call is stored as a script that is only its tool's name.
         request: { script: name, input },
         keeps: false,
-        attempt: (request, run) => invoke(session, request.script, request.input as JsonObject, run, onProgress),
+        state: runState,
+        attempt: (request, run) => invoke(session, request, { run, onProgress, answers }),
       }),
     );
     if (conclusion.kind === "asking") return conclusion.result;
@@ -39,6 +43,7 @@ export function invokeTool(settings: Settings): ToolDeclaration {
         : conclusion.kind === "refused"
           ? errorResult(new PublicMcpError(conclusion.error.message, conclusion.error.code))
           : refusal(name, { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } }, settings);
+    if (!("content" in result)) return result;
     session.trail("INVOKE_PERFORMED", { toolName: name, success: !result.isError }, since);
     return result;
   });
@@ -46,15 +51,13 @@ export function invokeTool(settings: Settings): ToolDeclaration {
 
 async function invoke(
   session: Session,
-  name: string,
-  input: JsonObject,
-  run: Run | undefined,
-  onProgress: ProgressRelay,
-): Promise<Attempt<CallToolResult>> {
+  { script: name, input }: RunRequest,
+  { run, onProgress, answers }: { run: Run | undefined; onProgress: ProgressRelay; answers: Answers },
+): Promise<Attempt<CallToolResult | Question>> {
   const { runtime, context } = session;
   const access = narrow(await runtime.policy.accessFor(context), runtime.settings);
   return new Promise((resolve) => {
-    const end = (result: CallToolResult): void => {
+    const end = (result: CallToolResult | Question): void => {
       context.signal.removeEventListener("abort", cancel);
       gate.close();
       resolve({ kind: "ended", end: result, whole: true });
@@ -62,9 +65,11 @@ async function invoke(
     const fail = ({ message, code }: { message: string; code: string }): void =>
       end(errorResult(new PublicMcpError(message, code)));
     const cancel = (): void => fail({ message: `The call to "${name}" was cancelled`, code: "CANCELLED" });
-    const gate = new Gate(session, { access, run, onProgress, onBreach: fail });
+    const onAsked = (question: Question): void => end(relayQuestion(question, run?.stored ? run.id : undefined));
+    const questions = context.canElicit && context.parents.length === 0 ? { answers, onAsked } : undefined;
+    const gate = new Gate(session, { access, run, onProgress, questions, onBreach: fail });
     void gate
-      .call(name, input)
+      .call(name, input as JsonObject)
       .then((settled) => end(settled.ok ? JSON.parse(settled.answer.raw) : refusal(name, settled, runtime.settings)));
     if (gate.waiting.length > 0) resolve({ kind: "parked", waiting: gate.waiting });
     else context.signal.addEventListener("abort", cancel);
