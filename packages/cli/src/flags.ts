@@ -1,4 +1,3 @@
-import { parseListen, type Listen } from "#gateway";
 import type { LogLevel } from "codecall/host";
 import { InvalidArgumentError, Option } from "commander";
 
@@ -33,12 +32,6 @@ export function names(text: string, earlier: string[] = []): string[] {
       .map((name) => name.trim())
       .filter(Boolean),
   ];
-}
-
-export function listenAddress(text: string): Listen {
-  const listen = parseListen(text);
-  if (listen) return listen;
-  throw new InvalidArgumentError("Expected a host and a port, such as 127.0.0.1:8080.");
 }
 
 export function outputOption(): Option {

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { ConfigError, systemCodeOf } from "#gateway";
 import { CommanderError } from "commander";
 import { EXIT } from "./exit.js";
 import { printable } from "./output.js";
@@ -7,8 +6,8 @@ import { createProgram } from "./program.js";
 
 // A reader such as `head` may go away early.
 for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (systemCodeOf(error) !== "EPIPE") throw error;
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
   });
 }
 
@@ -20,5 +19,5 @@ createProgram()
       return;
     }
     process.stderr.write(`error: ${printable(error instanceof Error ? error.message : String(error))}\n`);
-    process.exitCode = error instanceof ConfigError ? EXIT.invalid : EXIT.failed;
+    process.exitCode = error instanceof Error && error.name === "ConfigError" ? EXIT.invalid : EXIT.failed;
   });

@@ -1,17 +1,18 @@
-import { VERSION, loadConfig, serveHttp, serveStdio, type Listen } from "#gateway";
-import type { RunningServer } from "codecall/host";
+import { createRequire } from "node:module";
 import { Command, Option } from "commander";
-import { execCommand, listScriptsCommand } from "./code.js";
-import { closeOnSignal } from "./exit.js";
-import { integer, listenAddress, logLevel, names, outputOption, type CommonFlags } from "./flags.js";
-import { doctorCommand, searchCommand, typesCommand } from "./inspect.js";
+import { integer, logLevel, names, outputOption } from "./flags.js";
+
+// Loaded on demand, so that help and a mistyped flag do not wait for the whole gateway.
+const serving = (): Promise<typeof import("./serve.js")> => import("./serve.js");
+const inspecting = (): Promise<typeof import("./inspect.js")> => import("./inspect.js");
+const running = (): Promise<typeof import("./code.js")> => import("./code.js");
 
 const STANDALONE = "do not use a gateway that is running on the same config";
 
 export function createProgram(): Command {
   const program = new Command("codecall")
     .description("Put MCP servers behind a few tools: search, describe, and one sandboxed script that calls the rest")
-    .version(VERSION)
+    .version(createRequire(import.meta.url)("codecall/package.json").version)
     .option("-c, --config <file>", "the config file (default: ~/.codecall/mcp_config.json)")
     .option("--log-level <level>", "trace, debug, info, warn, error or off", logLevel)
     .configureHelp({ showGlobalOptions: true })
@@ -21,29 +22,33 @@ export function createProgram(): Command {
   program
     .command("stdio")
     .description("serve one MCP client on stdin and stdout")
-    .action((_, command: Command) => stdioCommand(command.optsWithGlobals()));
+    .action(async (_, command: Command) => (await serving()).stdioCommand(command.optsWithGlobals()));
   program
     .command("serve")
     .description("serve /mcp and /api/v1 over HTTP, behind an API key")
-    .option("-l, --listen <address>", "host and port (default: the config's, else 127.0.0.1:8080)", listenAddress)
-    .action((_, command: Command) => serveCommand(command.optsWithGlobals()));
+    .option("-l, --listen <address>", "host and port (default: the config's, else 127.0.0.1:8080)")
+    .action(async (_, command: Command) => (await serving()).serveCommand(command.optsWithGlobals()));
   program
     .command("doctor")
     .description("check the config and each server, and say what to fix")
     .addOption(outputOption())
-    .action((_, command: Command) => doctorCommand(command.optsWithGlobals()));
+    .action(async (_, command: Command) => (await inspecting()).doctorCommand(command.optsWithGlobals()));
   program
     .command("search")
     .description("search the tools as a model would")
     .argument("<words...>", "what a tool should do")
     .option("--top <count>", "the most tools to show, 1-50", integer(1, 50))
     .addOption(outputOption())
-    .action((words: string[], _, command: Command) => searchCommand(words, command.optsWithGlobals()));
+    .action(async (words: string[], _, command: Command) =>
+      (await inspecting()).searchCommand(words, command.optsWithGlobals()),
+    );
   program
     .command("types")
     .description("print the tools' TypeScript declarations")
     .argument("[names...]", "servers or tools (default: all)")
-    .action((given: string[], _, command: Command) => typesCommand(given, command.optsWithGlobals()));
+    .action(async (given: string[], _, command: Command) =>
+      (await inspecting()).typesCommand(given, command.optsWithGlobals()),
+    );
 
   const code = program.command("code").description("run scripts with code_execution");
   code
@@ -64,7 +69,7 @@ export function createProgram(): Command {
     .option("--max-tool-calls <count>", "0 is no limit (default: the config's, else 0)", integer(0))
     .option("--allowed-servers <names>", "comma-separated (default: all)", names)
     .option("--standalone", STANDALONE)
-    .action((_, command: Command) => execCommand(command.optsWithGlobals()));
+    .action(async (_, command: Command) => (await running()).execCommand(command.optsWithGlobals()));
   code
     .command("scripts")
     .description("the stored scripts, in scripts/ beside the config")
@@ -72,19 +77,6 @@ export function createProgram(): Command {
     .description("list the stored scripts")
     .addOption(outputOption())
     .option("--standalone", STANDALONE)
-    .action((_, command: Command) => listScriptsCommand(command.optsWithGlobals()));
+    .action(async (_, command: Command) => (await running()).listScriptsCommand(command.optsWithGlobals()));
   return program;
-}
-
-async function stdioCommand({ config, logLevel: level }: CommonFlags): Promise<void> {
-  closeOnHangUp(await serveStdio(loadConfig(config), { logging: { level } }));
-}
-
-async function serveCommand({ config, logLevel: level, listen }: CommonFlags & { listen?: Listen }): Promise<void> {
-  closeOnHangUp(await serveHttp(loadConfig(config), { logging: { level }, listen }));
-}
-
-/** The host drains on SIGTERM and SIGINT itself. */
-function closeOnHangUp({ close }: RunningServer): void {
-  closeOnSignal(["SIGHUP"], close);
 }

@@ -27,6 +27,8 @@ export async function askRunningGateway(
         .on("error", reject)
         .end(body && JSON.stringify(body));
     });
+    // A gateway that is shutting down refuses a request before it reads it.
+    if (status === 503) return undefined;
     if (status === 401)
       throw new ConfigError(
         `The gateway at ${origin} refused the API key. Set CODECALL_API_KEY to its key, or pass --standalone`,

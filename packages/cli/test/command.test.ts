@@ -98,12 +98,17 @@ describe.concurrent("the command", () => {
       off: mock("", { disabled: true }),
       loop: { command: "sh", args: [wrapper] },
     };
-    const { stdout, code } = await codecall(place, ["doctor", "--config", place.write("ailing.json", { mcpServers })]);
+    const { stdout, code } = await codecall(place, [
+      "doctor",
+      "--config",
+      place.write("ailing.json", { mcpServers, tls: { enabled: true } }),
+    ]);
     expect(stdout).toMatch(/^Engine {2}(isolated-vm|quickjs), since .*\n(.*\n)*Tokens {2}about \d+ /m);
     expect(stdout).toMatch(
       /good +ready +14 tools over stdio\n +gone +down +its command was not found\n.*arguments go in "args".*\n +off +disabled/,
     );
     expect(stdout).toContain("has an entry that starts the gateway on this same file");
+    expect(stdout).toMatch(/codecall serve will not start: .*tls.enabled/);
     expect(stdout).toContain("Fields that have no effect\n  mcpServers.good.autoApprove");
     expect(code).toBe(1);
   });

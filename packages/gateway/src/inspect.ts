@@ -1,8 +1,10 @@
 // What the commands that look at a gateway report.
-import { Namespaces, declareAll, declaredTool } from "#plugin";
+import { Namespaces, declareAll, declaredTool, messageOf } from "#plugin";
 import type { LocalClient } from "codecall/host";
 import { estimateTokenCount } from "tokenx";
+import type { GatewayConfig } from "./config/config.js";
 import type { Gateway } from "./gateway.js";
+import { findApiKey } from "./http/api-key.js";
 import type { UpstreamStatus } from "./upstream/upstream.js";
 
 export interface Checkup {
@@ -39,8 +41,19 @@ export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Ch
     tokens: { direct: tokensOf(direct), gateway: tokensOf(listed) },
     listedTools: listed.map(({ name }) => name),
     fieldsWithoutEffect: config.unread,
-    warnings: config.warnings,
+    warnings: [...config.warnings, ...httpMistakes(config)],
   };
+}
+
+function httpMistakes(config: GatewayConfig): string[] {
+  return [config.http, () => findApiKey(config)].flatMap((read) => {
+    try {
+      read();
+      return [];
+    } catch (error) {
+      return [`codecall serve will not start: ${messageOf(error)}`];
+    }
+  });
 }
 
 /** TypeScript declarations for the named servers and tools, or for all. `unknown` has the names that match nothing. */

@@ -2,12 +2,11 @@
 export { listScripts, type ScriptListing } from "./code/stored-scripts.js";
 export { defaultConfigFile, loadConfig, type GatewayConfig } from "./config/config.js";
 export { ConfigError, JsonDocument, readBytes } from "./config/document.js";
-export { parseListen, type Listen } from "./config/listen.js";
-export type { Gateway, GatewayOptions } from "./gateway.js";
+export { parseListen } from "./config/listen.js";
+export type { GatewayOptions } from "./gateway.js";
 export { findApiKey } from "./http/api-key.js";
 export { EXEC_PATH, SCRIPTS_PATH, execute } from "./http/rest.js";
 export { findRunning } from "./http/running.js";
 export { checkUp, declareTools, type Checkup } from "./inspect.js";
 export { openGateway, serveHttp, serveStdio } from "./serve.js";
 export { decodeText, isRecord, systemCodeOf } from "./text.js";
-export { VERSION } from "./version.js";

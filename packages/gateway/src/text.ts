@@ -19,11 +19,15 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** The `code` of a system error, such as `ENOENT`, from the error itself or from what caused it. */
-export function systemCodeOf(error: unknown, depth = 0): string | undefined {
-  if (!isRecord(error) || depth > 4) return undefined;
-  if (typeof error.code === "string" && /^(E[A-Z_]+|UND_ERR_\w+)$/.test(error.code) && error.name !== "SdkError") {
-    return error.code;
-  }
-  return systemCodeOf(error.cause ?? (isRecord(error.data) ? error.data.cause : undefined), depth + 1);
+/** The last of a chain of causes, where fetch and the MCP SDK keep what really went wrong. */
+export function rootCauseOf(error: unknown, depth = 0): unknown {
+  const cause = isRecord(error) && (error.cause ?? (isRecord(error.data) && error.data.cause));
+  return cause instanceof Error && depth < 8 ? rootCauseOf(cause, depth + 1) : error;
+}
+
+/** The `code` of the system error, such as `ENOENT`, that lies behind an error. */
+export function systemCodeOf(error: unknown): string | undefined {
+  const root = rootCauseOf(error);
+  const code = isRecord(root) && root.name !== "SdkError" ? root.code : undefined;
+  return typeof code === "string" && /^(E[A-Z_]+|UND_ERR_\w+)$/.test(code) ? code : undefined;
 }

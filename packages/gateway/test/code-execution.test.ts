@@ -102,6 +102,16 @@ onBothEngines("code_execution", (engine) => {
     expect(await run(`call_tools(${batch(2, "github", "hang")})`, { options: { timeout_ms: 200 } })).toEqual(timedOut);
   });
 
+  test("answers another client while a script spins", async () => {
+    const { call, connect, gateway: inner } = await gateway();
+    const cancel = new AbortController();
+    const spinning = call("code_execution", { code: "for (;;) {}" }, { signal: cancel.signal });
+    await eventually(() => expect(inner.runtime.sandbox.stats().active).toBe(1));
+    expect(await (await connect()).ping()).toEqual({});
+    cancel.abort();
+    await expect(spinning).rejects.toThrow();
+  });
+
   test("a lone call over the budget, or to another server, ends the script whatever it catches", async () => {
     const loop = "for (var i = 0; i < 10; i++) { try { call_tool('github', 'close_issue', { id: i }) } catch {} }";
     expect(await run(loop, { options: { max_tool_calls: 5 } })).toEqual(

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { eventually, isAlive, mock, shared, start } from "./harness.js";
 
@@ -14,6 +15,7 @@ describe("servers that misbehave", () => {
         stuck: mock("--stuck"),
         noisy: mock("--noisy"),
         malformed: mock("--malformed"),
+        modern: { command: process.execPath, args: [join(import.meta.dirname, "modern-server.mjs")] },
         missing: { command: "no-such-program" },
         unset: { command: "node", env: { TOKEN: "${NOT_SET}" } },
       },
@@ -30,6 +32,10 @@ describe("servers that misbehave", () => {
     await search("anything");
     expect(status("paged")).toMatchObject({ state: "ready", tools: 7, warnings: [] });
     expect(status("stuck")).toMatchObject({ tools: 3, warnings: [expect.stringContaining("repeats a page cursor")] });
+  });
+
+  test("one that speaks only the new era is reached too", async () => {
+    expect(textOf(await (await gateway()).invoke("modern.ping"))).toBe("pong");
   });
 
   test("a malformed tool costs no other", async () => {

@@ -60,7 +60,8 @@ export class JsonDocument {
     if (unicode === undefined) this.warnings.push(`${file} is not UTF-8 or UTF-16, so it was read as Windows-1252`);
     // Streaming keeps Node from taking its Latin-1 shortcut, which loses the euro sign and curly quotes.
     const text = unicode ?? new TextDecoder("windows-1252").decode(bytes, { stream: true });
-    this.#text = text.replace(/"(?:[^"\\\r\n]|\\.)*"|[\u00A0\u200B\uFEFF]/g, (found) =>
+    // Text that is copied from a web page brings these spaces with it. Inside a string they are data.
+    this.#text = text.replace(/"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"|[\u00A0\u200B\uFEFF]/g, (found) =>
       found[0] === '"' ? found : " ",
     );
     if (this.#text.trim() === "") throw new ConfigError(`${file} is empty`);

@@ -49,7 +49,8 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: Upstrea
   const inDoubt = (what: string, code: string): PublicMcpError =>
     new PublicMcpError(`${what}. The call to "${tool.name}" may have taken effect.`, code, 502, { cause });
   if (context.signal.aborted) return new CancelledError(tool.name, cause);
-  if (cause instanceof ProtocolError && cause.code !== STREAM_CUT)
+  // A proxy on the SDK's first version reports the loss of its own connection as an answer.
+  if (cause instanceof ProtocolError && cause.code !== STREAM_CUT && !cause.message.endsWith("Connection closed"))
     return new PublicMcpError(cause.message, "UPSTREAM_ERROR", 502);
 
   const status = httpStatusOf(cause);

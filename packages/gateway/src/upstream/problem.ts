@@ -1,7 +1,7 @@
-import { clip, messageOf, redactExplanation } from "#plugin";
+import { messageOf, redactExplanation } from "#plugin";
 import { SdkError, SdkErrorCode, SdkHttpError, SseError, UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Address, Command } from "../config/servers.js";
-import { systemCodeOf } from "../text.js";
+import { rootCauseOf, systemCodeOf } from "../text.js";
 
 /** Why a server cannot be used. */
 export interface Problem {
@@ -65,6 +65,6 @@ export function problemOf(error: unknown, target: Command | Address, timeoutMs: 
       "it cannot be reached",
       `Connecting to ${target.url.origin} gave ${code}. Check its url, and that it runs`,
     );
-  const said = redactExplanation(clip(messageOf(error).replace(/\s+/g, " "), 300), 300);
+  const said = redactExplanation(messageOf(rootCauseOf(error)).replace(/\s+/g, " "), 300);
   return down(status ? `it answered with HTTP ${status}` : "it did not complete the MCP handshake", said, true);
 }
