@@ -20,7 +20,7 @@ export function hiddenFor(tool: ToolEntry, { mode, appIds }: Settings): string |
   const chosen = visible === false ? "sets visibleInListTools: false" : undefined;
   if (mode !== "codecall_only") return chosen;
   const managed = !appIds?.length || (tool.appId !== undefined && appIds.includes(tool.appId));
-  return managed ? (chosen ?? "is unlisted by default in codecall_only mode") : undefined;
+  return managed ? (chosen ?? "is hidden by codecall_only mode") : undefined;
 }
 
 /** Whether a client on this surface reaches the tool by name, as far as both the host and CodeCall are concerned. */
