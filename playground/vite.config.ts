@@ -1,15 +1,20 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { notePackages, writeLicenses } from "./licenses.ts";
 import manifest from "../package.json" with { type: "json" };
 
 /** The playground bundles the built package of this checkout, through the entries that its manifest names. */
 const built = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-// Errors take their names from their classes.
-const output = { minify: { compress: { keepNames: { class: true, function: true } }, mangle: { keepNames: true } } };
+const output = {
+  // Errors take their names from their classes.
+  minify: { compress: { keepNames: { class: true, function: true } }, mangle: { keepNames: true } },
+  comments: { legal: true, annotation: false, jsdoc: false },
+};
 
 export default defineConfig({
   base: "./",
+  plugins: [notePackages, writeLicenses],
   resolve: {
     alias: [
       { find: /^codecall$/, replacement: built(manifest.exports["."]) },
@@ -23,6 +28,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 3000,
     reportCompressedSize: false,
+    rolldownOptions: { checks: { pluginTimings: false } },
   },
-  worker: { format: "es", rolldownOptions: { output } },
+  worker: { format: "es", plugins: () => [notePackages], rolldownOptions: { output } },
 });

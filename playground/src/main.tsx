@@ -1,3 +1,5 @@
+import "@fontsource-variable/inter/index.css";
+import "@fontsource-variable/jetbrains-mono/index.css";
 import { render } from "preact";
 import { arrive } from "./state/arrival.ts";
 import "./styles/index.css";

@@ -68,7 +68,9 @@ function locate(source: string, path: readonly string[]): Place | undefined {
     if (node.name !== "ObjectExpression") return undefined;
     for (const property of node.getChildren("Property").toReversed()) {
       if (property.getChild("Spread") || property.getChild("[")) return undefined;
-      if (text(property.firstChild).replace(/["']/g, "") !== key) continue;
+      const name = text(property.firstChild).replace(/["']/g, "");
+      if (name === "useFactory") return undefined;
+      if (name !== key) continue;
       return property.getChild(":") && property.lastChild ? within(property.lastChild, rest) : undefined;
     }
     const at = node.from + 1;

@@ -110,6 +110,7 @@ function createView(parent: HTMLElement, props: () => Props): EditorView {
       syntaxHighlighting(classHighlighter),
       linter(null),
       lineNumbers(),
+      EditorView.lineWrapping,
       history(),
       indentOnInput(),
       bracketMatching(),

@@ -28,15 +28,23 @@ function format(value: unknown): string {
   });
 }
 
+/** One block a line, so that a long line wraps under its own indent. */
 function highlight(json: string): ComponentChild[] {
   if (json.length > MAX_HIGHLIGHTED) return [json];
-  const parts: ComponentChild[] = [];
+  const lines: ComponentChild[][] = [[]];
   let at = 0;
-  const add = (text: string, classes = ""): void => {
+  const add = (text: string, classes: string): void => {
     at += text.length;
     const isKey = classes === "tok-string" && json[at] === ":";
-    parts.push(classes ? <span class={isKey ? "tok-propertyName" : classes}>{text}</span> : text);
+    lines.at(-1)?.push(classes ? <span class={isKey ? "tok-propertyName" : classes}>{text}</span> : text);
   };
-  highlightCode(json, expression.parse(json), classHighlighter, add, () => add("\n"));
-  return parts;
+  highlightCode(json, expression.parse(json), classHighlighter, add, () => {
+    add("\n", "");
+    lines.push([]);
+  });
+  return json.split("\n").map((text, index) => (
+    <span class="line" style={{ "--hang": `${Math.min(text.search(/\S/), 12) + 2}ch` }}>
+      {lines[index]}
+    </span>
+  ));
 }

@@ -22,7 +22,7 @@ export function RequestCard({ note }: { note: string | undefined }): JSX.Element
     <>
       <ToolPicker />
       <div class="actions">
-        <button type="button" class={running ? "run" : "run primary"} onClick={running ? stopCall : send}>
+        <button type="button" class={running ? "run" : "run primary"} onClick={running ? stopCall : sendAndShow}>
           {running ? "Stop" : "Run"} {!running && <kbd aria-hidden="true">{SUBMIT_KEYS}</kbd>}
         </button>
       </div>
@@ -47,6 +47,12 @@ export function RequestCard({ note }: { note: string | undefined }): JSX.Element
       {listedTool.value && <Definition tool={listedTool.value} summary="What the model reads about this tool" />}
     </Card>
   );
+}
+
+/** On a narrow screen the result is below the request, and out of sight. */
+async function sendAndShow(): Promise<void> {
+  await send();
+  requestAnimationFrame(() => document.querySelector(".result")?.scrollIntoView({ block: "nearest" }));
 }
 
 function ToolPicker(): JSX.Element {

@@ -87,7 +87,7 @@ function Resume({ fields: { runId, writes } }: { fields: Fields }): JSX.Element 
     <div class="resume">
       <p>
         {done > 0
-          ? `Resuming will not repeat the ${counted(done, "write")} already done.`
+          ? `${counted(done, "write")} done. Resuming repeats none.`
           : "Edit the script and resume. Calls that were answered are not made again."}
       </p>
       <div class="actions">
