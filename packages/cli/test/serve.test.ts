@@ -128,7 +128,13 @@ test("the command goes through the running gateway, and lists what the route lis
     codecall(place, ["code", "exec", "--code=call_tool('a', 'process', {}).result.pid"]),
     codecall(place, ["code", "scripts", "list", "-o", "json"]),
     codecall(place, ["code", "exec", "--code=1"], { CODECALL_API_KEY: "wrong" }),
-    codecall(place, ["serve", "--config", place.write("bare.json", {}), "--listen", new URL(gateway.origin).host]),
+    codecall(place, [
+      "serve",
+      "--config",
+      place.write("self.json", { servers: { self: { url: `${gateway.origin}/mcp` } } }),
+      "--listen",
+      new URL(gateway.origin).host,
+    ]),
   ]);
   expect(JSON.parse(ran.stdout)).toEqual({ ok: true, value: place.seen("started")[0] });
   expect(await (await fetch(`${gateway.origin}/api/v1/code/scripts?apikey=${key}`)).json()).toEqual({
@@ -137,6 +143,7 @@ test("the command goes through the running gateway, and lists what the route lis
   });
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("refused the API key") });
   expect(taken).toMatchObject({ code: 2, stderr: expect.stringContaining("another program uses that port") });
+  expect(taken.stderr).toContain("it points at the gateway itself");
 });
 
 test("switching the feature off refuses before a script is looked for", async () => {

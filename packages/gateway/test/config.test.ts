@@ -100,8 +100,9 @@ test.each([
     '{ "servers": { "a": { "command": "C:\\Tools\\a.exe" } } }',
     ":1:34: a bad escape in this string. Write each backslash of a Windows path twice",
   ],
-  ["{ “servers”: {} }", ":1:3: unexpected text. Names and strings go in straight double quotes"],
+  ["{ “servers”: {} }", ":1:3: this is not a JSON value. Names and strings go in straight double quotes"],
   ['{ "servers": {', ":1:15: expected a closing }"],
+  ["\n```json\n{}\n```", ":2:1: remove the Markdown fence"],
   ["[]", ":1:1: expected an object"],
   [
     '{ "servers": { "a.b": {\n"command": "x", "args": "-y" } } }',

@@ -36,18 +36,17 @@ const tools = {
   refuse: { run: () => ({ ...text("month must look like 2026-01"), isError: true }) },
   throws: { run: () => Promise.reject(new Error("no such repository")) },
   garble: { run: () => ({ content: "not a list" }) },
-  hang: { run: () => new Promise(() => {}) },
+  hang: {
+    run(_, { progressToken }) {
+      send({ method: "notifications/progress", params: { progressToken, progress: 1, total: 2, message: "halfway" } });
+      return new Promise(() => {});
+    },
+  },
   crash: { run: () => process.exit(3) },
   work: {
-    async run({ ms = 20, id }, { progressToken }) {
+    async run({ ms = 20, id }) {
       peak = Math.max(peak, ++active);
-      for (const progress of progressToken === undefined ? [] : [1, 2]) {
-        send({
-          method: "notifications/progress",
-          params: { progressToken, progress, total: 2, message: `step ${progress}` },
-        });
-        await sleep(ms / 2);
-      }
+      await sleep(ms);
       active--;
       return text({ id });
     },

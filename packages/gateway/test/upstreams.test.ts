@@ -93,9 +93,13 @@ describe("servers that misbehave", () => {
   });
 
   test("progress reaches the client", async () => {
-    const reports = [];
-    await (await gateway()).invoke("slow.work", { ms: 100 }, { onprogress: (report) => reports.push(report) });
-    expect(reports[0]).toEqual({ progress: 1, total: 2, message: "step 1" });
+    const { invoke } = await gateway();
+    const cancel = new AbortController();
+    const report = await new Promise((onprogress, reject) =>
+      invoke("slow.hang", {}, { onprogress, signal: cancel.signal }).catch(reject),
+    );
+    cancel.abort();
+    expect(report).toEqual({ progress: 1, total: 2, message: "halfway" });
   });
 
   test("a changed list of tools is taken in", async () => {
@@ -111,7 +115,10 @@ describe("servers that misbehave", () => {
 describe("what a run knows of a write", () => {
   const gateway = shared({
     startup_wait: "50s",
-    mcpServers: { a: mock("", { max_concurrent_requests: 1, queue_size: 1, call_tool_timeout: "1s" }) },
+    mcpServers: {
+      a: mock("", { max_concurrent_requests: 1, queue_size: 1 }),
+      hasty: mock("", { env: {}, call_tool_timeout: "20ms" }),
+    },
   });
   const writesOf = async (script) =>
     (await (await gateway()).execute(script)).writes.map(({ status, code }) => code ?? status);
@@ -120,10 +127,11 @@ describe("what a run knows of a write", () => {
     ["is refused by the tool", "await a.refuse({})", ["EXECUTION"]],
     ["is refused by the server", "await a.throws({})", ["UPSTREAM_ERROR"]],
     ["gets an unreadable answer", "await a.garble({})", ["unknown"]],
+    ["times out", "await hasty.hang({})", ["unknown"]],
     [
-      "times out, or finds the queue full",
-      "await Promise.allSettled([a.hang({}), a.close_issue({}), a.work({})]); throw 1",
-      ["unknown", "done", "queue_full"],
+      "finds the queue full",
+      "await Promise.allSettled([a.work({}), a.close_issue({}), a.work({})]); throw 1",
+      ["done", "done", "queue_full"],
     ],
   ])("when it %s", async (_, script, writes) => {
     expect(await writesOf(script)).toEqual(writes);
@@ -178,6 +186,17 @@ test("a server that keeps dying is started again ever more slowly, and one that 
     fix: expect.stringContaining("GITHUB_TOKEN is not set"),
   });
   await eventually(() => expect(status("brief").reason).toBe("it did not answer within 50 ms"));
+});
+
+test("the limit across all servers sheds what the servers' own would allow", async () => {
+  const { execute } = await start({
+    startup_wait: "50s",
+    max_concurrent_requests: 1,
+    mcpServers: { a: mock(), b: mock() },
+  });
+  const script =
+    "return (await Promise.allSettled([a.work({}), b.work({})])).map(({ reason }) => reason?.code ?? 'ok')";
+  expect((await execute(script)).result).toEqual(["ok", "queue_full"]);
 });
 
 test("closing ends a server that ignores signals, and what it started", async () => {

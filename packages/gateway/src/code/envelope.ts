@@ -36,7 +36,9 @@ export function envelopeOf(ending: Ending): Envelope {
     case "syntax":
       return failure("SYNTAX_ERROR", `SyntaxError: ${ending.reason} (${ending.line}:${ending.column})`);
     case "refused": {
-      const issues = ending.issues.map(({ text, line }) => `${text} (line ${line})`).join("\n");
+      const issues = ending.issues
+        .map(({ text, line }) => `${text.replace("callTool", "call_tool")} (line ${line})`)
+        .join("\n");
       return ending.issues[0]?.code === "COMPILER_FAILED"
         ? failure(FAULT, issues)
         : failure("SYNTAX_ERROR", `SyntaxError: ${issues}`);

@@ -18,7 +18,7 @@ const UNREADABLE: Record<string, string> = {
 };
 
 const SYNTAX: Record<string, string> = {
-  InvalidSymbol: 'unexpected text. Names and strings go in straight double quotes (")',
+  InvalidSymbol: 'this is not a JSON value. Names and strings go in straight double quotes (")',
   InvalidNumberFormat: "not a valid number",
   PropertyNameExpected: "expected a name in double quotes",
   ValueExpected: "expected a value",
@@ -65,6 +65,8 @@ export class JsonDocument {
       found[0] === '"' ? found : " ",
     );
     if (this.#text.trim() === "") throw new ConfigError(`${file} is empty`);
+    const fence = /^\s*```/.exec(this.#text)?.[0];
+    if (fence) throw new ConfigError(`${this.#placeAt(fence.length - 3)}: remove the Markdown fence around the JSON`);
 
     const errors: ParseError[] = [];
     const root = parseTree(this.#text, errors, { allowTrailingComma: true });

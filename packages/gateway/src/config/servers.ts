@@ -105,7 +105,8 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
     throw document.error(path, `this server needs ${wanted}`);
   }
   try {
-    if (name.includes(":")) throw document.error(path, "a server's name cannot hold a colon. Rename it");
+    if (/[:\p{Cc}]/u.test(name))
+      throw document.error(path, "a server's name cannot hold a colon or a control character. Rename it");
     return runs
       ? commandOf(value, fields, context)
       : addressOf(type === "sse" ? "sse" : "http", field, value, fields, context);

@@ -8,7 +8,7 @@ import { waitFor } from "../wait.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { listTools, relister, type Listing } from "./list-tools.js";
-import { exitProblem, problemOf, type Problem } from "./problem.js";
+import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
 
 interface Route {
   readonly transport: "stdio" | "http" | "sse";
@@ -121,8 +121,9 @@ export class Connection {
     try {
       await (this.client.getProtocolEra() === "modern" ? this.client.discover(options) : this.client.ping(options));
     } catch (error) {
-      // A server that refuses the ping in MCP's own terms is there.
-      if (!(error instanceof ProtocolError)) this.#lose(error);
+      // One that refuses the ping in MCP's own terms, or is overloaded, is there and may still answer other calls.
+      const status = httpStatusOf(error) ?? 0;
+      if (!(error instanceof ProtocolError) && status !== 429 && status < 500) this.#lose(error);
     } finally {
       this.#probing = false;
     }
