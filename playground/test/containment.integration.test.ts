@@ -140,6 +140,7 @@ test.for([
     "crashed: Late",
   ],
   ["leaves a rejection", appWith("", { top: 'Promise.reject(new Error("Lost"));' }), "crashed: Lost"],
+  ["would flood the page", "for (;;) postMessage(1);", "postMessage is not a function"],
   ["does not parse", "const a = 1;\nconst b = ;", 'Line 2: Unexpected ";"'],
   ["imports what is not here", 'import "node:fs";', 'cannot import "node:fs"'],
   ["exports nothing", "const a = 1;", "exports no server"],

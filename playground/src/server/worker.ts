@@ -7,7 +7,7 @@ import type { ServerApi } from "./contract.ts";
 
 let server: AppServer;
 
-expose({
+const api: ServerApi = {
   ping() {},
   async start(code, page) {
     // Either would end a Node process.
@@ -24,4 +24,13 @@ expose({
   call: (name, args) => server.call(name, args),
   cancel: () => server.cancel(),
   check: (script) => server.check(script),
-} satisfies ServerApi);
+};
+
+const post = postMessage.bind(self);
+expose(api, {
+  postMessage: (message, transfer) => post(message, { transfer }),
+  addEventListener: addEventListener.bind(self),
+  removeEventListener: removeEventListener.bind(self),
+});
+// An app that posted in a loop would bury the page in messages, and the watchdog with it.
+Object.assign(self, { postMessage: undefined });
