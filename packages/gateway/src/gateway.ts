@@ -98,6 +98,8 @@ export function describeGateway(
     info: { name: "codecall", version: VERSION },
     instructions: instructionsFor(config),
     logging: { ...options.logging, level: options.logging?.level ?? config.logLevel },
+    redis: config.redis,
+    throttle: config.throttle,
     apps: config.servers.map(({ name }) => appNamed(name)),
     providers: [
       {

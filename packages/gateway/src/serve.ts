@@ -23,34 +23,41 @@ export function serveStdio(config: GatewayConfig, options?: GatewayOptions): Pro
   if (process.env[PARENT_CONFIGS]?.split("\n").includes(realpathSync(config.file))) {
     throw new ConfigError(`${config.file} has an entry that starts the gateway on this same file. Disable that entry`);
   }
-  return serve(describeGateway(config, options).server, { stdio: true });
+  return serve(describeGateway(config, options).server, { stdio: true, drainMs: config.drainMs });
 }
 
-/** Serves `/mcp` and `/api/v1`, both behind the API key. */
+/** Serves `/mcp` and `/api/v1`, both behind the config's `auth`, or else the API key. */
 export async function serveHttp(
   config: GatewayConfig,
   options: GatewayOptions & { listen?: Listen } = {},
 ): Promise<RunningServer<string>> {
   const { listen: configured, ...origins } = config.http();
   const listen = options.listen ?? configured;
-  const authenticate = requireApiKey(obtainApiKey(config));
+  const tokens = config.auth();
+  const auth = tokens ?? requireApiKey(obtainApiKey(config));
   const servers = config.servers.map((entry) => (pointsAt(entry, listen) ? { ...entry, target: ITSELF } : entry));
   const notice = { withdraw: (): void => undefined };
   const { server: described } = describeGateway({ ...config, servers }, options);
   const server = {
     ...described,
+    auth,
     plugins: [...(described.plugins ?? []), LifetimePlugin.init({ close: () => notice.withdraw() })],
   };
-  const running = await serve(server, { ...listen, ...origins, authenticate, routes: restRoutes(config) }).catch(
-    (cause: unknown) => {
-      const why = LISTEN_FAILURES[systemCodeOf(cause) ?? ""];
-      throw why
-        ? new ConfigError(`Cannot listen on ${listen.host}:${listen.port}: ${why}. Choose another with --listen`, {
-            cause,
-          })
-        : cause;
-    },
-  );
+  const running = await serve(server, {
+    ...listen,
+    ...origins,
+    drainMs: config.drainMs,
+    routes: restRoutes(config),
+  }).catch((cause: unknown) => {
+    const why = LISTEN_FAILURES[systemCodeOf(cause) ?? ""];
+    throw why
+      ? new ConfigError(`Cannot listen on ${listen.host}:${listen.port}: ${why}. Choose another with --listen`, {
+          cause,
+        })
+      : cause;
+  });
+  // A command has no token to bring, so it is not told of this gateway.
+  if (tokens) return running;
   const { logger } = running.scope;
   if (config.apiKey() === undefined)
     logger.info("Clients need the API key that is in this file", { file: keyFileOf(config) });

@@ -55,7 +55,6 @@ const httpSchema = z.strictObject({
   host: text.optional(),
   allowedHosts: z.array(text).optional(),
   allowedOrigins: z.array(text).optional(),
-  authenticate: callback.optional(),
   routes: callback.optional(),
   sessions: z
     .union([z.literal(false), z.strictObject({ idleMs: durationMs.positive(), max: z.int().positive() }).partial()])
@@ -95,9 +94,8 @@ async function overStdio(config: ServerConfig, options: StopOptions): Promise<Ru
 }
 
 export async function overHttp(config: ServerConfig, options: HttpOptions): Promise<RunningServer<string>> {
-  const { port = config.http?.port ?? 3000, host = "127.0.0.1", authenticate } = options;
-  const auth = authenticate ? async (request: Request) => (await authenticate(request)) ?? "anonymous" : config.auth;
-  if (auth === undefined && !isLoopback(host)) {
+  const { port = config.http?.port ?? 3000, host = "127.0.0.1" } = options;
+  if (config.auth === undefined && !isLoopback(host)) {
     throw new Error(
       `Listening on ${host} with no sign-in would let anyone who can reach it call its tools. ` +
         'Set auth in the server\'s config, or set it to "anonymous" if that is what you want',
@@ -113,7 +111,7 @@ export async function overHttp(config: ServerConfig, options: HttpOptions): Prom
     await runtime.dispose();
   };
   try {
-    endpoint = createEndpoint(runtime, await createSignIn(auth, logger), options);
+    endpoint = createEndpoint(runtime, await createSignIn(config.auth, logger), options);
     const guarded = guardOrigins(host, options, endpoint.respond);
     listener = await listen({
       port,

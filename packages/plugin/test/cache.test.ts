@@ -56,11 +56,14 @@ test("a caller who has lost a role does not get the earlier answer", async () =>
 });
 
 test("an anonymous HTTP caller never gets a hit, and a signed-in one does", async () => {
-  const server = await serve(configOf(setup), {
-    port: 0,
-    authenticate: ({ headers }) => (headers.has("x-user") ? { user: { sub: headers.get("x-user")! } } : undefined),
-    routes: async (_, client) => Response.json(await client.callTool("codecall:search", search)),
-  });
+  const auth = ({ headers }) => (headers.has("x-user") ? { user: { sub: headers.get("x-user") } } : "anonymous");
+  const server = await serve(
+    { ...configOf(setup), auth },
+    {
+      port: 0,
+      routes: async (_, client) => Response.json(await client.callTool("codecall:search", search)),
+    },
+  );
   onTestFinished(() => server.close());
   const twice = async (headers) => {
     const ask = async () => (await fetch(new URL("/search", server.url), { headers })).json();

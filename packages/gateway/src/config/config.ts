@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { codeCallPluginOptionsSchema, type CodeCallPluginOptionsInput } from "codecall";
-import type { LogLevel } from "codecall/host";
+import type { LogLevel, ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
 import { isRecord } from "../text.js";
 import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
 import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, type RootFields } from "./fields.js";
 import { parseListen, type Listen } from "./listen.js";
+import { hostField } from "./operations.js";
 import { concurrencyOf, expandAt, toEntry, type Concurrency, type EntryContext, type ServerEntry } from "./servers.js";
 import { Variables, type Environment } from "./variables.js";
 
@@ -34,8 +35,12 @@ export interface GatewayConfig {
   readonly startupWaitMs: number;
   readonly activityMaxBytes: number;
   readonly logLevel: LogLevel | "off" | undefined;
+  readonly redis: ServerConfig["redis"];
+  readonly throttle: ServerConfig["throttle"];
+  readonly drainMs: number | undefined;
   /** Read on demand, so that a mistake in them stops only a command that uses HTTP. Throws a {@link ConfigError}. */
   apiKey(): string | undefined;
+  auth(): ServerConfig["auth"];
   http(): { readonly listen: Listen; readonly allowedHosts: string[]; readonly allowedOrigins: string[] };
   /** The fields in the file that the gateway does not read. */
   readonly unread: readonly string[];
@@ -93,6 +98,10 @@ export function loadConfig(given: string | undefined, surroundings: Surroundings
     startupWaitMs: root.startup_wait ?? 5000,
     activityMaxBytes: Math.ceil((root.activity_max_size_mb ?? 20) * 1024 * 1024),
     logLevel: level === "trace" ? "debug" : level,
+    redis: hostField(context, "redis"),
+    throttle: hostField(context, "throttle"),
+    drainMs: root.drain_timeout,
+    auth: () => hostField(context, "auth"),
     apiKey: () =>
       environment.CODECALL_API_KEY?.trim() ||
       environment.MCPPROXY_API_KEY?.trim() ||
@@ -164,6 +173,7 @@ function warningsOf(root: RootFields, servers: readonly ServerEntry[]): string[]
   const twoSizes = root.code_execution_pool_size && isRecord(root.codecall?.sandbox) && root.codecall.sandbox.maxActive;
   return [
     servers.length === 0 && 'The config names no server. They go under "mcpServers" or "servers"',
+    root.auth !== undefined && root.api_key && "auth takes the place of api_key, which is not accepted",
     root.read_only_mode && "read_only_mode is on, so only the tools that declare readOnlyHint are offered",
     twoSizes && "code_execution_pool_size takes the place of codecall.sandbox.maxActive",
   ].filter((warning) => typeof warning === "string");

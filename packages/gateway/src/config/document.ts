@@ -96,11 +96,15 @@ export class JsonDocument {
   parse<Schema extends z.ZodType>(schema: Schema, value: unknown, path: Path): z.output<Schema> {
     const parsed = schema.safeParse(value);
     if (parsed.success) return parsed.data;
-    const lines = parsed.error.issues.map((issue) => {
+    throw this.errorOf(parsed.error, path);
+  }
+
+  errorOf({ issues }: z.ZodError, path: Path): ConfigError {
+    const lines = issues.map((issue) => {
       const key = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
       return this.describe([...path, ...(issue.path as Path), ...key], issue.message);
     });
-    throw new ConfigError(lines.join("\n"));
+    return new ConfigError(lines.join("\n"));
   }
 
   #placeAt(offset: number): string {

@@ -55,7 +55,7 @@ export async function bearerSignIn(
     } catch (error) {
       // A 401 would make the client throw away a token that may be good.
       logger.error("A token could not be checked", { issuer, error });
-      return unavailable("The token could not be checked. Try again shortly");
+      return unavailable(request, "AUTH_UNAVAILABLE", "The token could not be checked. Try again shortly");
     }
     if (typeof claims === "string") return refuse(401, "invalid_token", claims);
     const { sub } = claims;

@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { SignIn } from "../auth/sign-in.js";
 import { type LocalClient, createLocalClient } from "../client.js";
-import { type AuthContext, type RequestContext, identify } from "../identity.js";
+import { type RequestContext, identify } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { MaybePromise } from "../maybe.js";
 import type { Exchange } from "../platform/contract.js";
@@ -18,11 +18,6 @@ import { MCP_PATH, pathOf, unavailable } from "./responses.js";
 import { type SessionOptions, Sessions } from "./sessions.js";
 
 export interface EndpointOptions {
-  /**
-   * Runs first, on every request. Gives who is calling, `undefined` for an anonymous caller, or the `Response`
-   * that refuses them. Default: everyone is anonymous.
-   */
-  authenticate?: (request: Request) => MaybePromise<AuthContext | Response | undefined>;
   /** Answers any other path than `/mcp`; `undefined` is a 404. `client` calls tools as this request's caller. */
   routes?: (request: Request, client: LocalClient) => MaybePromise<Response | undefined>;
   /** Sessions of clients before revision 2026-07-28. With `false` they get none, so any instance can serve them. */
@@ -54,7 +49,7 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
     async respond(request, exchange) {
       const isMcp = pathOf(request.url) === MCP_PATH;
       if (runtime.work.draining && !(isMcp && (await continuesWork(request)))) {
-        return unavailable(SHUTTING_DOWN, { connection: "close" });
+        return unavailable(request, "SHUTTING_DOWN", SHUTTING_DOWN, { connection: "close" });
       }
       if (!(isMcp && isSubscription(request))) exchange.onEnd(runtime.work.begin());
       const auth = await signIn(request);
