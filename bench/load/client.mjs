@@ -10,7 +10,6 @@ const RUNAWAYS = [
   '/^(a+)+$/.test("a".repeat(64) + "b");',
 ];
 const RETRYABLE = ["SANDBOX_BUSY", "SANDBOX_CRASHED"];
-const MAX_TRIES = 10;
 
 /** `left` would show what an earlier script, of any caller, put in its realm. */
 const ordinary = (serial) => `
@@ -48,9 +47,9 @@ export async function connect({ url, name, token, modern }, tally) {
   async function sendOrdinary(serial) {
     const since = performance.now();
     let answer = await execute({ script: ordinary(serial) });
-    for (let tries = 1; tries < MAX_TRIES && RETRYABLE.includes(answer.error?.code); tries++) {
+    for (let tries = 1; RETRYABLE.includes(answer.error?.code); tries++) {
       tally.refusals[answer.error.code] = (tally.refusals[answer.error.code] ?? 0) + 1;
-      await sleep(20 * tries);
+      await sleep(Math.min(20 * 2 ** tries, 2000));
       answer = await execute({ resume: answer.runId });
     }
     const result = { left: null, owners: [name], total: 1770, receipt: { sentTo: name, serial } };
