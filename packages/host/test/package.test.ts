@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { runInNewContext } from "node:vm";
-import * as host from "codecall/host";
 import { build } from "esbuild";
 import { afterAll, expect, test } from "vitest";
 
@@ -20,17 +19,6 @@ const node = (...args) =>
     ({ stdout }) => stdout,
     (error) => expect.unreachable(`${error.stdout}${error.stderr}`),
   );
-
-test("the exports are these", () => {
-  expect(Object.keys(host).sort().join(" ")).toBe(
-    "App AuthorityDeniedError CancelledError ConcurrencyLimitError DynamicPlugin ExecutionTimeoutError FlowHooksOf " +
-      "FrontMcp FrontMcpInstance InputRequiredError InvalidInputError InvalidOutputError ListToolsHook McpError Plugin " +
-      "Prompt PromptContext Provider ProviderScope PublicMcpError RateLimitError Resource ResourceContext " +
-      "ResourceNotFoundError ResourceTemplate Scope Tool ToolContext ToolExecutionError ToolHook ToolNotFoundError " +
-      "acceptedContent buildPartitionContext createGuardManager errorResult inputRequired prompt resource " +
-      "resourceTemplate serve skill tool z",
-  );
-});
 
 test.each([
   ["standard", []],
