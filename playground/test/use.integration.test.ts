@@ -146,3 +146,22 @@ test("the manual's app runs", async () => {
   await visitor.apply(/```ts\n(.*?)```/s.exec(manual)![1]!);
   expect((await visitor.run('return callTool("add", { a: 2, b: 3 });')).result).toEqual({ sum: 5 });
 });
+
+test("search uses an app's own embeddings, and falls back to words without the built-in model", async () => {
+  const search = async (embedding: string, query: string) => {
+    const app = appWith("", { metadata: 'description: "Feed the cat"' });
+    await visitor.apply(app.replace("vm:", `embedding: ${embedding}, vm:`));
+    await visitor.openTab("Call");
+    await visitor.choose("Tool", "search");
+    await visitor.write("Arguments", JSON.stringify({ queries: [query] }));
+    return async () => {
+      await visitor.press("Run");
+      return visitor.result();
+    };
+  };
+  const embed = "async (texts) => texts.map((text) => (/cat|zqxv/.test(text) ? [1, 0] : [0, 1]))";
+  await expect.poll(await search(`{ embed: ${embed} }`, "zqxv")).toMatchObject({ tools: [{ name: "act" }] });
+  await expect.poll(await search('{ strategy: "ml" }', "feed")).toMatchObject({ tools: [{ name: "act" }] });
+  await visitor.openTab("Server");
+  await visitor.region("Server log").getByText("runs only on Node").waitFor();
+});
