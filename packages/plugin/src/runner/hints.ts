@@ -65,8 +65,7 @@ export function toolHint(
     return BY_CODE[error.code] ?? "To go on past a failed call, catch the error or pass { throwOnError: false }.";
   const tool = access.unrestricted.find(error.toolName);
   if (tool) return "The tool is not in this request's allowedTools.";
-  const nearest = nearestName(error.toolName, access);
-  return `${nearest === undefined ? "" : `Did you mean "${nearest}"? `}Find exact tool names with ${search}.`;
+  return `${suggestName(error.toolName, access)}Find exact tool names with ${search}.`;
 }
 
 function thrownHint(
@@ -95,7 +94,7 @@ function thrownHint(
 }
 
 /** Case and separators count for nothing, and neither does a server's prefix that was left out. */
-function nearestName(wanted: string, access: Access): string | undefined {
+function suggestName(wanted: string, access: Access): string {
   const fold = (name: string): string =>
     name
       .slice(0, 128)
@@ -111,5 +110,10 @@ function nearestName(wanted: string, access: Access): string | undefined {
     );
     if (cost < best.cost) best = { tool, cost };
   }
-  return best.tool && access.nameOf(best.tool);
+  if (!best.tool) return "";
+  const name = access.nameOf(best.tool);
+  // A model takes a confident suggestion, and a distant name may be some other write.
+  return best.cost <= Math.max(2, target.length / 4)
+    ? `Did you mean "${name}"? `
+    : `No usable name is close; the nearest is "${name}". `;
 }
