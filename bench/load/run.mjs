@@ -1,4 +1,4 @@
-// npm run bench:load [-- --seconds 120 --clients 64 --kill-every-ms 500]
+// npm run bench:load [-- --seconds 300 --clients 64 --kill-every-ms 500]
 // Loads one server on loopback, stops by itself, and exits with 1 if any check fails.
 import { fork } from "node:child_process";
 import { once } from "node:events";
@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { startIssuer } from "../../examples/production/issuer.mjs";
 import { connect } from "./client.mjs";
 
-const defaults = { seconds: "120", clients: "64", "kill-every-ms": "500" };
+const defaults = { seconds: "300", clients: "64", "kill-every-ms": "500" };
 const options = Object.entries(defaults).map(([name, value]) => [name, { type: "string", default: value }]);
 const { values } = parseArgs({ options: Object.fromEntries(options) });
 const [seconds, clientCount, killEveryMs] = Object.keys(defaults).map((name) => Number(values[name]));
