@@ -144,10 +144,13 @@ async function askOperator(
   asked: readonly WaitingCall[],
   message: string,
 ): Promise<ApprovalAnswer | undefined> {
-  const signal = AbortSignal.any([
-    context.signal,
-    AbortSignal.timeout(Math.min(runtime.settings.runs.ttlMs, 2 ** 31 - 1)),
-  ]);
+  // Not `AbortSignal.timeout`: Node 20 collects one that only `AbortSignal.any` refers to, and it never fires.
+  const expiry = new AbortController();
+  const timer = setTimeout(
+    () => expiry.abort(new DOMException("The time for an answer is up", "TimeoutError")),
+    Math.min(runtime.settings.runs.ttlMs, 2 ** 31 - 1),
+  );
+  const signal = AbortSignal.any([context.signal, expiry.signal]);
   try {
     signal.throwIfAborted();
     const abandoned = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
@@ -162,6 +165,8 @@ async function askOperator(
   } catch (error) {
     runtime.logger.warn("approvals.ask gave no answer", { error: messageOf(error) });
     return undefined;
+  } finally {
+    clearTimeout(timer);
   }
 }
 
