@@ -4,6 +4,7 @@ import { isPending } from "../maybe.js";
 import type { ClientRequest } from "../request.js";
 import type { Runtime } from "../runtime.js";
 import { type ToolEntry, isReachable } from "../tools/entry.js";
+import { listedOutputSchema } from "../tools/listed-output.js";
 import type { FoundTool, ListFields, StageOf } from "./flows.js";
 import { FlowRun } from "./run.js";
 
@@ -110,7 +111,9 @@ class ListRun extends FlowRun<ListFields> {
   }
 }
 
-function describe({ metadata, inputSchema, outputSchema }: ToolEntry, name: string): Tool {
+function describe(tool: ToolEntry, name: string): Tool {
+  const { metadata, inputSchema } = tool;
+  const outputSchema = listedOutputSchema(tool);
   if (inputSchema.type !== "object") throw new Error('Its input schema does not have type "object"');
   const { title, description, annotations, icons, _meta } = metadata;
   const fields = { name, title, description, inputSchema, outputSchema, annotations, icons, _meta };

@@ -44,8 +44,12 @@ function givesObject(schema: z.core.$ZodType): boolean {
 }
 
 /** The root always says `type: "object"`, also beside a union: without it, clients refuse or rewrap the schema. */
-export function toJsonSchema(schema: z.ZodType, io: "input" | "output"): JsonSchema {
+export function toJsonSchema(
+  schema: z.ZodType,
+  io: "input" | "output",
+  override?: (found: { jsonSchema: z.core.JSONSchema.BaseSchema }) => void,
+): JsonSchema {
   // MCP's default dialect is the one that Zod writes, so naming it would only cost tokens.
-  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, override, unrepresentable: "any" });
   return { type: "object", ...rest };
 }
