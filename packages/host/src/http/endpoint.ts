@@ -17,6 +17,9 @@ import { SHUTTING_DOWN } from "../work.js";
 import { MCP_PATH, pathOf, unavailable } from "./responses.js";
 import { type SessionOptions, Sessions } from "./sessions.js";
 
+/** Newer clients that listen for changes. As many as older ones may have sessions; the SDK would stop at 1,024. */
+const MAX_SUBSCRIPTIONS = 10_000;
+
 export interface EndpointOptions {
   /** Answers any other path than `/mcp`; `undefined` is a 404. `client` calls tools as this request's caller. */
   routes?: (request: Request, client: LocalClient) => MaybePromise<Response | undefined>;
@@ -38,6 +41,7 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
   const sessions = options.sessions === false ? undefined : new Sessions(createServer, options.sessions);
   const handler = createMcpHandler(() => createServer(), {
     legacy: sessions ? "reject" : "stateless",
+    maxSubscriptions: MAX_SUBSCRIPTIONS,
     onerror: (error) => runtime.scope.logger.debug("An HTTP request was refused", { error: error.message }),
   });
   const unsubscribe = onToolsChanged(runtime, () => {

@@ -81,6 +81,8 @@ function flushingStreams(res: ServerResponse): NodeServerResponseLike {
   };
 }
 
+/** A longer request ends the connection, so this is far above the limits that refuse one with an answer. */
+const MAX_REQUEST_BYTES = 128 * 2 ** 20;
 const STDOUT_METHODS = ["log", "info", "debug", "dir", "dirxml"] as const;
 
 /** Stdout carries the protocol alone, so what tools print through `console` goes to stderr meanwhile. */
@@ -88,5 +90,6 @@ export function openStdio(): Stdio {
   const methodsOf = (from: Console): object => Object.fromEntries(STDOUT_METHODS.map((name) => [name, from[name]]));
   const original = methodsOf(console);
   Object.assign(console, methodsOf(stderrConsole()));
-  return { transport: new StdioServerTransport(), release: () => void Object.assign(console, original) };
+  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_REQUEST_BYTES });
+  return { transport, release: () => void Object.assign(console, original) };
 }

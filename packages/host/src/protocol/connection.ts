@@ -3,6 +3,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { type RequestContext, identify } from "../identity.js";
 import type { Runtime } from "../runtime.js";
 import { createSdkServer, onToolsChanged } from "./sdk-server.js";
+import { limitStdioMessages } from "./stdio-limit.js";
 
 export interface Connection {
   close(): Promise<void>;
@@ -39,6 +40,7 @@ export function serveConnection(
   context: RequestContext,
   onClose: () => void,
 ): Connection {
+  limitStdioMessages(transport, runtime.scope.logger);
   let server: Server | undefined;
   const handle = serveStdio(
     // Each request gets its own authInfo, because resolved claims are remembered by that object.
