@@ -13,10 +13,12 @@ const textOf = (result) => result.content[0].text;
 async function legacyServer() {
   const sessions = new Map();
   const requests: any[] = [];
+  const refusal = { status: 0, headers: {} };
   const http = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://localhost");
     requests.push(request.headers);
     if (pathname === "/locked") return void response.writeHead(401, { "www-authenticate": "Bearer" }).end();
+    if (refusal.status) return void response.writeHead(refusal.status, refusal.headers).end();
     if (pathname === "/messages")
       return sessions.get(searchParams.get("sessionId")).handlePostMessage(request, response);
     if (pathname === "/sse" && request.method !== "GET") return void response.writeHead(405).end();
@@ -43,7 +45,7 @@ async function legacyServer() {
   await once(http.listen(0, "127.0.0.1"), "listening");
   const stop = () => new Promise((resolve) => (http.close(resolve), forget()));
   onTestFinished(async () => void (await stop()));
-  return { origin: `http://127.0.0.1:${(http.address() as any).port}`, requests, stop };
+  return { origin: `http://127.0.0.1:${(http.address() as any).port}`, requests, refusal, stop };
 }
 
 test("reaches Streamable HTTP and SSE with the configured headers, and never with the caller's token", async () => {
@@ -90,6 +92,26 @@ test.each(["mcp", "sse"])(
     ]);
   },
 );
+
+const LACKS_SCOPE = {
+  status: 403,
+  headers: { "www-authenticate": 'Bearer error="insufficient_scope", scope="write"' },
+};
+
+test.each([
+  ["mcp", LACKS_SCOPE],
+  ["sse", { status: 401 }],
+  ["sse", { status: 413 }],
+])("a call that /%s turns away with %j is known not to have been made", async (path, given) => {
+  const { origin, refusal } = await legacyServer();
+  const { execute, gateway } = await start({ servers: { a: { url: `${origin}/${path}` } } });
+  await gateway.startUpstreams();
+  Object.assign(refusal, given);
+  expect(await execute("await a.hello({})")).toMatchObject({
+    error: { message: expect.stringContaining(`HTTP ${given.status}`) },
+    writes: [{ status: "failed", code: "UPSTREAM_UNAVAILABLE" }],
+  });
+});
 
 test("a server that wants a login is reported as such, with what to do", async () => {
   const { origin } = await legacyServer();

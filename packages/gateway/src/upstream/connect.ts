@@ -8,6 +8,7 @@ import { waitFor } from "../wait.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { listTools, relister, type Listing } from "./list-tools.js";
+import { patientFetch } from "./patient-fetch.js";
 import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
 
 interface Route {
@@ -38,6 +39,7 @@ const GOODBYE_MS = 1000;
 export interface ConnectOptions {
   readonly target: Command | Address;
   readonly timeoutMs: number;
+  readonly callTimeoutMs: number;
   readonly logger: Logger;
   readonly signal: AbortSignal;
   onListing(listing: Listing): void;
@@ -74,13 +76,14 @@ export class Connection {
     readonly route: Route,
     private readonly options: ConnectOptions,
   ) {
-    const { target, logger } = options;
+    const { target, logger, timeoutMs, callTimeoutMs } = options;
+    const fetch = patientFetch(Math.max(timeoutMs, callTimeoutMs));
     this.client = new Client({ name: "codecall", version: VERSION }, { versionNegotiation: { mode: route.era } });
     const Http = route.transport === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
     this.#transport =
       target.kind === "stdio"
         ? new ChildTransport(target, logger)
-        : new Http(target.url, { requestInit: { headers: target.headers } });
+        : new Http(target.url, { fetch, requestInit: { headers: target.headers } });
   }
 
   async open(): Promise<Problem | undefined> {

@@ -12,6 +12,7 @@ const MAX_PAGES = 1000;
 const MAX_WARNINGS = 20;
 
 const pageSchema = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.unknown().optional() });
+type Page = z.output<typeof pageSchema>;
 const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
   schema.optional().catch(undefined);
 const hint = lenient(z.boolean());
@@ -43,12 +44,13 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
   const cursors = new Set<string>();
   let params: { cursor?: string } | undefined = client.getServerCapabilities()?.tools && {};
   while (params) {
-    const page: z.output<typeof pageSchema> = await client.request(
-      { method: "tools/list", params },
-      pageSchema,
-      options,
-    );
-    const cursor = typeof page.nextCursor === "string" && page.nextCursor !== "" ? page.nextCursor : undefined;
+    const asking: Promise<Page> = client.request({ method: "tools/list", params }, pageSchema, options);
+    // The empty string is a cursor like any other, but some servers mean the end by it. Asked for that page, they
+    // fail or start again.
+    const mayBeOver: boolean = params.cursor === "";
+    const page: Page = await (mayBeOver ? asking.catch((): Page => ({ tools: [] })) : asking);
+    if (mayBeOver && page.tools.some((given) => isRecord(given) && tools.has(String(given.name)))) break;
+    const cursor = typeof page.nextCursor === "string" ? page.nextCursor : undefined;
     const repeats = cursor !== undefined && cursors.size === cursors.add(cursor).size;
     for (const given of page.tools) {
       const tool = toolSchema.safeParse(given).data;
@@ -57,7 +59,7 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
         tools.set(tool.name, { ...tool, inputSchema: { ...tool.inputSchema, type: "object" } });
       else if (!repeats) warnings.add(`It lists ${JSON.stringify(tool.name)} more than once; the first is used`);
     }
-    if (repeats) warnings.add("It repeats a page cursor, so its list of tools may be incomplete");
+    if (repeats && cursor !== "") warnings.add("It repeats a page cursor, so its list of tools may be incomplete");
     if (cursors.size >= MAX_PAGES) warnings.add(`Its list of tools was cut after ${MAX_PAGES} pages`);
     params = cursor === undefined || repeats || cursors.size >= MAX_PAGES ? undefined : { cursor };
   }

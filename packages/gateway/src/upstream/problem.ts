@@ -1,5 +1,12 @@
 import { messageOf, redactExplanation } from "#plugin";
-import { SdkError, SdkErrorCode, SdkHttpError, SseError, UnauthorizedError } from "@modelcontextprotocol/client";
+import {
+  InsufficientScopeError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SseError,
+  UnauthorizedError,
+} from "@modelcontextprotocol/client";
 import type { Address, Command } from "../config/servers.js";
 import { rootCauseOf, systemCodeOf } from "../text.js";
 
@@ -17,7 +24,11 @@ export interface Problem {
 export function httpStatusOf(error: unknown): number | undefined {
   if (error instanceof UnauthorizedError) return 401;
   if (error instanceof SdkHttpError) return error.status;
-  return error instanceof SseError ? error.code : undefined;
+  if (error instanceof InsufficientScopeError) return 403;
+  if (error instanceof SseError) return error.code;
+  // The SSE transport gives the status of a refused POST only in words.
+  const status = error instanceof Error && /^Error POSTing to endpoint \(HTTP (\d{3})\)/.exec(error.message)?.[1];
+  return status ? Number(status) : undefined;
 }
 
 export function exitProblem({ ending, lastStderr }: { ending?: string; lastStderr: readonly string[] }): Problem {

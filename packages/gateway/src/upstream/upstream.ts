@@ -116,6 +116,7 @@ export class Upstream {
       target,
       signal,
       timeoutMs: this.entry.connectTimeoutMs,
+      callTimeoutMs: this.entry.callTimeoutMs,
       logger: this.#logger,
       onListing: (listing) => this.#show(listing),
       onLost: (problem) => {

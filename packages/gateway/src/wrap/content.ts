@@ -1,6 +1,6 @@
 import type { Server, ServerContext } from "@modelcontextprotocol/server";
 import type { RequestContext } from "codecall/host";
-import type { Link } from "./link.js";
+import { NO_TIMEOUT_MS, type Link } from "./link.js";
 
 const METHODS = {
   resources: ["resources/list", "resources/templates/list", "resources/read"],
@@ -30,7 +30,7 @@ export class ContentRelay {
     const forward = (method: string, params: object | undefined, ctx: ServerContext): Promise<never> =>
       // The request and its result have the same method on both sides, which the SDK's types cannot follow.
       link.as(callerOf(ctx), () =>
-        link.client.request({ method, params } as never, { signal: ctx.mcpReq.signal }),
+        link.client.request({ method, params } as never, { signal: ctx.mcpReq.signal, timeout: NO_TIMEOUT_MS }),
       ) as Promise<never>;
 
     for (const capability of ["resources", "prompts", "completions"] as const) {

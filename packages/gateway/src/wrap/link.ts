@@ -4,6 +4,9 @@ import type { RequestContext } from "codecall/host";
 import { listTools, relister, type Listing } from "../upstream/list-tools.js";
 import { VERSION } from "../version.js";
 
+/** The longest delay that a timer takes. A request to a wrapped server has no limit but its caller's. */
+export const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
 /** An `McpServer` or a `Server` of the official SDK, of either major version. */
 export interface SdkServer {
   connect(transport: never): Promise<void>;

@@ -14,7 +14,7 @@ import { LifetimePlugin } from "../lifetime.js";
 import { callUpstream } from "../upstream/call.js";
 import { ToolMirror, appNamed } from "../upstream/mirror.js";
 import { ContentRelay } from "./content.js";
-import { Link, type SdkServer } from "./link.js";
+import { Link, NO_TIMEOUT_MS, type SdkServer } from "./link.js";
 
 /** A wrapped server. It starts on first use. */
 export interface CodeCallServer {
@@ -25,9 +25,6 @@ export interface CodeCallServer {
   /** Closes every connection, the sandbox and the server inside. */
   close(): Promise<void>;
 }
-
-/** The longest delay that a timer takes. A wrapped tool has no limit but its caller's. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /**
  * Puts CodeCall in front of a server that is built on the official SDK and is not yet connected. Its tools keep their
