@@ -7,7 +7,7 @@ import { VERSION } from "../version.js";
 import { waitFor } from "../wait.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
-import { listTools, relister, type Listing } from "./list-tools.js";
+import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
 import { patientFetch } from "./patient-fetch.js";
 import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
 
@@ -146,6 +146,7 @@ export class Connection {
   async #handshake(): Promise<void> {
     await this.client.connect(this.#transport, { timeout: this.options.timeoutMs });
     if (this.route.transport === "http") failCutStreams(this.#transport);
+    if (this.client.getProtocolEra() === "modern") spareListings(this.#transport);
     await this.#subscribe();
     await this.#list();
   }

@@ -1,4 +1,4 @@
-import type { Client, RequestOptions, Tool } from "@modelcontextprotocol/client";
+import type { Client, RequestOptions, Tool, Transport } from "@modelcontextprotocol/client";
 import { z } from "codecall/host";
 import { isRecord } from "../text.js";
 
@@ -11,7 +11,12 @@ export interface Listing {
 const MAX_PAGES = 1000;
 const MAX_WARNINGS = 20;
 
-const pageSchema = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.unknown().optional() });
+const UNCHECKED = "codecall/uncheckedTools";
+
+const entries = z.array(z.unknown());
+const pageSchema = z
+  .object({ tools: entries, [UNCHECKED]: entries.optional(), nextCursor: z.unknown().optional() })
+  .transform((page) => ({ tools: page[UNCHECKED] ?? page.tools, nextCursor: page.nextCursor }));
 type Page = z.output<typeof pageSchema>;
 const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
   schema.optional().catch(undefined);
@@ -48,7 +53,7 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
     // The empty string is a cursor like any other, but some servers mean the end by it. Asked for that page, they
     // fail or start again.
     const mayBeOver: boolean = params.cursor === "";
-    const page: Page = await (mayBeOver ? asking.catch((): Page => ({ tools: [] })) : asking);
+    const page: Page = await (mayBeOver ? asking.catch((): Page => ({ tools: [], nextCursor: undefined })) : asking);
     if (mayBeOver && page.tools.some((given) => isRecord(given) && tools.has(String(given.name)))) break;
     const cursor = typeof page.nextCursor === "string" ? page.nextCursor : undefined;
     const repeats = cursor !== undefined && cursors.size === cursors.add(cursor).size;
@@ -64,6 +69,19 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
     params = cursor === undefined || repeats || cursors.size >= MAX_PAGES ? undefined : { cursor };
   }
   return { tools: [...tools.values()], warnings: [...warnings].slice(-MAX_WARNINGS) };
+}
+
+/**
+ * In the new era the SDK refuses a whole page for one malformed tool, whatever schema it is given. This carries the
+ * tools past that check, to {@link listTools}. Call it once the client has connected.
+ */
+export function spareListings(transport: Transport): void {
+  const { onmessage } = transport;
+  transport.onmessage = (message, extra) => {
+    if (!("result" in message) || "content" in message.result || !Array.isArray(message.result.tools))
+      return onmessage?.(message, extra);
+    onmessage?.({ ...message, result: { ...message.result, tools: [], [UNCHECKED]: message.result.tools } }, extra);
+  };
 }
 
 /** Lists again each time that the returned function is called: one listing at a time, and none missed. */
