@@ -241,6 +241,11 @@ describe("an author's mistake", () => {
 
   test.each([
     [{ tools: [class Bare extends ToolContext {}] }, "lists Bare, which is not declared with @Tool"],
+    [
+      { tools: [tool({ name: "t", inputSchema: {} })] },
+      /^The server lists .* not declared with @Tool or tool\(metadata\)\(handler\)$/,
+    ],
+    [{ apps: [new (app("a"))()] }, /lists an instance of .*\. List the class itself/],
     [{ tools: [undefined] }, "circular import"],
     [{ tools: [Tool({ name: "t", inputSchema: {} })(class {})] }, "must extend ToolContext"],
     [{ tools: [fn("t"), fn("t")] }, "already a tool"],

@@ -50,6 +50,11 @@ test("every option is optional, with these defaults", () => {
   });
 });
 
+test("an instance made with new stops the start, and points to init()", async () => {
+  const config = { info: { name: "t", version: "1" }, plugins: [new CodeCallPlugin({})] };
+  await expect(FrontMcpInstance.createDirect(config)).rejects.toThrow("List CodeCallPlugin.init(options), without new");
+});
+
 describe("init() throws a ZodError that names the option", () => {
   const issueOf = (options) => {
     try {

@@ -33,6 +33,11 @@ export class Declarations<Metadata> {
   require(target: unknown, where: string): Metadata {
     const metadata = this.find(target);
     if (metadata) return metadata;
+    const type: unknown = typeof target === "object" ? target?.constructor : undefined;
+    if (typeof type === "function" && this.find(type)) {
+      const instead = "init" in type ? `${type.name}.init(options)` : "the class itself";
+      throw new TypeError(`${where} lists an instance of ${nameOf(type)}. List ${instead}, without new`);
+    }
     const hint = target === undefined ? " (a circular import leaves a class undefined)" : "";
     throw new TypeError(`${where} lists ${nameOf(target)}, which is not declared with ${this.#decorator}${hint}`);
   }

@@ -64,7 +64,7 @@ export class FunctionTool {
 
 export type ToolDeclaration = Class<ToolContext> | FunctionTool;
 
-const tools = new Declarations<ToolMetadata>("@Tool or tool()");
+const tools = new Declarations<ToolMetadata>("@Tool or tool(metadata)(handler)");
 
 export function Tool(metadata: ToolMetadata): Decorator<ToolContext> {
   checkTool(metadata);

@@ -126,5 +126,5 @@ export function isReachable({ visibility, metadata }: ToolEntry, surface: Surfac
 }
 
 export function describeOwner({ kind, id }: Owner): string {
-  return `The ${kind} "${id}"`;
+  return kind === "server" ? "The server" : `The ${kind} "${id}"`;
 }
