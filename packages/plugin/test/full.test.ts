@@ -178,6 +178,11 @@ onBothEngines("the full preset", (engine) => {
     expect(error).toMatchObject({ line: 5, hint: expect.stringMatching(/\w/) });
   });
 
+  test("does not tell a script to declare Intl where the engine lacks it", async () => {
+    const { error } = await execute("delete globalThis.Intl; return new Intl.NumberFormat().format(1)");
+    expect(error.hint).toContain("This engine has no Intl");
+  });
+
   test("gives the logs so far, and the real shape of a result that was misread", async () => {
     const failed = await execute(`const r = await callTool("table");\nconsole.log("got it");\nreturn r.items.length`);
     expect(failed).toMatchObject({ status: "runtime_error", error: { name: "TypeError", line: 3 }, logs: ["got it"] });

@@ -73,6 +73,7 @@ function thrownHint(
   recent: ReadonlyMap<string, string>,
 ): Diagnosis {
   if (name === "ReferenceError") {
+    if (/\bIntl\b/.test(message)) return { hint: "This engine has no Intl. Format with toFixed or toISOString." };
     return {
       hint: MISSING_GLOBAL.test(message)
         ? NO_SUCH_GLOBAL
