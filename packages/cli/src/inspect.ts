@@ -20,7 +20,8 @@ export async function doctorCommand(flags: Flags): Promise<void> {
     checkUp(gateway, host),
   );
   await printAs(flags.output, checkup, describeCheckup);
-  const ailing = checkup.servers.length === 0 || checkup.servers.some(({ state }) => NEEDS_ATTENTION.has(state));
+  const states = checkup.servers.map(({ state }) => state);
+  const ailing = !states.includes("ready") || states.some((state) => NEEDS_ATTENTION.has(state));
   process.exitCode = ailing ? EXIT.failed : EXIT.ok;
 }
 

@@ -112,6 +112,12 @@ describe.concurrent("the command", () => {
     expect(stdout).toContain("Fields that have no effect\n  mcpServers.good.autoApprove");
     expect(code).toBe(1);
   });
+
+  test("doctor fails for a client's config whose servers were replaced before it was copied", async () => {
+    const mcpServers = { codecall: { command: "/opt/bin/node", args: ["/opt/bin/codecall", "stdio"] } };
+    const { stdout, code } = await codecall(place, ["doctor", "--config", place.write("late.json", { mcpServers })]);
+    expect([stdout, code]).toEqual([expect.stringContaining("names only the gateway itself"), 1]);
+  });
 });
 
 test("stdio serves a client of the new era", async () => {

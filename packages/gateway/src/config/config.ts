@@ -9,7 +9,15 @@ import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
 import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, type RootFields } from "./fields.js";
 import { parseListen, type Listen } from "./listen.js";
 import { hostField } from "./operations.js";
-import { concurrencyOf, expandAt, toEntry, type Concurrency, type EntryContext, type ServerEntry } from "./servers.js";
+import {
+  ITSELF,
+  concurrencyOf,
+  expandAt,
+  toEntry,
+  type Concurrency,
+  type EntryContext,
+  type ServerEntry,
+} from "./servers.js";
 import { Variables, type Environment } from "./variables.js";
 
 export interface CodeExecutionSettings {
@@ -173,6 +181,9 @@ function warningsOf(root: RootFields, servers: readonly ServerEntry[]): string[]
   const twoSizes = root.code_execution_pool_size && isRecord(root.codecall?.sandbox) && root.codecall.sandbox.maxActive;
   return [
     servers.length === 0 && 'The config names no server. They go under "mcpServers" or "servers"',
+    servers.length > 0 &&
+      servers.every(({ target }) => target === ITSELF) &&
+      "The config names only the gateway itself. Add the servers that your client had before",
     root.auth !== undefined && root.api_key && "auth takes the place of api_key, which is not accepted",
     root.read_only_mode && "read_only_mode is on, so only the tools that declare readOnlyHint are offered",
     twoSizes && "code_execution_pool_size takes the place of codecall.sandbox.maxActive",
