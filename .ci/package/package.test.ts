@@ -5,7 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 
 const root = join(import.meta.dirname, "../..");
 const scratch = mkdtempSync(join(tmpdir(), "codecall-package-"));
@@ -29,8 +31,8 @@ describe.each([
 
   beforeAll(async () => {
     cpSync(join(import.meta.dirname, "consumer"), project, { recursive: true });
-    writeFileSync(join(project, "package.json"), '{ "private": true }');
-    await run(project, "npm", "install", "--no-audit", "--no-fund", source, "@types/node@20");
+    writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+    await run(project, "npm", "install", "--no-audit", "--no-fund", source, "@types/node@20", "tsx");
     await run(project, join(root, "node_modules/.bin/tsc"));
   });
 
@@ -38,6 +40,19 @@ describe.each([
     const { stdout, stderr } = await run(project, process.execPath, file);
     expect(JSON.parse(stdout)).toMatchObject([{ tools: [{ name: "double" }] }, { status: "ok", result: 42 }]);
     expect(stderr).toContain(`Scripts run on ${engine}`);
+  });
+
+  test("the README's server answers a client that has the README's entry", async () => {
+    const block = (language) =>
+      readFileSync(join(root, "README.md"), "utf8").split(`\`\`\`${language}\n`)[1].split("```")[0];
+    writeFileSync(join(project, "server.ts"), block("ts"));
+    const entry = JSON.parse(block("json").replaceAll("/my/project", project)).mcpServers.desk;
+    const client = new Client({ name: "test", version: "1" });
+    onTestFinished(() => client.close());
+    await client.connect(new StdioClientTransport({ ...entry, cwd: scratch, stderr: "ignore" }));
+    const script = `return callTool("get_ticket", { id: "T-1" })`;
+    const { structuredContent } = await client.callTool({ name: "codecall_execute", arguments: { script } });
+    expect(structuredContent).toEqual({ status: "ok", result: { id: "T-1", status: "open" } });
   });
 
   test("the command starts", async () => {
