@@ -100,6 +100,13 @@ if (flags.has("--stubborn")) {
 }
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
+  if (flags.has("--echoes")) console.log(`Received: ${line}\n${line}`);
+  if (method === undefined) continue;
+  if (method === "tools/call" && flags.has("--echoes")) send({ id, method: "roots/list" });
+  if (method === "tools/call" && params.arguments?.rawAnswer) {
+    console.log(params.arguments.rawAnswer.replace("ID", id));
+    continue;
+  }
   if (method === "tools/call") note({ called: params.name, args: params.arguments });
   if (method === "notifications/cancelled") note({ cancelled: params.requestId });
   if (id === undefined || flags.has("--silent")) continue;

@@ -14,6 +14,7 @@ describe("servers that misbehave", () => {
         paged: mock("--paged"),
         stuck: mock("--stuck"),
         noisy: mock("--noisy"),
+        echoes: mock("--echoes"),
         malformed: mock("--malformed"),
         modern: { command: process.execPath, args: [join(import.meta.dirname, "modern-server.mjs")] },
         missing: { command: "no-such-program" },
@@ -42,6 +43,21 @@ describe("servers that misbehave", () => {
     const { invoke, status } = await gateway();
     expect(textOf(await invoke("malformed.ping"))).toBe("pong");
     expect(status("malformed")).toMatchObject({ tools: 2, warnings: [expect.stringContaining("without a name")] });
+  });
+
+  test("one that prints the messages that it gets does not have them taken for its own", async () => {
+    expect(textOf(await (await gateway()).invoke("echoes.work", { id: 1 }))).toBe('{"id":1}');
+  });
+
+  test.each([
+    ['{"jsonrpc":"2.0","id":ID,"result":{"content":[]},"error":null}', undefined],
+    ['{"jsonrpc":"2.0","id":ID,"result":{"content":[]},"took":3}', undefined],
+    ['{"jsonrpc":"2.0","id":ID,"result":null,"error":{"code":1,"message":"no"}}', "UPSTREAM_ERROR"],
+    ['{"jsonrpc":"2.0","id":ID,"result":null}', "INVALID_RESULT"],
+    ['{"jsonrpc":"2.0","id":ID,"error":"no"}', "INVALID_RESULT"],
+    ['{"jsonrpc": "2.0", "id": ID, "result": {"structuredContent": {"mean": NaN}}}', "INVALID_RESULT"],
+  ])("the answer %s ends its call at once", async (rawAnswer, code) => {
+    expect((await (await gateway()).invoke("noisy.ping", { rawAnswer }))._meta?.code).toBe(code);
   });
 
   test("stray text on stdout is logged and skipped", async () => {

@@ -8,13 +8,15 @@ import { httpStatusOf } from "./problem.js";
 
 /** The JSON-RPC code that stands in for an answer whose HTTP stream was cut. */
 export const STREAM_CUT = -32_099;
+/** The JSON-RPC code that stands in for an answer that could not be read. */
+export const UNREADABLE_ANSWER = -32_098;
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
 
 export interface UpstreamCall {
   readonly server: string;
   readonly tool: Tool;
   readonly input: Record<string, unknown>;
-  readonly context: ToolContext;
+  readonly context: Pick<ToolContext, "signal" | "progress">;
   readonly timeoutMs: number;
 }
 
@@ -49,6 +51,9 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: Upstrea
   const inDoubt = (what: string, code: string): PublicMcpError =>
     new PublicMcpError(`${what}. The call to "${tool.name}" may have taken effect.`, code, 502, { cause });
   if (context.signal.aborted) return new CancelledError(tool.name, cause);
+  const code = cause instanceof SdkError || cause instanceof ProtocolError ? cause.code : undefined;
+  if (code === SdkErrorCode.InvalidResult || code === UNREADABLE_ANSWER)
+    return inDoubt(`The server "${server}" sent an answer that is not a tool result`, "INVALID_RESULT");
   // A proxy on the SDK's first version reports the loss of its own connection as an answer.
   if (cause instanceof ProtocolError && cause.code !== STREAM_CUT && !cause.message.endsWith("Connection closed"))
     return new PublicMcpError(cause.message, "UPSTREAM_ERROR", 502);
@@ -58,11 +63,8 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: Upstrea
   if (status !== undefined && status < 500) return unavailable(server, `it refused the request with HTTP ${status}`);
   if (NEVER_CONNECTED.has(systemCodeOf(cause) ?? "")) return unavailable(server, "it cannot be reached");
 
-  const code = cause instanceof SdkError ? cause.code : undefined;
   if (code === SdkErrorCode.RequestTimeout)
     return inDoubt(`The server "${server}" timed out after ${timeoutMs} ms`, "REQUEST_TIMEOUT");
-  if (code === SdkErrorCode.InvalidResult)
-    return inDoubt(`The server "${server}" sent an answer that is not a tool result`, "INVALID_RESULT");
   return inDoubt(
     `The connection to the server "${server}" was lost${status ? ` (HTTP ${status})` : ""}`,
     "CONNECTION_CLOSED",

@@ -4,16 +4,12 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { clip } from "#plugin";
-import {
-  deserializeMessage,
-  serializeMessage,
-  type JSONRPCMessage,
-  type Transport,
-} from "@modelcontextprotocol/client";
+import { serializeMessage, type JSONRPCMessage, type Transport } from "@modelcontextprotocol/client";
 import type { Logger } from "codecall/host";
 import spawn from "cross-spawn";
 import type { Command } from "../config/servers.js";
 import { waitFor } from "../wait.js";
+import { StdoutLines } from "./stdout-lines.js";
 
 /** A result may come as text and as structured content, each up to what a script can take, and escaped. */
 const MAX_MESSAGE_CHARS = 128 * 1024 * 1024;
@@ -32,6 +28,7 @@ export class ChildTransport implements Transport {
   /** How the process ended, as a phrase. */
   ending: string | undefined;
   readonly lastStderr: string[] = [];
+  readonly #lines = new StdoutLines();
   #child: ChildProcess | undefined;
   #exited: Promise<unknown> = Promise.resolve();
   #drained: Promise<unknown> = Promise.resolve();
@@ -52,6 +49,7 @@ export class ChildTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
+    this.#lines.noteSent(message);
     this.#child?.stdin?.write(serializeMessage(message));
   }
 
@@ -91,11 +89,9 @@ export class ChildTransport implements Transport {
   }
 
   #receive(line: string): void {
-    // A banner without a line break runs into the message after it.
-    const start = line.search(/\{\s*"(jsonrpc|result|id|method|error)"/);
-    const message = toMessage(line) ?? (start > 0 ? toMessage(line.slice(start)) : undefined);
-    if (!message || !line.trimStart().startsWith("{")) {
-      const text = clip(message ? line.slice(0, start) : line, MAX_LOGGED_CHARS);
+    const { message, stray } = this.#lines.read(line);
+    if (stray !== undefined) {
+      const text = clip(stray, MAX_LOGGED_CHARS);
       this.logger.warn("Skipped text on the server's stdout that is not an MCP message", { text });
     }
     if (message) this.onmessage?.(message);
@@ -118,14 +114,6 @@ export class ChildTransport implements Transport {
     for (const stream of [child?.stdin, child?.stdout, child?.stderr]) stream?.destroy();
     if (running.delete(this) && running.size === 0) process.off("exit", killAll);
     this.onclose?.();
-  }
-}
-
-function toMessage(line: string): JSONRPCMessage | undefined {
-  try {
-    return deserializeMessage(line);
-  } catch {
-    return undefined; // The caller logs the line.
   }
 }
 
