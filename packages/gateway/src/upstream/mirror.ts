@@ -1,9 +1,9 @@
 import { checkArguments } from "#plugin";
 import type { Tool } from "@modelcontextprotocol/client";
 import { App, InvalidInputError, tool as declare } from "codecall/host";
-import type { CallToolResult, Scope, ServerConfig, ToolContext, ToolDeclaration, ToolEntry } from "codecall/host";
+import type { Scope, ServerConfig, ToolContext, ToolDeclaration, ToolEntry } from "codecall/host";
 
-export type Forward = (tool: Tool, input: Record<string, unknown>, context: ToolContext) => Promise<CallToolResult>;
+export type Forward = (tool: Tool, input: Record<string, unknown>, context: ToolContext) => Promise<object>;
 
 /** An app with no tools of its own, for a {@link ToolMirror} to fill. */
 export function appNamed(id: string): NonNullable<ServerConfig["apps"]>[number] {

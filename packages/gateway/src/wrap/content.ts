@@ -29,7 +29,7 @@ export class ContentRelay {
     const offered = link.client.getServerCapabilities() ?? {};
     const forward = (method: string, params: object | undefined, ctx: ServerContext): Promise<never> =>
       // The request and its result have the same method on both sides, which the SDK's types cannot follow.
-      link.as(callerOf(ctx), () =>
+      link.as({ caller: callerOf(ctx), log: (level, data) => ctx.mcpReq.log(level, data) }, () =>
         link.client.request({ method, params } as never, { signal: ctx.mcpReq.signal, timeout: NO_TIMEOUT_MS }),
       ) as Promise<never>;
 
@@ -52,7 +52,7 @@ export class ContentRelay {
     });
     front.setRequestHandler("resources/unsubscribe", ({ method, params }, ctx) => {
       subscribed.delete(params.uri);
-      const stillWanted = [...this.#fronts.values()].some((uris) => uris.has(params.uri));
+      const stillWanted = [...this.#fronts].some(([each, uris]) => each.deref()?.transport && uris.has(params.uri));
       return stillWanted ? {} : forward(method, params, ctx);
     });
   }

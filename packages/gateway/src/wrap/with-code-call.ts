@@ -11,10 +11,10 @@ import type {
 } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
 import { LifetimePlugin } from "../lifetime.js";
-import { callUpstream } from "../upstream/call.js";
 import { ToolMirror, appNamed } from "../upstream/mirror.js";
+import { WrappedCalls } from "./calls.js";
 import { ContentRelay } from "./content.js";
-import { Link, NO_TIMEOUT_MS, type SdkServer } from "./link.js";
+import { Link, type SdkServer } from "./link.js";
 
 /** A wrapped server. It starts on first use. */
 export interface CodeCallServer {
@@ -86,9 +86,9 @@ function hostConfig(link: Link, plugin: PluginRegistration): ServerConfig {
   const server = info.name;
   let stop: (() => void) | undefined;
   const start = (scope: Scope): void => {
-    const mirror = new ToolMirror(scope, server, "", (tool, input, context) =>
-      link.as(context.context, () => callUpstream(client, { server, tool, input, context, timeoutMs: NO_TIMEOUT_MS })),
-    );
+    const calls = new WrappedCalls(link, server);
+    const mirror = new ToolMirror(scope, server, "", (tool, input, context) => calls.call(tool, input, context));
+    link.onStrayLog = (fields) => scope.logger.info("The server sent a log message", { server, ...fields });
     stop = link.follow(
       ({ tools, warnings }) => {
         mirror.show(tools);

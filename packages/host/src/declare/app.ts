@@ -52,7 +52,8 @@ export interface ServerConfig extends Members {
   logging?: LoggingOptions;
   /**
    * Called with each of the MCP SDK's servers before it connects, to add or replace handlers and capabilities. One is
-   * made for each connection or HTTP request. `callerOf` says who sent a request.
+   * made for each connection or HTTP request. `callerOf` says who sent a request. Only `withCodeCall` uses it.
+   * @internal
    */
   onSdkServer?: (server: Server, callerOf: (ctx: ServerContext) => RequestContext) => void;
 }
