@@ -19,6 +19,12 @@ onBothEngines("code_execution", (engine) => {
   test.each([
     ["a final expression and input", "({ result: input.value * 2 })", { input: { value: 21 } }, { result: 42 }],
     ["input that was left out", "input", {}, {}],
+    [
+      "null for what is not set",
+      "input",
+      { script: null, input: { a: null }, options: { timeout_ms: null } },
+      { a: null },
+    ],
     ["null", "null", {}, null],
     ["a return ahead of the end", "if (true) return 1; 2", {}, 1],
     ["the value of a branch", "if (input.big) { 'big' } else { 'small' }", {}, "small"],

@@ -1,6 +1,6 @@
 import { DynamicPlugin, ListToolsHook, Plugin, Scope, ToolHook, ToolNotFoundError } from "codecall/host";
 import type { FlowCtxOf, ProviderEntry, Surface, ToolDeclaration, ToolEntry } from "codecall/host";
-import { parseJsonStrings } from "./arguments/index.js";
+import { parseJsonStrings, withoutBlanks } from "./arguments/index.js";
 import { AuditLoggerService } from "./audit.js";
 import type { JsonObject } from "./json.js";
 import {
@@ -103,7 +103,7 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
       throw new ToolNotFoundError(name);
     }
     if (settings.limits.assists && isMetaTool(tool))
-      state.input.arguments = parseJsonStrings(tool.inputSchema, given) as JsonObject;
+      state.input.arguments = withoutBlanks(tool.inputSchema, parseJsonStrings(tool.inputSchema, given)) as JsonObject;
   }
 
   #callable(name: string, surface: Surface): ToolEntry[] {

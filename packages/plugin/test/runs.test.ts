@@ -89,6 +89,26 @@ onBothEngines("resuming a run", (engine) => {
     expect(effects.toSorted()).toEqual(["after fast", "after middle", "after slow", "last"]);
   });
 
+  test.skipIf(engine === "quickjs")("replays the time that Intl formats when it is given no date", async () => {
+    faults.set("last", ["refuse"]);
+    const script = `const clock = new Intl.DateTimeFormat("en", { second: "numeric", fractionalSecondDigits: 3 });
+      await callTool("mail", { id: "stamped", note: [clock.format(), clock.formatToParts()] });
+      await callTool("mail", { id: "last" });
+      return [1500].map(clock.format)`;
+    const { runId } = await execute(script);
+    expect((await execute(script, { resume: runId })).result).toEqual(["1.500"]);
+    expect(effects).toEqual(["stamped", "last"]);
+  });
+
+  test("takes null and the empty string for fields that are not set", async () => {
+    faults.set("b", ["refuse"]);
+    const { runId } = await execute(mailAll("a", "b"), { resume: null, allowedTools: null });
+    for (const script of ["", null]) {
+      expect(await execute(undefined, { script, resume: runId })).toEqual({ status: "ok", result: "sent" });
+    }
+    expect(effects).toEqual(["a", "b"]);
+  });
+
   test("moves the clock only when something settles, and frees a script that spins on it", async () => {
     const { result } = await execute(`const start = Date.now();
       for (let i = 0, x = 0; i < 300000; i++) x += i;

@@ -71,6 +71,22 @@ export function replayableGlobals(kit: Kit): void {
     RealDate.prototype.constructor = clocked;
     kit.define("Date", clocked);
 
+    // Given no date, these two read the engine's own clock.
+    if (typeof Intl === "object") {
+      const formats = Intl.DateTimeFormat.prototype;
+      const { formatToParts } = formats;
+      const formatOf = Object.getOwnPropertyDescriptor(formats, "format")?.get;
+      formats.formatToParts = function (date = now()) {
+        return formatToParts.call(this, date);
+      };
+      Object.defineProperty(formats, "format", {
+        get() {
+          const format = formatOf?.call(this);
+          return (date: unknown = now()) => format(date);
+        },
+      });
+    }
+
     // The sfc32 generator.
     let [a = 0, b = 0, c = 0, d = 0] = kit.data.replay.seed;
     const next = (): number => {
