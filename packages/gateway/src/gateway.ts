@@ -18,6 +18,8 @@ export interface GatewayOptions {
   readonly logging?: ServerConfig["logging"];
   /** For a command that does one thing and ends: a server starts when it is first needed, and nothing is reloaded. */
   readonly oneShot?: boolean;
+  /** Whether all clients share one API key. */
+  readonly hasOneCaller?: boolean;
 }
 
 /** What stands behind a gateway's host: the upstreams, `code_execution` and the activity record. */
@@ -111,7 +113,10 @@ export function describeGateway(
     plugins: [
       CodeCallPlugin.init(config.codecall),
       LifetimePlugin.init({
-        start: () => gateway().start(options.oneShot ?? false),
+        start() {
+          gateway().runtime.hasOneCaller = options.hasOneCaller ?? false;
+          gateway().start(options.oneShot ?? false);
+        },
         close: async () => built?.close(),
       }),
     ],

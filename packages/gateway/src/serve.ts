@@ -37,7 +37,7 @@ export async function serveHttp(
   const auth = tokens ?? requireApiKey(obtainApiKey(config));
   const servers = config.servers.map((entry) => (pointsAt(entry, listen) ? { ...entry, target: ITSELF } : entry));
   const notice = { withdraw: (): void => undefined };
-  const { server: described } = describeGateway({ ...config, servers }, options);
+  const { server: described } = describeGateway({ ...config, servers }, { ...options, hasOneCaller: !tokens });
   const server = {
     ...described,
     auth,

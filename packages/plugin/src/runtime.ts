@@ -24,6 +24,8 @@ export class Runtime {
   readonly store: RunStore;
   readonly cache = new AnswerCache();
   readonly compiler = new Compiler();
+  /** Set when every request is the same caller's, who then needs to leave no slots for others. */
+  hasOneCaller = false;
   readonly #auditLogger: Logger;
   #sandbox: Sandbox | undefined;
   #stopObserving: (() => void) | undefined;

@@ -113,7 +113,7 @@ export class Execution implements JobHost {
       },
       host: this,
       signal: this.#controller.signal,
-      share: context.signedIn && context.transport === "http" ? context.caller : undefined,
+      share: context.signedIn && context.transport === "http" && !runtime.hasOneCaller ? context.caller : undefined,
       nested: context.parents.length > 0,
     });
 
