@@ -94,7 +94,7 @@ describe.concurrent("the command", () => {
     );
     const mcpServers = {
       good: mock("", { autoApprove: [] }),
-      gone: { command: "npx -y thing" },
+      gone: { command: "/no/such/program -y thing" },
       off: mock("", { disabled: true }),
       loop: { command: "sh", args: [wrapper] },
     };

@@ -206,3 +206,20 @@ test.each([
 ])("the address %s", (text, listen) => {
   expect(parseListen(text)).toEqual(listen);
 });
+
+test.each([
+  [{ command: "npx -y pkg@latest", args: ["--x"] }, ["npx", "-y", "pkg@latest", "--x"]],
+  [{ command: `uvx pkg --dir="My Notes" '' \${SPACED}` }, ["uvx", "pkg", "--dir=My Notes", "", "a b"]],
+  [{ command: '"C:\\Program Files\\node.exe" a.js' }, ["C:\\Program Files\\node.exe", "a.js"]],
+  [{ command: "~/bin/run --fast" }, [`${home}/bin/run`, "--fast"]],
+  [{ command: "C:\\Program Files\\nodejs\\npx" }, ["C:\\Program Files\\nodejs\\npx"]],
+  [{ command: "My Server/run", cwd: "~" }, ["My Server/run"]],
+])("a command may hold its arguments, as Cursor allows, and a path its spaces: %j", (entry, words) => {
+  for (const file of ["bin/run", "My Server/run"]) write(file, "");
+  const { command, args } = targetOf(entry, {}, { SPACED: "a b" });
+  expect([command, ...args]).toEqual(words);
+});
+
+test("an entry that starts the gateway in one line is skipped", () => {
+  expect(targetOf({ command: "npx -y codecall stdio" }).kind).toBe("skipped");
+});

@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import { decodeText } from "../text.js";
+import { wordsOf } from "./command-line.js";
 import { ConfigError, readBytes, type JsonDocument, type Path } from "./document.js";
 import type { ConcurrencyFields, RootFields, ServerFields } from "./fields.js";
 import { UnresolvedVariable, type Variables } from "./variables.js";
@@ -119,8 +120,12 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
 
 function commandOf(written: string, fields: ServerFields, context: EntryContext): Command | Withheld {
   const { document, root, variables, path } = context;
-  const command = expandAt(context, ["command"], written);
-  if (startsGateway([command, ...(fields.args ?? [])])) return ITSELF;
+  const expand = (text: string): string => expandAt(context, ["command"], text);
+  const cwdField = fields.cwd === undefined ? "working_dir" : "cwd";
+  const folder = fields[cwdField] ?? (variables.inProject ? "." : undefined);
+  const cwd = folder && resolve(variables.workspace, expandAt(context, [cwdField], folder));
+  const [command = "", ...leading] = wordsOf(written, expand, cwd ?? ".").map(expand);
+  if (startsGateway([command, ...leading, ...(fields.args ?? [])])) return ITSELF;
   const isolating = isolationAskedBy(fields, context, command);
   if (isolating) {
     const advice =
@@ -139,11 +144,8 @@ function commandOf(written: string, fields: ServerFields, context: EntryContext)
   const leave = (variable: string): boolean => Object.hasOwn(own, variable) && !variables.environment[variable];
   const args = (fields.args ?? []).map((arg, index) => expandAt(context, ["args", index], arg, leave));
 
-  const cwdField = fields.cwd === undefined ? "working_dir" : "cwd";
-  const folder = fields[cwdField] ?? (variables.inProject ? "." : undefined);
-  const cwd = folder && resolve(variables.workspace, expandAt(context, [cwdField], folder));
   if (cwd && !existsSync(cwd)) throw document.error([...path, cwdField], `there is no folder ${cwd}`);
-  return { kind: "stdio", command, args, env, cwd };
+  return { kind: "stdio", command, args: [...leading, ...args], env, cwd };
 }
 
 function addressOf(
