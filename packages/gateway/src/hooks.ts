@@ -96,6 +96,31 @@ export class GatewayHooks {
     toolContext.output = { ...output, warnings: [...output.warnings, ...missing] };
   }
 
+  /** The same for a call to a server that has never listed its tools. */
+  @ToolHook.Did("execute", { filter: named("codecall:invoke") })
+  explainRefusedCall({ state }: CallFlow): void {
+    const { toolContext } = state.required;
+    const { input, output } = toolContext;
+    if (!isRecord(output) || !output.isError || !Array.isArray(output.content)) return;
+    const text = this.#whyMissing(input.tool);
+    if (text) toolContext.output = { ...output, content: [...output.content, { type: "text", text }] };
+  }
+
+  @ToolHook.Did("execute", { filter: named("codecall:execute") })
+  explainFailedScript({ state }: CallFlow): void {
+    const { toolContext } = state.required;
+    const { output } = toolContext;
+    if (!isRecord(output) || !isRecord(output.structuredContent) || !Array.isArray(output.content)) return;
+    const { error } = output.structuredContent;
+    if (!isRecord(error) || error.hint === undefined) return;
+    const undeclared = error.name === "ReferenceError" ? /[\w$]+/.exec(String(error.message))?.[0] : undefined;
+    const hint = this.#whyMissing(undeclared ? `${undeclared}.` : error.toolName);
+    if (!hint) return;
+    const structuredContent = { ...output.structuredContent, error: { ...error, hint } };
+    const content = output.content.with(0, { type: "text", text: JSON.stringify(structuredContent) });
+    toolContext.output = { ...output, content, structuredContent };
+  }
+
   @ListToolsHook.Did("parseTools")
   unlistDisabledExecute({ state }: ListFlow): void {
     if (this.gateway.codeExecution.enabled !== false) return;
@@ -103,6 +128,18 @@ export class GatewayHooks {
     const mention = new RegExp(` or ${execute}| [^.]*, use ${execute}\\.`, "g");
     const tools = state.required.output.tools.filter(({ name }) => name !== execute);
     state.output = { tools: tools.map((tool) => ({ ...tool, description: tool.description?.replace(mention, "") })) };
+  }
+
+  /** Why the server that a tool's name begins with has no tools, in either spelling of its name. */
+  #whyMissing(toolName: unknown): string | undefined {
+    if (typeof toolName !== "string") return undefined;
+    const begins = (name: string): boolean => toolName.startsWith(`${name}.`);
+    return [...this.gateway.upstreams.values()]
+      .filter(
+        ({ entry: { name }, status }) =>
+          status.tools === 0 && (begins(name) || begins(name.replace(/[^\w$]/g, "_").replace(/^\d/, "_$&"))),
+      )
+      .flatMap(warningAbout)[0]?.message;
   }
 
   #upstreamOf({ appId }: ToolEntry): Upstream | undefined {

@@ -60,6 +60,16 @@ describe("servers that misbehave", () => {
     expect((await (await gateway()).invoke("noisy.ping", { rawAnswer }))._meta?.code).toBe(code);
   });
 
+  test("a call to one that never started says so, however it is made", async () => {
+    const { invoke, execute } = await gateway();
+    const why = 'The server "missing" is unavailable: its command was not found';
+    expect((await invoke("missing.ping")).content.at(-1).text).toContain(why);
+    for (const script of ["missing.ping()", "callTool('missing.ping')"]) {
+      expect((await execute(script)).error.hint).toContain(why);
+    }
+    expect((await execute("mising.ping()")).error.hint).not.toContain(why);
+  });
+
   test("stray text on stdout is logged and skipped", async () => {
     const { invoke, logs } = await gateway();
     expect(textOf(await invoke("noisy.ping"))).toBe("pong");
