@@ -113,6 +113,20 @@ test.each([
   });
 });
 
+test("a status that may follow the work leaves a write unknown", async () => {
+  const { origin, refusal } = await legacyServer();
+  const { execute, gateway, status } = await start({ servers: { a: { url: `${origin}/mcp` } } });
+  await gateway.startUpstreams();
+  for (const given of [303, 408, 499]) {
+    refusal.status = given;
+    expect((await execute("await a.hello({})")).writes).toMatchObject([{ status: "unknown" }]);
+    refusal.status = 0;
+    await eventually(async () =>
+      expect([(await execute("await a.hello({})")).status, status("a").state]).toEqual(["ok", "ready"]),
+    );
+  }
+});
+
 test("a server that wants a login is reported as such, with what to do", async () => {
   const { origin } = await legacyServer();
   const { search, status } = await start({

@@ -53,11 +53,20 @@ describe("servers that misbehave", () => {
     ['{"jsonrpc":"2.0","id":ID,"result":{"content":[]},"error":null}', undefined],
     ['{"jsonrpc":"2.0","id":ID,"result":{"content":[]},"took":3}', undefined],
     ['{"jsonrpc":"2.0","id":ID,"result":null,"error":{"code":1,"message":"no"}}', "UPSTREAM_ERROR"],
+    ['{"jsonrpc":"2.0","id":ID,"result":{"content":[],"_meta":null}}', undefined],
+    ['{"jsonrpc":"2.0","id":ID,"result":{"content":[],"structuredContent":null,"isError":null}}', undefined],
+    ['{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text","text":"","annotations":null}]}}', undefined],
+    ['{"jsonrpc":"2.0","id":ID,"error":{"code":-32001,"message":"deadline exceeded"}}', "REQUEST_TIMEOUT"],
     ['{"jsonrpc":"2.0","id":ID,"result":null}', "INVALID_RESULT"],
     ['{"jsonrpc":"2.0","id":ID,"error":"no"}', "INVALID_RESULT"],
     ['{"jsonrpc": "2.0", "id": ID, "result": {"structuredContent": {"mean": NaN}}}', "INVALID_RESULT"],
   ])("the answer %s ends its call at once", async (rawAnswer, code) => {
     expect((await (await gateway()).invoke("noisy.ping", { rawAnswer }))._meta?.code).toBe(code);
+  });
+
+  test("a null in a tool's own data is kept", async () => {
+    const data = { a: null, content: [{ b: null }] };
+    expect((await (await gateway()).invoke("noisy.echo", data)).structuredContent).toEqual(data);
   });
 
   test("a call to one that never started says so, however it is made", async () => {

@@ -10,6 +10,10 @@ import { httpStatusOf } from "./problem.js";
 export const STREAM_CUT = -32_099;
 /** The JSON-RPC code that stands in for an answer that could not be read. */
 export const UNREADABLE_ANSWER = -32_098;
+/** What a proxy answers when it gave up waiting: the first SDK's timeout, and a cancellation. */
+const GAVE_UP = new Set<unknown>([-32_001, -32_800]);
+/** Statuses below 500 that may follow the work: "see other", and a proxy's timeouts. */
+const AFTER_WORK = new Set([303, 408, 499]);
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
 
 export interface UpstreamCall {
@@ -54,13 +58,16 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: Upstrea
   const code = cause instanceof SdkError || cause instanceof ProtocolError ? cause.code : undefined;
   if (code === SdkErrorCode.InvalidResult || code === UNREADABLE_ANSWER)
     return inDoubt(`The server "${server}" sent an answer that is not a tool result`, "INVALID_RESULT");
+  if (cause instanceof ProtocolError && GAVE_UP.has(code))
+    return inDoubt(`The server "${server}" gave up: ${cause.message}`, "REQUEST_TIMEOUT");
   // A proxy on the SDK's first version reports the loss of its own connection as an answer.
   if (cause instanceof ProtocolError && cause.code !== STREAM_CUT && !cause.message.endsWith("Connection closed"))
     return new PublicMcpError(cause.message, "UPSTREAM_ERROR", 502);
 
   const status = httpStatusOf(cause);
   if (status === 401) return unavailable(server, "it no longer accepts the gateway's credentials (HTTP 401)");
-  if (status !== undefined && status < 500) return unavailable(server, `it refused the request with HTTP ${status}`);
+  if (status !== undefined && status < 500 && !AFTER_WORK.has(status))
+    return unavailable(server, `it refused the request with HTTP ${status}`);
   if (NEVER_CONNECTED.has(systemCodeOf(cause) ?? "")) return unavailable(server, "it cannot be reached");
 
   if (code === SdkErrorCode.RequestTimeout)

@@ -10,6 +10,7 @@ import { ChildTransport } from "./child-transport.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
 import { patientFetch } from "./patient-fetch.js";
 import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
+import { dropNullMembers } from "./unset-members.js";
 
 interface Route {
   readonly transport: "stdio" | "http" | "sse";
@@ -147,6 +148,7 @@ export class Connection {
     await this.client.connect(this.#transport, { timeout: this.options.timeoutMs });
     if (this.route.transport === "http") failCutStreams(this.#transport);
     if (this.client.getProtocolEra() === "modern") spareListings(this.#transport);
+    else dropNullMembers(this.#transport);
     await this.#subscribe();
     await this.#list();
   }

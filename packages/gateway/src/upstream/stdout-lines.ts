@@ -3,6 +3,7 @@
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
 import { isRecord } from "../text.js";
 import { UNREADABLE_ANSWER } from "./call.js";
+import { withoutNulls } from "./unset-members.js";
 
 const MESSAGE_START = /\{\s*"(jsonrpc|result|id|method|error)"/;
 /** For an answer that is not JSON, such as one in which Python wrote `NaN`. */
@@ -67,5 +68,8 @@ function mendAnswer(line: string): JSONRPCMessage | undefined {
   }
   if (!isRecord(given) || given.jsonrpc !== "2.0" || given.method || !/^\d+$/.test(String(given.id))) return undefined;
   const { jsonrpc, id, result, error } = given;
-  return toMessage(JSON.stringify({ jsonrpc, id, ...(error ? { error } : { result }) })) ?? unreadable(Number(id));
+  return (
+    toMessage(JSON.stringify({ jsonrpc, id, ...(error ? { error } : { result: withoutNulls(result) }) })) ??
+    unreadable(Number(id))
+  );
 }
