@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -9,10 +10,16 @@ import { onTestFinished } from "vitest";
 
 const installed = fileURLToPath(new URL("../../../.cache/redis/bin", import.meta.url));
 
+/** Below the range that the system hands out, so that nothing else takes it while Redis is stopped. */
 async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
+  const port = randomInt(20_000, 32_000);
+  const server = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(server, "listening");
+  } catch (error) {
+    if (error.code === "EADDRINUSE") return freePort();
+    throw error;
+  }
   await once(server.close(), "close");
   return port;
 }
@@ -20,7 +27,9 @@ async function freePort() {
 /** A real Redis on loopback for one test. Its data outlives `stop`. REDIS_SERVER names another program, such as Valkey. */
 export async function startRedis(...more) {
   const [port, dir] = [await freePort(), mkdtempSync(join(tmpdir(), "codecall-redis-"))];
-  const args = ["--bind", "127.0.0.1", "--port", `${port}`, "--dir", dir, "--appendonly", "yes", "--save", "", ...more];
+  // With the default fsync, a busy disk lets Redis answer before it has written, and `stop` would lose that.
+  const durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""];
+  const args = ["--bind", "127.0.0.1", "--port", `${port}`, "--dir", dir, ...durable, ...more];
   let child;
   const redis = {
     url: `redis://127.0.0.1:${port}`,
