@@ -2,6 +2,9 @@ import { defineConfig } from "vitest/config";
 
 const integration = "**/*.integration.test.ts";
 
+// Each test file starts a process that loads the same libraries. From Node 22 on, this spares compiling them again.
+process.env.NODE_COMPILE_CACHE ??= `${import.meta.dirname}/.cache/compiled`;
+
 export default defineConfig({
   oxc: { decorator: { legacy: true } },
   test: {

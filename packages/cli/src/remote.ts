@@ -1,6 +1,7 @@
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { ConfigError, findApiKey, findRunning, isRecord, systemCodeOf, type GatewayConfig } from "#gateway";
+import { ConfigError, findApiKey, findRunning, systemCodeOf, type GatewayConfig } from "#gateway";
+import { isRecord } from "#plugin";
 
 export interface RestReply {
   readonly status: number;

@@ -1,9 +1,8 @@
 // Where the gateway takes part in the host's flows.
-import { listedName } from "#plugin";
+import { isRecord, listedName } from "#plugin";
 import { ListToolsHook, McpError, ToolHook, type FlowCtxOf, type ToolEntry } from "codecall/host";
 import { CODE_EXECUTION_TOOL, featureDisabled } from "./code/tool.js";
 import type { Gateway } from "./gateway.js";
-import { isRecord } from "./text.js";
 import type { Upstream } from "./upstream/upstream.js";
 
 type CallFlow = FlowCtxOf<"tools:call-tool">;

@@ -9,4 +9,4 @@ export { EXEC_PATH, SCRIPTS_PATH, execute } from "./http/rest.js";
 export { findRunning } from "./http/running.js";
 export { checkUp, declareTools, type Checkup } from "./inspect.js";
 export { openGateway, serveHttp, serveStdio } from "./serve.js";
-export { decodeText, isRecord, systemCodeOf } from "./text.js";
+export { decodeText, systemCodeOf } from "./text.js";

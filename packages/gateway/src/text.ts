@@ -1,3 +1,5 @@
+import { isRecord } from "#plugin";
+
 type Encoding = "utf-8" | "utf-16le" | "utf-16be";
 
 /** A file's text, in UTF-8 or UTF-16, with or without a byte order mark. Undefined if it is in neither. */
@@ -13,10 +15,6 @@ export function decodeText(bytes: Uint8Array): string | undefined {
 function encodingOf([first, second]: Uint8Array): Encoding {
   if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
   return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The last of a chain of causes, where fetch and the MCP SDK keep what really went wrong. */

@@ -1,6 +1,6 @@
 export type JsonObject = Record<string, unknown>;
 
-export function isObject(value: unknown): value is JsonObject {
+export function isRecord(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -22,7 +22,7 @@ export function nestsDeeper(value: unknown, levels: number): boolean {
 /** JSON in which the order of keys makes no difference. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+    isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
 }
 
@@ -31,7 +31,7 @@ export function replaceDeep(value: unknown, replace: (item: unknown) => unknown)
   const replaced = replace(value);
   if (replaced !== undefined) return replaced;
   if (Array.isArray(value)) return value.map((item) => replaceDeep(item, replace));
-  if (!isObject(value)) return value;
+  if (!isRecord(value)) return value;
   // fromEntries defines its keys, so `__proto__` stays data.
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, replaceDeep(item, replace)]));
 }

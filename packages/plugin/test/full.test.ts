@@ -64,6 +64,8 @@ onBothEngines("the full preset", (engine) => {
     "const [a, b] = await Promise.all(['T-3', 'T-4'].map((id) => callTool('get_ticket', { id }))); return +a.id[2] + +b.id[2]",
     "return structuredClone(Object.groupBy([7], () => 'a')).a[0]",
     "return +new URL('https://example.com/?n=' + atob(btoa('7'))).searchParams.get('n')",
+    "const start = performance.now(); await new Promise((done) => setTimeout(done, 9)); return Math.min(7, performance.now() - start)",
+    "const id = crypto.randomUUID(); return /^[\\da-f]{8}-[\\da-f]{4}-4[\\da-f]{3}-[89ab][\\da-f]{3}-[\\da-f]{12}$/.test(id) && id !== crypto.randomUUID() && 7",
     "return new TextEncoder().encode('héllo!').length",
     "let n = 0; await new Promise((done) => { const id = setInterval(() => ++n === 7 && (clearInterval(id), done()), 1) }); return n",
     "let n = 7; clearTimeout(setTimeout(() => n++, 1)); await new Promise((done) => setTimeout(done, 10)); return n",

@@ -81,7 +81,7 @@ onBothEngines("resuming a run", (engine) => {
       await Promise.all(["slow", "middle", "fast"].map(async (id) => {
         await callTool("look", { id });
         await new Promise((resolve) => setTimeout(resolve, 5));
-        await callTool("mail", { id: "after " + id, note: [order.push(id), Math.random(), Date.now(), new Date(), Date()] });
+        await callTool("mail", { id: "after " + id, note: [order.push(id), Math.random(), Date.now(), new Date(), Date(), performance.now(), crypto.randomUUID()] });
       }));
       ${mailAll("last")}`;
     const { runId } = await execute(script);
@@ -146,6 +146,14 @@ onBothEngines("resuming a run", (engine) => {
     expect(first).toMatchObject({ status: "ok", truncated: true, writes: [] });
     expect((await execute(`${look} return id`, { resume: first.runId })).result).toBe("big");
     expect(reads).toEqual(["big"]);
+  });
+
+  test("keeps a run that logged its failure and returned nothing", async () => {
+    faults.set("b", ["refuse"]);
+    const result = await execute(`async function main() { ${mailAll("a", "b")} } main().catch(console.error)`);
+    expect([result.status, statuses(result)]).toEqual(["ok", ["a done", "b failed"]]);
+    expect((await execute(undefined, { resume: result.runId })).result).toBe("sent");
+    expect(effects).toEqual(["a", "b"]);
   });
 
   test("keeps a run that returned without awaiting a write", async () => {

@@ -1,9 +1,8 @@
 // The server's side of call_tool and call_tools. It adds the request's own two limits, and leaves the rest to the gate.
-import { Breach, toolErrorOf, type Face, type Limits, type Settled } from "#plugin";
+import { isRecord, Breach, toolErrorOf, type Face, type Limits, type Settled } from "#plugin";
 import { z, type ToolContext } from "codecall/host";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Activity } from "../activity.js";
-import { isRecord } from "../text.js";
 import { unavailable } from "../upstream/call.js";
 import type { Upstream } from "../upstream/upstream.js";
 

@@ -1,10 +1,11 @@
 import { InvalidInputError, McpError, type LocalClient } from "codecall/host";
+import { isRecord } from "#plugin";
 import { FAULT, type Envelope } from "../code/envelope.js";
 import { listScripts } from "../code/stored-scripts.js";
 import { CODE_EXECUTION_TOOL } from "../code/tool.js";
 import type { GatewayConfig } from "../config/config.js";
 import { spell, type Path } from "../config/document.js";
-import { decodeText, isRecord } from "../text.js";
+import { decodeText } from "../text.js";
 import { restAnswer, restFailure } from "./responses.js";
 
 export const EXEC_PATH = "/api/v1/code/exec";

@@ -1,6 +1,6 @@
+import { isRecord } from "#plugin";
 import type { Client, RequestOptions, Tool, Transport } from "@modelcontextprotocol/client";
 import { z } from "codecall/host";
-import { isRecord } from "../text.js";
 
 export interface Listing {
   readonly tools: readonly Tool[];

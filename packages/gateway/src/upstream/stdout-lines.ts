@@ -1,7 +1,7 @@
 // Tells a server's messages from whatever else it prints. A mistake either way costs a call: a log of what the gateway
 // sent can pass for an answer, and an answer that is dropped leaves its call waiting for the timeout.
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
-import { isRecord } from "../text.js";
+import { isRecord } from "#plugin";
 import { UNREADABLE_ANSWER } from "./call.js";
 import { withoutNulls } from "./unset-members.js";
 

@@ -1,5 +1,5 @@
+import { isRecord } from "#plugin";
 import type { Transport } from "@modelcontextprotocol/client";
-import { isRecord } from "../text.js";
 
 /** Of a result and of its content blocks, never of the tool's own data. */
 export function withoutNulls(result: unknown): unknown {

@@ -1,4 +1,4 @@
-import { isRecord } from "../declarations/schema.js";
+import { isRecord } from "../json.js";
 
 /**
  * Leaves out the optional fields that hold `null` or the empty string, which is how many models say "not set". It is

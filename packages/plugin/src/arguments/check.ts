@@ -1,13 +1,5 @@
-import {
-  choicesOf,
-  declaredTypes,
-  hasType,
-  isRecord,
-  own,
-  requiredOf,
-  typeOf,
-  type Schema,
-} from "../declarations/schema.js";
+import { isRecord } from "../json.js";
+import { choicesOf, declaredTypes, hasType, own, requiredOf, typeOf, type Schema } from "../declarations/schema.js";
 import { describeProblems, listValues, MAX_PROBLEMS, suggestion, type Problem } from "./message.js";
 import { SchemaWalk, type Path } from "./walk.js";
 

@@ -1,4 +1,5 @@
-import { isRecord, own } from "../declarations/schema.js";
+import { isRecord } from "../json.js";
+import { own } from "../declarations/schema.js";
 import { describeProblems, MAX_PROBLEMS, type Problem } from "./message.js";
 
 interface Issue {

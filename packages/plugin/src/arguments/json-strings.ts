@@ -1,4 +1,5 @@
-import { choicesOf, declaredTypes, isRecord, typeOf } from "../declarations/schema.js";
+import { isRecord } from "../json.js";
+import { choicesOf, declaredTypes, typeOf } from "../declarations/schema.js";
 import { SchemaWalk, type Path } from "./walk.js";
 
 const MAX_DEPTH = 32;

@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import { choicesOf, isRecord, own, propertiesOf, requiredOf, type Schema } from "../declarations/schema.js";
+import { isRecord } from "../json.js";
+import { choicesOf, own, propertiesOf, requiredOf, type Schema } from "../declarations/schema.js";
 import { clip, isIdentifier, smallJson } from "../declarations/text.js";
 import { SchemaWalk, type Path } from "./walk.js";
 

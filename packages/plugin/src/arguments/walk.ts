@@ -1,5 +1,6 @@
 import { draftOf, References } from "../declarations/references.js";
-import { allowedValues, isRecord, itemsOf, listOf, own, type Schema } from "../declarations/schema.js";
+import { isRecord } from "../json.js";
+import { allowedValues, itemsOf, listOf, own, type Schema } from "../declarations/schema.js";
 
 const MAX_DEPTH = 64;
 const MAX_STEPS = 100_000;

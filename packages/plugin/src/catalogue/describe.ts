@@ -1,6 +1,6 @@
 import type { JsonSchema, ToolEntry } from "codecall/host";
 import { declare, sampleInput, type DeclaredTool } from "../declarations/index.js";
-import { isObject, type JsonObject } from "../json.js";
+import { isRecord, type JsonObject } from "../json.js";
 import type { Access } from "../policy/access.js";
 import type { Namespaces } from "../policy/namespaces.js";
 import { appIdOf } from "../policy/rules.js";
@@ -90,7 +90,7 @@ export function describeEntry(
 
 /** Four digits anywhere after a `limit`, such as the year of a date, would stop the example as a bulk operation. */
 function limitLast(input: unknown): unknown {
-  if (!isObject(input)) return input;
+  if (!isRecord(input)) return input;
   const rankOf = ([key]: [string, unknown]): number => (/limit/i.test(key) ? 1 : 0);
   return Object.fromEntries(Object.entries(input).sort((a, b) => rankOf(a) - rankOf(b)));
 }

@@ -1,4 +1,5 @@
-import { allowedValues, declaredTypes, isRecord, listOf, type Schema } from "./schema.js";
+import { isRecord } from "../json.js";
+import { allowedValues, declaredTypes, listOf, type Schema } from "./schema.js";
 import { clip, commentText, smallJson } from "./text.js";
 
 const MAX_DESCRIPTION_CHARS = 8_000;

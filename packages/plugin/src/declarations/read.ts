@@ -1,10 +1,10 @@
 import { makeCompilable } from "./compilable.js";
 import { notesOf } from "./notes.js";
 import { referenceOf, References } from "./references.js";
+import { isRecord } from "../json.js";
 import {
   allowedValues,
   choicesOf,
-  isRecord,
   itemsOf,
   likelyTypes,
   listOf,

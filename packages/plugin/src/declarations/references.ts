@@ -1,4 +1,5 @@
-import { isRecord, own, type Schema } from "./schema.js";
+import { isRecord } from "../json.js";
+import { own, type Schema } from "./schema.js";
 
 /** Finds the targets of a document's references inside that document. Nothing is ever fetched. */
 export class References {

@@ -1,11 +1,11 @@
 import { References } from "./references.js";
 import { isWithinBounds, numberOr, sampleNumber, sampleString } from "./sample-scalars.js";
+import { isRecord } from "../json.js";
 import {
   allowedValues,
   choicesOf,
   declaredTypes,
   hasType,
-  isRecord,
   itemsOf,
   JSON_TYPES,
   likelyTypes,

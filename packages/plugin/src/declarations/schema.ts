@@ -1,12 +1,10 @@
+import { isRecord } from "../json.js";
+
 /** A JSON Schema object of any draft. Nothing about its keywords' values may be assumed. */
 export type Schema = Record<string, unknown>;
 
 export const JSON_TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"] as const;
 export type JsonType = (typeof JSON_TYPES)[number];
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Reads a key that came from outside, so that `__proto__` or `toString` finds nothing inherited. */
 export function own(holder: unknown, key: PropertyKey): unknown {

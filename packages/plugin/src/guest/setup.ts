@@ -2,7 +2,7 @@ import { GUARDS_SOURCE, type Dialect } from "#agentscript";
 import { createGuest, type GuestPart } from "./kit.js";
 import { consoleGlobal, logGlobals } from "./logging.js";
 import { parallelGlobal } from "./parallel.js";
-import { replayableGlobals, timerGlobals } from "./time.js";
+import { replayableGlobals, stampGlobals, timerGlobals } from "./time.js";
 import { toolGlobals } from "./tools.js";
 import { createSerializer } from "./values.js";
 
@@ -20,5 +20,8 @@ export function setupSource(dialect: Dialect, parts: readonly GuestPart[]): stri
 
 export function scriptSetup(dialect: Dialect): string {
   const common = [toolGlobals, parallelGlobal, logGlobals];
-  return setupSource(dialect, dialect === "javascript" ? [...common, consoleGlobal, timerGlobals] : common);
+  return setupSource(
+    dialect,
+    dialect === "javascript" ? [...common, consoleGlobal, timerGlobals, stampGlobals] : common,
+  );
 }

@@ -97,3 +97,13 @@ export function replayableGlobals(kit: Kit): void {
     Math.random = () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
   });
 }
+
+/** `performance.now` and `crypto.randomUUID`, built on `Date.now` and `Math.random` so that they replay too. */
+export function stampGlobals(kit: Kit): void {
+  let origin = 0;
+  const digit = (mark: string): string =>
+    (mark === "x" ? Math.floor(Math.random() * 16) : 8 + Math.floor(Math.random() * 4)).toString(16);
+  kit.onStart(() => (origin = Date.now()));
+  kit.define("performance", { now: () => Date.now() - origin });
+  kit.define("crypto", { randomUUID: () => "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, digit) });
+}

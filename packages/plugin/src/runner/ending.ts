@@ -3,7 +3,7 @@ import type { Outcome } from "#sandbox";
 import { Breach } from "../gate/breach.js";
 import type { ToolError } from "../gate/failure.js";
 import type { GuestEnding } from "../guest/kit.js";
-import { isObject, nestsDeeper, tryParse } from "../json.js";
+import { isRecord, nestsDeeper, tryParse } from "../json.js";
 import { messages } from "../messages.js";
 import type { Limits } from "../options/presets.js";
 import { redactError } from "../redact.js";
@@ -103,7 +103,7 @@ function readEnding(text: string, limits: Limits, failures: readonly FailedCall[
   if (text.startsWith('{"kind":"returned"') && exceedsBytes(text, limits.maxResultBytes + ENVELOPE_BYTES))
     return tooLarge(limits);
   const parsed = tryParse(text);
-  if (!isObject(parsed)) return undefined;
+  if (!isRecord(parsed)) return undefined;
   const ending = parsed as GuestEnding;
   switch (ending.kind) {
     case "returned":

@@ -34,7 +34,7 @@ export function envelopeOf(
   limits: Limits,
   diagnosis: Diagnosis | undefined,
 ): { result: Envelope; whole: boolean } {
-  const { ending, logs, calls, abandoned, observations } = report;
+  const { ending, logs, calls, abandoned, failed, observations } = report;
   const extras = {
     ...(logs.length > 0 && (ending.kind === "returned" || diagnosis) && { logs }),
     ...(limits.reportsApiCalls && { apiCalls: calls }),
@@ -66,7 +66,9 @@ export function envelopeOf(
     ...(diagnosis && hints.length > 0 && { hint: hints.join(" ") }),
     ...extras,
   };
-  return { result: { fields, blocks }, whole: fits && abandoned === 0 };
+  // As after `main().catch(console.error)`. The model will send it again, so its writes must be on record.
+  const gaveUp = value === undefined && failed > 0;
+  return { result: { fields, blocks }, whole: fits && abandoned === 0 && !gaveUp };
 }
 
 export function breachFields(breach: Breach, coded: boolean): Envelope["fields"] & { error: JsonObject } {

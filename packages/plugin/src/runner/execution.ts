@@ -10,7 +10,7 @@ import { Meter } from "../gate/meter.js";
 import { Sidecar } from "../gate/sidecar.js";
 import type { StartData } from "../guest/kit.js";
 import type { FailureReply } from "../guest/tools.js";
-import { isObject, tryParse } from "../json.js";
+import { isRecord, tryParse } from "../json.js";
 import type { Limits } from "../options/presets.js";
 import type { Access } from "../policy/access.js";
 import type { WaitingCall } from "../runs/approvals.js";
@@ -44,6 +44,8 @@ export interface Report {
   readonly calls: number;
   /** Calls that had not settled when the script ended. */
   readonly abandoned: number;
+  /** Calls whose failure the script was given. */
+  readonly failed: number;
   readonly observations: Observations;
 }
 
@@ -128,7 +130,14 @@ export class Execution implements JobHost {
     this.#gate.close();
     context.signal.removeEventListener("abort", cancel);
     if (ending === "parked") return { waiting: this.#gate.waiting };
-    return { ending, logs: this.#logs.lines, calls: this.#meter.calls, abandoned, observations: this.#observations };
+    return {
+      ending,
+      logs: this.#logs.lines,
+      calls: this.#meter.calls,
+      abandoned,
+      failed: this.#failures.length,
+      observations: this.#observations,
+    };
   }
 
   request(op: string, payload: string, reply: (text: string) => void): void {
@@ -176,7 +185,7 @@ export class Execution implements JobHost {
     const cut = request.indexOf("\n");
     const json = request.slice(cut + 1);
     const [spelling, input] = [tryParse(request.slice(0, cut)), tryParse(json)];
-    if (typeof spelling !== "string" || !isObject(input)) throw new Breach("SANDBOX_CRASHED", UNREADABLE);
+    if (typeof spelling !== "string" || !isRecord(input)) throw new Breach("SANDBOX_CRASHED", UNREADABLE);
     const name = clip(spelling, MAX_NAME_LENGTH);
     this.#line = line;
     const settling = this.#gate.call(name, input, json, { expand: this.#sidecar?.expand });

@@ -28,7 +28,7 @@ const BY_CODE: Readonly<Record<string, string>> = {
 };
 
 const NO_SUCH_GLOBAL = "A script has no network, files, modules or process. Reach those through tools.";
-const MISSING_GLOBAL = /\b(fetch|require|process|Buffer|window|document|XMLHttpRequest|crypto|Deno|__dirname)\b/;
+const MISSING_GLOBAL = /\b(fetch|require|process|Buffer|window|document|XMLHttpRequest|Deno|__dirname)\b/;
 
 export function diagnose({ ending, observations }: Report, access: Access, search: string): Diagnosis {
   switch (ending.kind) {

@@ -1,5 +1,5 @@
 import type { CallToolResult } from "codecall/host";
-import { isObject, replaceDeep, type JsonObject } from "../json.js";
+import { isRecord, replaceDeep, type JsonObject } from "../json.js";
 
 type Block = CallToolResult["content"][number];
 
@@ -15,7 +15,7 @@ export function extractMedia(value: unknown, maxTextChars: number): { value: unk
   const blocks: Block[] = [];
   let [mediaRoom, textRoom] = [MAX_MEDIA_CHARS, maxTextChars];
   const rest = replaceDeep(value, (item) => {
-    const found = isObject(item) ? readBlock(item) : undefined;
+    const found = isRecord(item) ? readBlock(item) : undefined;
     if (!found) return undefined;
     const { block, note, mediaChars } = found;
     const textChars = JSON.stringify(block).length - mediaChars;
@@ -39,7 +39,7 @@ function readBlock(item: JsonObject): { block: Block; note: JsonObject; mediaCha
     const block = { type, uri, name, ...(typeof mimeType === "string" && { mimeType }) } as const;
     return { block, note: item, mediaChars: 0 };
   }
-  if (type !== "resource" || !isObject(resource) || typeof resource.uri !== "string") return undefined;
+  if (type !== "resource" || !isRecord(resource) || typeof resource.uri !== "string") return undefined;
   const head = { uri: resource.uri, ...(typeof resource.mimeType === "string" && { mimeType: resource.mimeType }) };
   const { text, blob } = resource;
   if (typeof text === "string")

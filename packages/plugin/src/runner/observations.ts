@@ -1,5 +1,5 @@
 import type { ToolEntry } from "codecall/host";
-import { isObject, type JsonObject } from "../json.js";
+import { isRecord, type JsonObject } from "../json.js";
 import { clip } from "../text.js";
 
 const MAX_RESULTS = 3;
@@ -21,7 +21,7 @@ export class Observations {
   /** A tool drops the fields that it does not know, so a misspelt filter would give a wrong answer and no error. */
   input(name: string, { inputSchema }: ToolEntry, input: JsonObject): void {
     const { properties } = inputSchema;
-    if (this.notes.size >= MAX_NOTES || !isObject(properties) || OPEN_ENDED.some((key) => key in inputSchema)) return;
+    if (this.notes.size >= MAX_NOTES || !isRecord(properties) || OPEN_ENDED.some((key) => key in inputSchema)) return;
     const stray = Object.keys(input).find((field) => !Object.hasOwn(properties, field));
     if (stray === undefined) return;
     const fields = clip(Object.keys(properties).join(", ") || "none", 300);

@@ -82,6 +82,7 @@ async function attempt(session: Session, script: Unchecked): ReturnType<Executio
     logs: [],
     calls: 0,
     abandoned: 0,
+    failed: 0,
     observations: new Observations(),
   });
   if (request.script.length > limits.maxScriptLength) {

@@ -3,7 +3,7 @@
 import { SpanStatusCode, context, isSpanContextValid, trace } from "@opentelemetry/api";
 import type { Attributes, Context, Histogram, Span } from "@opentelemetry/api";
 import { McpError, type ToolEntry } from "codecall/host";
-import { isObject } from "../json.js";
+import { isRecord } from "../json.js";
 import { SCOPE_NAME } from "./instruments.js";
 
 export type Outcome = "ok" | "paused" | { readonly error: string };
@@ -65,8 +65,8 @@ export function outcomeOfError(error: unknown): Outcome {
 }
 
 export function outcomeOfResult(result: unknown): Outcome {
-  if (!isObject(result)) return "ok";
-  return result.isError === true ? failure(isObject(result._meta) && result._meta.code) : "ok";
+  if (!isRecord(result)) return "ok";
+  return result.isError === true ? failure(isRecord(result._meta) && result._meta.code) : "ok";
 }
 
 function failure(code: unknown): Outcome {

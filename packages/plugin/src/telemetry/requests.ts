@@ -1,6 +1,6 @@
 import { context as traceContext } from "@opentelemetry/api";
 import type { FlowCtxOf, ToolContext, ToolEntry } from "codecall/host";
-import { isObject } from "../json.js";
+import { isRecord } from "../json.js";
 import type { Ending } from "../runner/ending.js";
 import { instruments } from "./instruments.js";
 import { Operation, outcomeOfError, outcomeOfResult, type Outcome } from "./operation.js";
@@ -38,7 +38,7 @@ export function executeInRequest(state: CallState, execute: () => Promise<void>)
 export function endRequest(state: CallState): void {
   const request = requests.get(state);
   const { error, rawOutput } = state;
-  const asks = isObject(rawOutput) && rawOutput.resultType === "input_required";
+  const asks = isRecord(rawOutput) && rawOutput.resultType === "input_required";
   request?.operation.end(
     error ? outcomeOfError(error) : (request.outcome ?? (asks ? "paused" : outcomeOfResult(rawOutput))),
   );
