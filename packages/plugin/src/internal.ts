@@ -9,6 +9,7 @@ export type { Settled } from "./gate/gate.js";
 export type { GuestPart, Kit } from "./guest/kit.js";
 export { consoleGlobal } from "./guest/logging.js";
 export { setupSource } from "./guest/setup.js";
+export { replayableGlobals } from "./guest/time.js";
 export { isRecord } from "./json.js";
 export { CODE_EXECUTION, type Limits } from "./options/presets.js";
 export type { Access } from "./policy/access.js";

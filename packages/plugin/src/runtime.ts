@@ -51,7 +51,7 @@ export class Runtime {
 
   async start(): Promise<void> {
     const { sandbox, limits, embedding } = this.settings;
-    const expected = { setup: scriptSetup(limits.dialect), memoryMb: limits.memoryMb };
+    const expected = { setup: scriptSetup(this.settings), memoryMb: limits.memoryMb };
     this.#sandbox = await createSandbox({ ...sandbox, expected });
     this.#stopObserving = observeSandbox(this.#sandbox);
     const { engine, engineReason } = this.#sandbox;

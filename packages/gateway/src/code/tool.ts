@@ -1,4 +1,13 @@
-import { CODE_EXECUTION, META_TOOL, Runtime, consoleGlobal, listedName, runScript, setupSource } from "#plugin";
+import {
+  CODE_EXECUTION,
+  META_TOOL,
+  Runtime,
+  consoleGlobal,
+  listedName,
+  replayableGlobals,
+  runScript,
+  setupSource,
+} from "#plugin";
 import type { Face, Limits, RunRequest } from "#plugin";
 import { PublicMcpError, tool, z, type ToolContext, type ToolDeclaration } from "codecall/host";
 import type { Activity } from "../activity.js";
@@ -24,7 +33,7 @@ interface RunOptions extends CallRules {
   readonly storedScript: string | undefined;
 }
 
-const SETUP = setupSource("javascript", [consoleGlobal, codeExecutionGlobals]);
+const SETUP = setupSource("javascript", [replayableGlobals, consoleGlobal, codeExecutionGlobals]);
 /** The operator's `vm` options that bind this tool too. The rest are about the other tool's dialect or result. */
 const SHARED_LIMITS = [
   "memoryMb",

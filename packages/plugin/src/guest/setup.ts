@@ -1,4 +1,5 @@
 import { GUARDS_SOURCE, type Dialect } from "#agentscript";
+import type { Settings } from "../options/settings.js";
 import { createGuest, type GuestPart } from "./kit.js";
 import { consoleGlobal, logGlobals } from "./logging.js";
 import { parallelGlobal } from "./parallel.js";
@@ -6,7 +7,7 @@ import { replayableGlobals, stampGlobals, timerGlobals } from "./time.js";
 import { toolGlobals } from "./tools.js";
 import { createSerializer } from "./values.js";
 
-/** The source of the sandbox's setup function for a realm with these globals. */
+/** The source of the sandbox's setup function for a realm with these globals. A run needs `replayableGlobals`. */
 export function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {
   const guards = `(kit) => {
     for (const [name, value] of Object.entries((${GUARDS_SOURCE})("${dialect}", kit.stop, kit.trace))) kit.define(name, value);
@@ -14,14 +15,16 @@ export function setupSource(dialect: Dialect, parts: readonly GuestPart[]): stri
   // A bundler that keeps names wraps the functions that it has compiled in `__name`.
   return `(bridge) => {
     const __name = (value) => value;
-    return (${createGuest})(bridge, (${createSerializer})(), [${[replayableGlobals, ...parts, guards].join(",\n")}]);
+    return (${createGuest})(bridge, (${createSerializer})(), [${[...parts, guards].join(",\n")}]);
   }`;
 }
 
-export function scriptSetup(dialect: Dialect): string {
-  const common = [toolGlobals, parallelGlobal, logGlobals];
-  return setupSource(
-    dialect,
-    dialect === "javascript" ? [...common, consoleGlobal, timerGlobals, stampGlobals] : common,
-  );
+export function scriptSetup({ limits: { dialect }, runs, approvals }: Settings): string {
+  return setupSource(dialect, [
+    ...(runs.enabled || approvals ? [replayableGlobals] : []),
+    toolGlobals,
+    parallelGlobal,
+    logGlobals,
+    ...(dialect === "javascript" ? [consoleGlobal, timerGlobals, stampGlobals] : []),
+  ]);
 }

@@ -39,12 +39,16 @@ export function timerGlobals(kit: Kit): void {
   for (const name of ["clearTimeout", "clearInterval", "clearImmediate"]) kit.define(name, clear);
 }
 
-/** A clock that moves only when a reply arrives, and seeded random numbers. */
+/**
+ * For a script that may be replayed: a clock that moves only when a reply arrives, and seeded random numbers. It is
+ * put in place as the realm is prepared, so that the script does not wait for it.
+ */
 export function replayableGlobals(kit: Kit): void {
   const RealDate = Date;
   const { construct } = Reflect;
-  const ProxyClass = Proxy;
   const realNow = Date.now;
+  let replays = false;
+  let [seen, reads] = [0, 0];
 
   const wait = (ms: number): void => {
     if (!kit.data.unblocked) return void kit.askSync("sleep", `0\n${ms}`);
@@ -52,41 +56,42 @@ export function replayableGlobals(kit: Kit): void {
     kit.now += ms;
   };
 
+  const now = (): number => {
+    if (!replays) return realNow();
+    reads = seen === kit.now ? reads + 1 : 0;
+    seen = kit.now;
+    // A script that spins until the clock moves would never end, so it is given a short wait.
+    if (reads >= 20_000) wait(5);
+    return kit.now;
+  };
+  const clocked = new Proxy(RealDate, {
+    apply: () => new RealDate(now()).toString(),
+    construct: (target, args, newTarget) => construct(target, args.length > 0 ? args : [now()], newTarget),
+  });
+  RealDate.now = now;
+  RealDate.prototype.constructor = clocked;
+  kit.define("Date", clocked);
+
+  // Given no date, these two read the engine's own clock.
+  if (typeof Intl === "object") {
+    const formats = Intl.DateTimeFormat.prototype;
+    const { formatToParts } = formats;
+    const formatOf = Object.getOwnPropertyDescriptor(formats, "format")?.get;
+    formats.formatToParts = function (date = now()) {
+      return formatToParts.call(this, date);
+    };
+    Object.defineProperty(formats, "format", {
+      get() {
+        const format = formatOf?.call(this);
+        return (date: unknown = now()) => format(date);
+      },
+    });
+  }
+
   kit.onStart(() => {
     if (!kit.data.replay) return;
+    replays = true;
     kit.now = kit.data.replay.now;
-    let [seen, reads] = [kit.now, 0];
-    const now = (): number => {
-      reads = seen === kit.now ? reads + 1 : 0;
-      seen = kit.now;
-      // A script that spins until the clock moves would never end, so it is given a short wait.
-      if (reads >= 20_000) wait(5);
-      return kit.now;
-    };
-    const clocked = new ProxyClass(RealDate, {
-      apply: () => new RealDate(now()).toString(),
-      construct: (target, args, newTarget) => construct(target, args.length > 0 ? args : [now()], newTarget),
-    });
-    RealDate.now = now;
-    RealDate.prototype.constructor = clocked;
-    kit.define("Date", clocked);
-
-    // Given no date, these two read the engine's own clock.
-    if (typeof Intl === "object") {
-      const formats = Intl.DateTimeFormat.prototype;
-      const { formatToParts } = formats;
-      const formatOf = Object.getOwnPropertyDescriptor(formats, "format")?.get;
-      formats.formatToParts = function (date = now()) {
-        return formatToParts.call(this, date);
-      };
-      Object.defineProperty(formats, "format", {
-        get() {
-          const format = formatOf?.call(this);
-          return (date: unknown = now()) => format(date);
-        },
-      });
-    }
-
     // The sfc32 generator.
     let [a = 0, b = 0, c = 0, d = 0] = kit.data.replay.seed;
     const next = (): number => {

@@ -64,10 +64,12 @@ export function toolGlobals(kit: Kit): void {
     return thrown;
   };
 
+  const callingLine = (): string => /\bscript:(\d+)/.exec(new ErrorClass().stack ?? "")?.[1] ?? "";
+
   const callTool = (name: unknown, input?: unknown, options?: CallOptions): Promise<unknown> =>
     new PromiseClass((resolve, reject) => {
       if (typeof name !== "string") throw new TypeErrorClass("callTool() requires the tool's name as a string");
-      const line = kit.data.tracksLines ? (/\bscript:(\d+)/.exec(new ErrorClass().stack ?? "")?.[1] ?? 0) : 0;
+      const line = kit.data.tracksLines ? callingLine() : "";
       const wraps = options?.throwOnError === false;
       kit.ask(options?.raw ? "call-raw" : "call", `${line}\n${stringify(name)}\n${encode(input)}`, (reply) => {
         if (reply[0] === "!") {

@@ -23,7 +23,7 @@ const PAUSED = "The client will ask the user no more in this request. Send `resu
 export function executeTool(settings: Settings): ToolDeclaration {
   const face: Face = {
     name: "execute",
-    setup: scriptSetup(settings.limits.dialect),
+    setup: scriptSetup(settings),
     hasToolGlobals: true,
     consoleGoesTo: "result",
     keepsRuns: settings.runs.enabled,
