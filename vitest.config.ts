@@ -2,9 +2,6 @@ import { defineConfig } from "vitest/config";
 
 const integration = "**/*.integration.test.ts";
 
-// Each test file starts a process that loads the same libraries. From Node 22 on, this spares compiling them again.
-process.env.NODE_COMPILE_CACHE ??= `${import.meta.dirname}/.cache/compiled`;
-
 export default defineConfig({
   oxc: { decorator: { legacy: true } },
   test: {
@@ -16,7 +13,15 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["{packages,examples}/*/test/**/*.test.ts"], exclude: [integration] },
+        test: {
+          name: "unit",
+          include: ["{packages,examples}/*/test/**/*.test.ts"],
+          exclude: [integration],
+          // Loading the libraries anew for each file would add half to the run.
+          isolate: false,
+          setupFiles: ["packages/host/test/restore-globals.ts"],
+          globalSetup: ["packages/sandbox/test/skip-notice.ts"],
+        },
       },
       {
         extends: true,
