@@ -26,6 +26,8 @@ export const messages = {
   tooFast: (max: number): string => `Operation rate limit exceeded (${max} operations/second)`,
   requestTooLarge: (max: number): string => `Tool request exceeds maximum size (${max} bytes)`,
   responseTooLarge: (max: number): string => `Tool response exceeds maximum size (${max} bytes)`,
+  tooMuchWaiting: (max: number): string =>
+    `Waiting tool requests exceed maximum size (${max} characters together). Await some before you start more.`,
   requestTooDeep: (max: number): string => `Tool request exceeds maximum depth (${max} levels)`,
   responseTooDeep: (max: number): string => `Tool response exceeds maximum depth (${max} levels)`,
   suspicious: (description: string, id: string): string => `Suspicious pattern detected: ${description} [${id}]`,

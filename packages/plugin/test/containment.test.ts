@@ -6,12 +6,17 @@ import { expect, test } from "vitest";
 import { onBothEngines, shared, start } from "./harness.js";
 import { gate } from "./runs-tools.js";
 
-const seen = { inputs: [], onHang: () => {} };
+const PAGE = "x".repeat(2 ** 20);
+const seen = { pages: 0, inputs: [], onHang: () => {} };
 const tools = [
   tool({ name: "echo", inputSchema: {}, rawInputSchema: { type: "object" } })((input) => {
     seen.inputs.push(input);
     return { content: [], structuredContent: input };
   }),
+  tool({ name: "page", inputSchema: {}, annotations: { readOnlyHint: true } })(() => ({
+    content: [{ type: "text", text: PAGE }],
+    _meta: { n: ++seen.pages },
+  })),
   tool({ name: "secret", inputSchema: {}, codecall: { enabledInCodeCall: false } })(() => seen.inputs.push("secret")),
   tool({ name: "nest", inputSchema: { script: z.string() } })((input, context) =>
     context.callTool("codecall:execute", input),
@@ -132,4 +137,27 @@ test("a script that is cancelled while it is being checked is cancelled, not ref
   controller.abort();
   expect((await running).error.code).toBe("CANCELLED");
   expect(events.map(({ type }) => type)).not.toContain("codecall:security:ast-blocked");
+});
+
+onBothEngines("what the server holds for a script", (engine) => {
+  const setup = { engine, tools, vm: { preset: "full", maxParallel: 2 } };
+  const desk = shared(setup);
+
+  test("stops growing while the script does not read its results", async () => {
+    const { execute } = await start({ ...setup, vm: { ...setup.vm, timeoutMs: 700 } });
+    seen.pages = 0;
+    expect((await execute(`for (let i = 0; i < 500; i++) callTool("page"); for (;;);`)).status).toBe("timeout");
+    expect(seen.pages).toBeLessThan(22);
+  });
+
+  test("lets a script that does read them fetch any amount", async () => {
+    const script = `const lengths = await Promise.all(Array.from({ length: 40 }, () => callTool("page").then((text) => text.length)));
+      return lengths.filter((length) => length === 2 ** 20).length`;
+    expect((await (await desk()).execute(script)).result).toBe(40);
+  });
+
+  test("has a limit for the inputs of calls that wait", async () => {
+    const script = `const text = "x".repeat(4e6); for (let i = 0; i < 12; i++) callTool("hang", { text }); return "queued"`;
+    expect((await (await desk()).execute(script)).error.message).toContain("Waiting tool requests exceed maximum size");
+  });
 });

@@ -36,6 +36,8 @@ export interface GateOptions {
   readonly onProgress: DispatchOptions["onProgress"];
   /** Set when a tool's question can be put to the client. The call then stays due, and keeps its approval. */
   readonly questions?: { readonly answers: Answers; onAsked(question: InputRequiredError["request"]): void };
+  /** Gives a promise when no more results should be fetched until it resolves. */
+  room?(): Promise<void> | undefined;
   /** Whoever made the calls must end now. */
   onBreach(breach: Breach): void;
   /** No call is under way, and some wait for approval. */
@@ -153,10 +155,17 @@ export class Gate {
     meter?.checkPatterns(tool.name, input, json, recorded && entry ? entry.at : Date.now());
     if (recorded) return this.#follow(call, this.#replay(call, recorded));
 
+    meter?.countWaitingInput(json.length);
     const allowed = !run || entry?.approval === "granted" || run.head.allowedTools.includes(name);
     const toApprove = allowed ? undefined : callToApprove(settings.approvals, tool, json);
     if (!toApprove || !entry) {
-      const inSlot = (): Promise<Settled | undefined> => this.#slots(() => this.#send(call));
+      const inSlot = (): Promise<Settled | undefined> =>
+        this.#slots(async () => {
+          const room = this.options.room?.();
+          if (room) await room;
+          meter?.countWaitingInput(-json.length);
+          return this.#send(call);
+        });
       return this.#follow(call, queue ? queue(inSlot) : inSlot());
     }
     if (canAsk(this.session)) {
@@ -165,6 +174,7 @@ export class Gate {
       if (this.#underWay.size === 0) this.options.onQuiet?.();
       return never();
     }
+    meter?.countWaitingInput(-json.length);
     this.session.trail("APPROVAL_UNAVAILABLE", { run: run?.key, callCount: 1, toolNames: [name] });
     run?.journal.update(entry, { failure: { code: "APPROVAL_UNAVAILABLE" } });
     return Promise.resolve({ ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });

@@ -8,6 +8,7 @@ import { PatternWatch } from "./patterns.js";
 
 /** Under any preset, since the server walks an input recursively. */
 const MAX_INPUT_DEPTH = 256;
+const MAX_WAITING_CHARS = 32 * 1024 * 1024;
 /** In the `javascript` dialect, where `console` counts too and `maxSteps` may be small or unlimited. */
 const OPERATIONS_RANGE = [10_000, 100_000] as const;
 
@@ -16,6 +17,7 @@ export class Meter {
   /** Calls attempted, the one that passed a limit included. */
   calls = 0;
   #operations = 0;
+  #waitingChars = 0;
   readonly #recent: number[] = [];
   readonly #patterns: PatternWatch;
   readonly #maxOperations: number;
@@ -39,6 +41,12 @@ export class Meter {
     if (exceedsBytes(json, maxCallInputBytes))
       throw new Breach("CALL_INPUT", messages.requestTooLarge(maxCallInputBytes));
     if (nestsDeeper(input, depth)) throw new Breach("CALL_INPUT", messages.requestTooDeep(depth));
+  }
+
+  /** Calls that wait for a slot or an approval keep their input in the server's memory. Negative when one stops waiting. */
+  countWaitingInput(chars: number): void {
+    const max = Math.max(MAX_WAITING_CHARS, 2 * this.limits.maxCallInputBytes);
+    if ((this.#waitingChars += chars) > max && chars > 0) throw new Breach("CALL_INPUT", messages.tooMuchWaiting(max));
   }
 
   checkResult(json: string): void {

@@ -67,8 +67,14 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   let traced: { value: unknown; stack: unknown } | undefined;
   const text = (value: unknown, length: number): string => stringify(`${value as string}`.slice(0, length));
 
+  let unreported = 0;
   const timed = (reply: string): string => {
     const end = reply.indexOf("\n");
+    // The server holds back further calls while too many results are unread.
+    if ((unreported += reply.length - end - 1) >= 2 ** 20) {
+      bridge.notice("read", `${unreported}`);
+      unreported = 0;
+    }
     const at = +reply.slice(0, end);
     // A realm that waits by itself may be ahead of a reply that was already on its way.
     if (at > kit.now) kit.now = at;

@@ -17,6 +17,7 @@ import type { WaitingCall } from "../runs/approvals.js";
 import type { Session } from "../runs/conduct.js";
 import type { Run, RunRequest } from "../runs/run.js";
 import { clip } from "../text.js";
+import { Backlog } from "./backlog.js";
 import { ENVELOPE_BYTES, cancelled, endingOf, type Ending, type FailedCall } from "./ending.js";
 import type { Face } from "./face.js";
 import { ScriptLogs } from "./logs.js";
@@ -62,6 +63,7 @@ export class Execution implements JobHost {
   readonly #logs: ScriptLogs;
   readonly #sidecar: Sidecar | undefined;
   readonly #operations: Record<string, (payload: string) => Promise<string>>;
+  readonly #backlog = new Backlog();
   readonly #timers = new ScriptTimers();
   readonly #failures: FailedCall[] = [];
   readonly #observations = new Observations();
@@ -81,10 +83,11 @@ export class Execution implements JobHost {
       run,
       meter: this.#meter,
       onProgress,
+      room: this.#backlog.room,
       onBreach: (breach) => this.#stop(breach),
       onQuiet: () => this.#replies.review(),
     });
-    this.#replies = new Replies(run, this.#gate, () => this.#interrupt("parked"));
+    this.#replies = new Replies(run, this.#gate, this.#backlog, () => this.#interrupt("parked"));
     this.#logs = new ScriptLogs(logger, face.consoleGoesTo);
     this.#sidecar = settings.sidecar.enabled && face.hasToolGlobals ? new Sidecar(settings.sidecar) : undefined;
     this.#operations = face.operations?.(script.request, this.#gate) ?? {};
@@ -170,6 +173,7 @@ export class Execution implements JobHost {
 
   notice(op: string, payload: string): void {
     this.#guard(() => {
+      if (op === "read") return this.#backlog.read(Number(payload) || 0);
       if (op === "wake") return this.#timers.wake(payload);
       this.#count();
       if (op !== "described") this.#logs.add(op, payload);

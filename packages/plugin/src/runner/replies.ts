@@ -1,6 +1,7 @@
 import type { Run } from "../runs/run.js";
 import { Timeline } from "../runs/timeline.js";
 import type { Gate } from "../gate/gate.js";
+import type { Backlog } from "./backlog.js";
 
 /** Decides when a script gets each reply, and notices when it can go no further without an approval. */
 export class Replies {
@@ -11,6 +12,7 @@ export class Replies {
   constructor(
     run: Run | undefined,
     private readonly gate: Pick<Gate, "underWay" | "waiting">,
+    private readonly backlog: Backlog,
     private readonly onParked: () => void,
   ) {
     this.#timeline = run && new Timeline(run.journal, run.head.startedAt);
@@ -28,6 +30,7 @@ export class Replies {
   ): Promise<void> {
     const turn = this.#timeline?.open(request);
     const text = await work(turn?.recorded ?? false);
+    this.backlog.add(text.length);
     if (turn) turn.ready((now) => this.atOnce(reply, `${now}\n${text}`));
     else this.atOnce(reply, `0\n${text}`);
     this.review();
