@@ -1,4 +1,4 @@
-import type { Issue } from "#agentscript";
+import type { Verdict } from "#agentscript";
 import type { Outcome } from "#sandbox";
 import { Breach } from "../gate/breach.js";
 import type { ToolError } from "../gate/failure.js";
@@ -12,14 +12,7 @@ import { exceedsBytes } from "../text.js";
 /** How a script ended, before a meta-tool puts it in its own words. Lines are the script's own. */
 export type Ending =
   | { readonly kind: "returned"; readonly value: unknown }
-  | {
-      readonly kind: "syntax";
-      readonly message: string;
-      readonly reason: string;
-      readonly line: number;
-      readonly column: number;
-    }
-  | { readonly kind: "refused"; readonly message: string; readonly issues: readonly Issue[] }
+  | Exclude<Verdict, { kind: "ok" }>
   | { readonly kind: "tool"; readonly error: ToolError; readonly line?: number }
   | { readonly kind: "threw"; readonly name?: string; readonly message: string; readonly frames: readonly Frame[] }
   | { readonly kind: "unserializable"; readonly message: string; readonly nonFinite?: string }

@@ -1,6 +1,6 @@
 // What a call through the flow costs, and how long a large server takes to start. Run it after `npm run build`.
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
-import { FrontMcpInstance, tool, z } from "codecall/host";
+import { FrontMcpInstance, tool, z } from "../../dist/host/src/index.js";
 
 const TOOLS = 100_000;
 const CALLS = 10_000;
