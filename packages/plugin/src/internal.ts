@@ -3,10 +3,10 @@
 export { declaredTool } from "./catalogue/describe.js";
 export { declareAll, signature } from "./declarations/index.js";
 export { checkArguments } from "./arguments/index.js";
-export { Breach } from "./gate/breach.js";
+export { Breach, unreadableRequest } from "./gate/breach.js";
 export { toolErrorOf } from "./gate/failure.js";
 export type { Settled } from "./gate/gate.js";
-export type { GuestPart, Kit } from "./guest/kit.js";
+export type { Kit } from "./guest/kit.js";
 export { consoleGlobal } from "./guest/logging.js";
 export { setupSource } from "./guest/setup.js";
 export { replayableGlobals } from "./guest/time.js";

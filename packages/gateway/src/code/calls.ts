@@ -1,5 +1,5 @@
 // The server's side of call_tool and call_tools. It adds the request's own two limits, and leaves the rest to the gate.
-import { isRecord, Breach, toolErrorOf, type Face, type Limits, type Settled } from "#plugin";
+import { isRecord, Breach, toolErrorOf, unreadableRequest, type Face, type Limits, type Settled } from "#plugin";
 import { z, type ToolContext } from "codecall/host";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Activity } from "../activity.js";
@@ -52,7 +52,7 @@ export class ScriptCalls {
   /** Gives the JSON of a slot for each call. A refusal ends the script if the call came alone. */
   async answer(payload: string, alone: boolean): Promise<string> {
     const batch = batchSchema.safeParse(JSON.parse(payload)).data;
-    if (!batch) throw new Breach("SANDBOX_CRASHED", "The sandbox sent an unreadable request.");
+    if (!batch) throw unreadableRequest();
     const refusals = batch.calls.map((call) => this.#refusalOf(call));
     if (alone && refusals[0]) throw new Breach(refusals[0].code, refusals[0].message);
 

@@ -11,13 +11,6 @@ export function codeExecutionGlobals(kit: Kit): void {
   const { defineProperty, keys } = Object;
   const { isArray } = Array;
   const mcpFields = ["content", "structuredContent", "isError", "_meta"];
-  const argumentLimits = {
-    rules: "converted",
-    maxDepth: 200,
-    maxProperties: null,
-    maxChars: 2 ** 28,
-    refusesCycles: true,
-  } as const;
 
   const isObject = (value: unknown): value is Fields => typeof value === "object" && value !== null && !isArray(value);
   const invalid = (message: string): Slot => ({ ok: false, error: { code: "INVALID_ARGS", message } });
@@ -27,7 +20,7 @@ export function codeExecutionGlobals(kit: Kit): void {
     if (typeof server !== "string" || server === "") return { problem: "server must be a non-empty string" };
     if (typeof tool !== "string" || tool === "") return { problem: "tool must be a non-empty string" };
     const { json, problem, path } = isObject(args)
-      ? kit.serialize(args, argumentLimits)
+      ? kit.serializeInput(args, "converted")
       : { json: "", problem: "", path: "" };
     if (problem) return { problem: `args must be JSON-serializable: found ${problem} at args${path}` };
     if (json?.[0] !== "{") return { problem: "args must be an object" };

@@ -12,6 +12,10 @@ export class Breach extends Error {
   }
 }
 
+export function unreadableRequest(): Breach {
+  return new Breach("SANDBOX_CRASHED", "The sandbox sent an unreadable request.");
+}
+
 /** What was thrown while a script's request was handled. Anything unforeseen is for the operator's log alone. */
 export function toBreach(error: unknown, logger: Logger): Breach {
   if (error instanceof Breach) return error;

@@ -2,7 +2,7 @@
 // parameters and the language's built-ins, and nothing else: imports here are for types only.
 // The server trusts none of it. A script that tampers with built-ins can spoil its own result, and no more.
 import type { Bridge, Guest } from "#sandbox";
-import type { Serialize, ValueLimits } from "./values.js";
+import type { Serialize, ValueLimits, ValueRules } from "./values.js";
 
 /** What the server tells the realm about one script. */
 export interface StartData {
@@ -34,6 +34,8 @@ export type GuestEnding =
 export interface Kit {
   readonly bridge: Bridge;
   readonly serialize: Serialize;
+  /** For a tool's arguments, whose size and depth the server judges. */
+  serializeInput(input: unknown, rules: ValueRules): ReturnType<Serialize>;
   /** Set just before the script starts. */
   data: StartData;
   /** When the last reply was given. */
@@ -100,6 +102,8 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   const kit: Kit = {
     bridge,
     serialize,
+    serializeInput: (input, rules) =>
+      serialize(input, { rules, maxDepth: 200, maxProperties: null, maxChars: 2 ** 28, refusesCycles: true }),
     data: undefined as never,
     now: 0,
     failures,

@@ -1,3 +1,4 @@
+import type { ToolError } from "../gate/failure.js";
 import type { Kit } from "./kit.js";
 
 interface CallOptions {
@@ -8,12 +9,7 @@ interface CallOptions {
 /** What follows `!` in the reply to a failed call. */
 export interface FailureReply {
   readonly failure: number;
-  readonly error: {
-    readonly message: string;
-    readonly toolName: string;
-    readonly code: string;
-    readonly details?: object;
-  };
+  readonly error: ToolError;
 }
 
 /** `callTool`, `getTool` and the namespaces. */
@@ -35,16 +31,7 @@ export function toolGlobals(kit: Kit): void {
     if (typeof input !== "object" || input === null) throw new TypeErrorClass(notObject);
     let encoded: ReturnType<Kit["serialize"]>;
     try {
-      encoded =
-        values.rules === "sanitized"
-          ? { json: stringify(input) }
-          : kit.serialize(input, {
-              ...values,
-              maxDepth: 200,
-              maxProperties: null,
-              maxChars: 2 ** 28,
-              refusesCycles: true,
-            });
+      encoded = values.rules === "sanitized" ? { json: stringify(input) } : kit.serializeInput(input, values.rules);
     } catch {
       throw new TypeErrorClass("Tool arguments must be JSON-serializable");
     }

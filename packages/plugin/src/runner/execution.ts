@@ -3,7 +3,7 @@
 import type { Program } from "#agentscript";
 import type { JobHost } from "#sandbox";
 import { definitionsOf, schemasOf } from "../catalogue/describe.js";
-import { Breach, toBreach } from "../gate/breach.js";
+import { toBreach, unreadableRequest } from "../gate/breach.js";
 import { toolErrorOf } from "../gate/failure.js";
 import { Gate } from "../gate/gate.js";
 import { Meter } from "../gate/meter.js";
@@ -53,7 +53,6 @@ export interface Report {
 /** A write that is cut off is unknown, and blocks a resume. When the script or its child failed, a short wait spares that. */
 const DRAIN_MS = 2000;
 const MAX_NAME_LENGTH = 1000;
-const UNREADABLE = "The sandbox sent an unreadable request.";
 
 export class Execution implements JobHost {
   readonly #controller = new AbortController();
@@ -156,7 +155,7 @@ export class Execution implements JobHost {
           recorded ? "" : this.#timers.sleep(head, Number(rest) || 0).then(() => ""),
         );
       } else if (!this.script.face.hasToolGlobals) {
-        throw new Breach("SANDBOX_CRASHED", UNREADABLE);
+        throw unreadableRequest();
       } else if (op === "call" || op === "call-raw") {
         const calling = this.#call(Number(head) || undefined, rest, op === "call-raw");
         answer(rest, () => calling);
@@ -166,7 +165,7 @@ export class Execution implements JobHost {
         const tool = access.find(payload);
         this.#replies.atOnce(reply, tool ? JSON.stringify(schemasOf(tool, access)) : "");
       } else {
-        throw new Breach("SANDBOX_CRASHED", UNREADABLE);
+        throw unreadableRequest();
       }
     });
   }
@@ -189,7 +188,7 @@ export class Execution implements JobHost {
     const cut = request.indexOf("\n");
     const json = request.slice(cut + 1);
     const [spelling, input] = [tryParse(request.slice(0, cut)), tryParse(json)];
-    if (typeof spelling !== "string" || !isRecord(input)) throw new Breach("SANDBOX_CRASHED", UNREADABLE);
+    if (typeof spelling !== "string" || !isRecord(input)) throw unreadableRequest();
     const name = clip(spelling, MAX_NAME_LENGTH);
     this.#line = line;
     const settling = this.#gate.call(name, input, json, { expand: this.#sidecar?.expand });

@@ -6,16 +6,16 @@ import type { Limits } from "../options/presets.js";
 import type { Access } from "../policy/access.js";
 import { Namespaces } from "../policy/namespaces.js";
 import { conduct, type Attempt, type Conclusion, type Session } from "../runs/conduct.js";
-import type { Run, RunRequest } from "../runs/run.js";
+import type { RunRequest } from "../runs/run.js";
 import { Runtime } from "../runtime.js";
 import { noteScript } from "../telemetry/requests.js";
 import { digest, messageOf } from "../text.js";
 import { checkNames } from "./check-first.js";
 import { cancelled, stopped, type Ending } from "./ending.js";
-import { Execution, type Report } from "./execution.js";
+import { Execution, type Report, type Script } from "./execution.js";
 import type { Face } from "./face.js";
 import { Observations } from "./observations.js";
-import { withProgress, type ProgressRelay } from "./progress.js";
+import { withProgress } from "./progress.js";
 
 export interface ScriptTask<Result> {
   readonly face: Face;
@@ -66,14 +66,7 @@ export async function runScript<Result>(context: ToolContext, task: ScriptTask<R
   }
 }
 
-interface Unchecked {
-  readonly face: Face;
-  readonly request: RunRequest;
-  readonly limits: Limits;
-  readonly access: Access;
-  readonly run: Run | undefined;
-  readonly onProgress: ProgressRelay;
-}
+type Unchecked = Omit<Script, "program" | "namespaces">;
 
 async function attempt(session: Session, script: Unchecked): ReturnType<Execution["run"]> {
   const { face, request, limits, access } = script;

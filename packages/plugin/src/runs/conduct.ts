@@ -44,9 +44,14 @@ export type Conclusion<End> =
   | { readonly kind: "paused"; readonly receipt: Receipt }
   | { readonly kind: "refused"; readonly error: RunError; readonly receipt?: Receipt };
 
-/** Whether a question can reach anyone. A tool that calls a meta-tool cannot relay one. */
+/** Whether the client can be asked. A tool that calls a meta-tool cannot relay a question. */
+export function canAskClient(context: ToolContext): boolean {
+  return context.canElicit && context.parents.length === 0;
+}
+
+/** Whether an approval can be had from anyone. */
 export function canAsk({ runtime, context }: Session): boolean {
-  return runtime.settings.approvals?.ask !== undefined || (context.canElicit && context.parents.length === 0);
+  return runtime.settings.approvals?.ask !== undefined || canAskClient(context);
 }
 
 export async function conduct<End>(session: Session, task: Task<End>): Promise<Conclusion<End>> {

@@ -9,7 +9,7 @@ import type { Access } from "../policy/access.js";
 import { listedName, metaToolIdentity } from "../policy/meta-tools.js";
 import { filteredBy } from "../policy/rules.js";
 import { withProgress, type ProgressRelay } from "../runner/progress.js";
-import { conduct, type Attempt, type Session } from "../runs/conduct.js";
+import { canAskClient, conduct, type Attempt, type Session } from "../runs/conduct.js";
 import type { Run, RunRequest } from "../runs/run.js";
 import { Runtime } from "../runtime.js";
 import { readRound, relayQuestion, type Question } from "./relayed-question.js";
@@ -66,7 +66,7 @@ async function invoke(
       end(errorResult(new PublicMcpError(message, code)));
     const cancel = (): void => fail({ message: `The call to "${name}" was cancelled`, code: "CANCELLED" });
     const onAsked = (question: Question): void => end(relayQuestion(question, run?.stored ? run.id : undefined));
-    const questions = context.canElicit && context.parents.length === 0 ? { answers, onAsked } : undefined;
+    const questions = canAskClient(context) ? { answers, onAsked } : undefined;
     const gate = new Gate(session, { access, run, onProgress, questions, onBreach: fail });
     void gate
       .call(name, input as JsonObject)
