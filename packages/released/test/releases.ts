@@ -1,0 +1,12 @@
+import { readFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+
+const folder = join(import.meta.dirname, "fixtures");
+
+export const RELEASES = readdirSync(folder);
+
+export const pathOf = (release, name) => join(folder, release, name);
+
+export const read = (release, name) => readFileSync(pathOf(release, name), "utf8");
+
+export const readJson = (release, name) => JSON.parse(read(release, name));
