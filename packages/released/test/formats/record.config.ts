@@ -1,0 +1,7 @@
+import { defineConfig } from "vitest/config";
+import base from "../../../../vitest.config.ts";
+
+export default defineConfig({
+  ...base,
+  test: { ...base.test, projects: undefined, include: ["packages/released/test/formats/record.ts"] },
+});

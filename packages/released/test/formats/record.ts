@@ -1,0 +1,89 @@
+// Writes this checkout's stored formats to ../fixtures/<version>. It runs under Vitest, which the harnesses need:
+// npx vitest run --config packages/released/test/formats/record.config.ts
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { version } from "../../../../package.json";
+import { toFragment } from "../../../../playground/src/state/fragment.ts";
+import { homeForTest } from "../../../gateway/test/harness.js";
+import { pathOf } from "../releases.js";
+import { recordActivity } from "./activity.js";
+import { GATEWAY_REQUESTS, STORED_SCRIPT, openRedis, startGateway, startLimited } from "./redis.js";
+import { APPROVALS, FAILED, PARKED_CALL, PARKED_SCRIPT, answer, startDesk, storeOver } from "./runs.js";
+import { DRAFT } from "./share-link.js";
+import { searchWith } from "./vectors.js";
+
+/** Never replaces a file: what a release wrote stays as it is. */
+function keep(name, content) {
+  mkdirSync(pathOf(version, ""), { recursive: true });
+  const text = typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`;
+  writeFileSync(pathOf(version, name), text, { flag: "wx" });
+}
+
+async function fail(options) {
+  const { send } = await startDesk({ ...options, faulty: true });
+  return (await send(FAILED)).structuredContent.runId;
+}
+
+// Each `outcome` is what the release itself gives when it continues the run.
+test("runs", async () => {
+  const runs = {};
+  const runId = await fail({ runs: { store: storeOver(runs) } });
+  const { resume } = await startDesk({ runs: { store: storeOver(structuredClone(runs)) } });
+  const failed = { runId, stored: runs, outcome: await resume(runId) };
+
+  async function park(request, ...decisions) {
+    const runs = {};
+    const { send } = await startDesk({ runs: { store: storeOver(runs) }, approvals: APPROVALS });
+    let { requestState } = await send(request);
+    for (const decision of decisions) ({ requestState } = await send(request, answer(requestState, decision)));
+    const stored = structuredClone(runs);
+    return { requestState, stored, outcome: (await send(request, answer(requestState))).structuredContent };
+  }
+  keep("runs.json", {
+    failed,
+    parkedScript: await park(PARKED_SCRIPT, "allow-tool"),
+    parkedCall: await park(PARKED_CALL),
+  });
+});
+
+test("Redis", async () => {
+  const forRuns = await openRedis();
+  const server = { redis: forRuns.url };
+  const runId = await fail({ server });
+  const dump = await forRuns.dump();
+  let held;
+  const onCall = async (id) => id === "locked" && (held = { runId, dump: await forRuns.dump() });
+  const failed = { runId, dump, outcome: await (await startDesk({ server, onCall })).resume(runId) };
+
+  const forLimits = await openRedis();
+  await (await startLimited(forLimits.url)).useEach();
+  const limits = await forLimits.dump();
+
+  const forGateway = await openRedis();
+  const { send, write } = await startGateway(forGateway.url);
+  write(".codecall/scripts/close.ts", STORED_SCRIPT);
+  const parked: Record<string, any> = {};
+  for (const name of Object.keys(GATEWAY_REQUESTS)) {
+    let { requestState } = await send(name);
+    if (name !== "codecall_invoke") ({ requestState } = await send(name, answer(requestState)));
+    expect(requestState).toBeDefined();
+    parked[name] = { requestState };
+  }
+  const gateway = { dump: await forGateway.dump(), parked };
+  for (const [name, run] of Object.entries(parked)) {
+    const { structuredContent, content } = await send(name, answer(run.requestState));
+    run.outcome = structuredContent ? { structuredContent } : { content };
+  }
+  keep("redis.json", { failed, held, limits, gateway });
+});
+
+test("the vector cache", async () => {
+  const { home } = homeForTest();
+  await searchWith(home);
+  expect(existsSync(pathOf(version, "vectors"))).toBe(false);
+  cpSync(home, pathOf(version, "vectors"), { recursive: true });
+});
+
+test("the activity record", async () => keep("activity.jsonl", await recordActivity()));
+
+test("a share link", async () => keep("share-link.txt", `${await toFragment(DRAFT)}\n`));
