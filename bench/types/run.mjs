@@ -6,8 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { checkArguments } from "../../dist/plugin/src/arguments/index.js";
-import { declare, declareAll, sampleInput, signature } from "../../dist/plugin/src/declarations/index.js";
+import { checkArguments, declare, declareAll, sampleInput, signature } from "../../dist/schema/src/index.js";
 
 const TSC = fileURLToPath(new URL("../../node_modules/typescript/bin/tsc", import.meta.url));
 

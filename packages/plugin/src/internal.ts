@@ -1,8 +1,8 @@
 // What the gateway needs in order to add a face of its own, and the playground to explain a decision.
 // Users cannot import it.
 export { declaredTool } from "./catalogue/describe.js";
-export { declareAll, signature } from "./declarations/index.js";
-export { checkArguments } from "./arguments/index.js";
+export { declareAll, signature } from "#schema";
+export { checkArguments } from "#schema";
 export { Breach, unreadableRequest } from "./gate/breach.js";
 export { toolErrorOf } from "./gate/failure.js";
 export type { Settled } from "./gate/gate.js";

@@ -1,8 +1,8 @@
-export type JsonObject = Record<string, unknown>;
+import { isRecord } from "#schema";
 
-export function isRecord(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export { isRecord };
+
+export type JsonObject = Record<string, unknown>;
 
 /** The text's value, or undefined if it is not JSON. */
 export function tryParse(text: string): unknown {

@@ -1,6 +1,6 @@
 import { DynamicPlugin, ListToolsHook, Plugin, Scope, ToolHook, ToolNotFoundError } from "codecall/host";
 import type { FlowCtxOf, ProviderEntry, Surface, ToolDeclaration, ToolEntry } from "codecall/host";
-import { parseJsonStrings, withoutBlanks } from "./arguments/index.js";
+import { parseJsonStrings, withoutBlanks } from "#schema";
 import { AuditLoggerService } from "./audit.js";
 import type { JsonObject } from "./json.js";
 import {

@@ -1,5 +1,5 @@
 import type { JsonSchema, ToolEntry } from "codecall/host";
-import { declare, sampleInput, type DeclaredTool } from "../declarations/index.js";
+import { declare, sampleInput, type DeclaredTool } from "#schema";
 import { isRecord, type JsonObject } from "../json.js";
 import type { Access } from "../policy/access.js";
 import type { Namespaces } from "../policy/namespaces.js";

@@ -1,6 +1,6 @@
 import type { ToolEntry } from "codecall/host";
 import { LRUCache } from "lru-cache";
-import { mergeShapes, printShape, shapeOf, type Shape } from "../shapes/index.js";
+import { mergeShapes, printShape, shapeOf, type Shape } from "#schema";
 
 interface Observation {
   /** A tool that is replaced may return something else. */

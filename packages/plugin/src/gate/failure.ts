@@ -7,7 +7,7 @@ import {
   type CallToolResult,
   type ToolEntry,
 } from "codecall/host";
-import { explainIssues } from "../arguments/index.js";
+import { explainIssues } from "#schema";
 import { messages } from "../messages.js";
 import type { Limits } from "../options/presets.js";
 import { redactExplanation } from "../redact.js";

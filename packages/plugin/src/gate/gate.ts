@@ -8,7 +8,7 @@ import {
   type ToolEntry,
 } from "codecall/host";
 import pLimit, { type LimitFunction } from "p-limit";
-import { parseJsonStrings } from "../arguments/index.js";
+import { parseJsonStrings } from "#schema";
 import type { JsonObject } from "../json.js";
 import { auditRefusal, type Access } from "../policy/access.js";
 import { callToApprove, type WaitingCall } from "../runs/approvals.js";

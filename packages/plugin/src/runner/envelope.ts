@@ -4,7 +4,7 @@ import type { Breach } from "../gate/breach.js";
 import type { JsonObject } from "../json.js";
 import { SCRIPT_ERROR_NAME, messages } from "../messages.js";
 import type { Limits } from "../options/presets.js";
-import { preview } from "../preview/index.js";
+import { shorten } from "#schema";
 import { redactError } from "../redact.js";
 import type { Ending } from "./ending.js";
 import type { Report } from "./execution.js";
@@ -52,7 +52,7 @@ export function envelopeOf(
   const { value, blocks } = limits.assists ? extractMedia(given, limits.maxOutputChars) : { value: given, blocks: [] };
   const fits =
     limits.maxOutputChars === Infinity || value === undefined || JSON.stringify(value).length <= limits.maxOutputChars;
-  const cut = fits ? undefined : preview(value, limits.maxOutputChars);
+  const cut = fits ? undefined : shorten(value, limits.maxOutputChars);
   const hints = [
     value === undefined && "The script returned no value. End it with `return` and the answer.",
     cut && "This is a preview; `counts` has the true lengths. Return less: filter, count or slice in the script.",

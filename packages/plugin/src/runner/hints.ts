@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { tryParse } from "../json.js";
 import type { Access } from "../policy/access.js";
-import { printShape, shapeOf } from "../shapes/index.js";
+import { printShape, shapeOf } from "#schema";
 import type { Ending } from "./ending.js";
 import type { Report } from "./execution.js";
 

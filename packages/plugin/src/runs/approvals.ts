@@ -1,7 +1,7 @@
 import { acceptedContent, inputRequired, type ToolAnnotations, type ToolContext, type ToolEntry } from "codecall/host";
 import type { Settings } from "../options/settings.js";
 import { appIdOf } from "../policy/rules.js";
-import { preview } from "../preview/index.js";
+import { shorten } from "#schema";
 import type { Entry } from "./journal.js";
 
 /** A call that is about to be made. */
@@ -83,7 +83,7 @@ function escape(character: string): string {
 function showInput(input: unknown): string {
   const json = JSON.stringify(input);
   if (json.length <= MAX_INPUT_CHARS) return json;
-  return `${JSON.stringify(preview(input, MAX_INPUT_CHARS).value)} (shortened from ${json.length} characters)`;
+  return `${JSON.stringify(shorten(input, MAX_INPUT_CHARS).value)} (shortened from ${json.length} characters)`;
 }
 
 /** The result that makes a client put the question to its user, and then repeat the request with `state`. */

@@ -1,4 +1,4 @@
-import { preview } from "../preview/index.js";
+import { shorten } from "#schema";
 import type { Entry, Journal } from "./journal.js";
 import type { Run } from "./run.js";
 
@@ -25,7 +25,7 @@ export interface Receipt {
 
 export function summarizeInput(json: string): unknown {
   const input: unknown = JSON.parse(json);
-  return json.length <= MAX_INPUT_CHARS ? input : preview(input, MAX_INPUT_CHARS).value;
+  return json.length <= MAX_INPUT_CHARS ? input : shorten(input, MAX_INPUT_CHARS).value;
 }
 
 export function receiptOf(run: Run): Receipt {

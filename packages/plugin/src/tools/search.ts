@@ -1,7 +1,7 @@
 import { tool, z, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { declaredTool, descriptionOf } from "../catalogue/describe.js";
 import { MIN_RELEVANCE, queryFields, rank, type Warning } from "../catalogue/rank.js";
-import { signature } from "../declarations/index.js";
+import { signature } from "#schema";
 import type { Settings } from "../options/settings.js";
 import { listedName, metaToolIdentity } from "../policy/meta-tools.js";
 import { appIdOf } from "../policy/rules.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { preview } from "../src/preview/index.js";
+import { shorten } from "../src/index.js";
 
 const size = (value) => JSON.stringify(value).length;
 
@@ -27,7 +27,7 @@ function countsFor(whole, shown, path = "result") {
 
 it("keeps whole leading rows and the small fields after them, and uses the room", () => {
   const rows = Array.from({ length: 5_000 }, (_, id) => ({ id, title: `Ticket ${id}` }));
-  const result = preview({ rows, total: 5_000, cursor: "next" }, 2_000);
+  const result = shorten({ rows, total: 5_000, cursor: "next" }, 2_000);
   expect(result).toEqual({
     value: { rows: rows.slice(0, result.value.rows.length), total: 5_000, cursor: "next" },
     counts: { "result.rows": 5_000 },
@@ -37,44 +37,44 @@ it("keeps whole leading rows and the small fields after them, and uses the room"
 
 it("cuts the long field of each large row, so that several rows show", () => {
   const rows = Array.from({ length: 50 }, (_, id) => ({ body: "x".repeat(30_000), id }));
-  const { value, counts } = preview({ rows }, 24_000);
+  const { value, counts } = shorten({ rows }, 24_000);
   expect(value.rows.map((row) => row.id)).toEqual([0, 1, 2, 3, 4]);
   expect(counts).toMatchObject({ "result.rows": 50, "result.rows[0].body": 30_000 });
 });
 
 it("shares the room evenly between large siblings", () => {
-  const { value } = preview({ a: "a".repeat(90_000), b: "b".repeat(3_000), c: "c".repeat(200) }, 2_000);
+  const { value } = shorten({ a: "a".repeat(90_000), b: "b".repeat(3_000), c: "c".repeat(200) }, 2_000);
   expect(Math.abs(value.a.length - value.b.length)).toBeLessThan(5);
   expect(value.c).toHaveLength(200);
 });
 
 it("keeps the leading entries of a large map, and a total that follows them", () => {
   const entries = Array.from({ length: 1_000 }, (_, n) => [`k${n}`, { text: "x".repeat(100) }]);
-  const { value, counts } = preview({ ...Object.fromEntries(entries), total: 1_000 }, 500);
+  const { value, counts } = shorten({ ...Object.fromEntries(entries), total: 1_000 }, 500);
   expect(value).toEqual({ ...Object.fromEntries(entries.slice(0, 3)), total: 1_000 });
   expect(counts).toEqual({ result: 1_001 });
 });
 
 it("treats __proto__ as an ordinary key", () => {
-  const { value, counts } = preview(JSON.parse(`{"__proto__":"${"x".repeat(500)}"}`), 100);
+  const { value, counts } = shorten(JSON.parse(`{"__proto__":"${"x".repeat(500)}"}`), 100);
   expect(Object.keys(value)).toEqual(["__proto__"]);
   expect(counts).toEqual({ "result.__proto__": 500 });
 });
 
 it("cuts a value that is too deep for the stack", () => {
   const deep = JSON.parse("[".repeat(50_000) + "]".repeat(50_000));
-  expect(size(preview(deep, 24_000))).toBeLessThanOrEqual(24_000);
+  expect(size(shorten(deep, 24_000))).toBeLessThanOrEqual(24_000);
 });
 
 it("gives an empty value and its count where there is no room", () => {
-  expect(preview([1, 2, 3], 5)).toEqual({ value: [], counts: { result: 3 } });
+  expect(shorten([1, 2, 3], 5)).toEqual({ value: [], counts: { result: 3 } });
 });
 
 it("reads each member a bounded number of times, however deep it lies", () => {
   let reads = 0;
   let value = new Proxy(Array(1_000).fill("abc"), { get: (target, key) => (reads++, target[key]) });
   for (let level = 0; level < 100; level++) value = { next: value };
-  preview(value, 5_000);
+  shorten(value, 5_000);
   expect(reads).toBeLessThan(10_000);
 });
 
@@ -92,7 +92,7 @@ it("always fits, is a faithful cut, and has exactly the true counts", () => {
   fc.assert(
     fc.property(json, (value) => {
       for (const maxChars of [50, 75, 130, 400, 1_500, 6_000, Math.max(50, size(value) - 1)]) {
-        const result = preview(value, maxChars);
+        const result = shorten(value, maxChars);
         expect(size(result)).toBeLessThanOrEqual(maxChars);
         expect(result.counts).toEqual(countsFor(value, result.value));
       }

@@ -1,4 +1,4 @@
-/** A value nested deeper than this counts as too large for any preview, which keeps the stack shallow. */
+/** A value nested deeper than this counts as too large to keep whole, which keeps the stack shallow. */
 const MAX_DEPTH = 256;
 
 /** Measures compact JSON, visiting each array and object once. A size over `limit` is only known to be over it. */

@@ -6,8 +6,7 @@ import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
-import { declare, declareAll, sampleInput, signature } from "../src/declarations/index.js";
-import { printShape, shapeOf } from "../src/shapes/index.js";
+import { declare, declareAll, sampleInput, printShape, shapeOf, signature } from "../src/index.js";
 import { anySchema, HOSTILE, object, validator } from "./declarations-schemas.js";
 
 const TSC = fileURLToPath(new URL("../../../node_modules/typescript/bin/tsc", import.meta.url));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { mergeShapes, printShape, shapeOf } from "../src/shapes/index.js";
+import { mergeShapes, printShape, shapeOf } from "../src/index.js";
 
 const typeOf = (...values) => printShape(values.map((value) => shapeOf(value)).reduce(mergeShapes));
 

@@ -1,6 +1,6 @@
 import { isTooDeep, labelSize, membersOf, sizer } from "./sizes.js";
 
-export interface Preview {
+export interface Shortened {
   value: unknown;
   /** By path, the true length of each string that was cut and each array or object that lost members. */
   counts: Record<string, number>;
@@ -33,11 +33,11 @@ interface Member extends Node {
 type Fitted = [value: unknown, chars: number];
 
 /**
- * Cuts a JSON value down so that the compact JSON of the whole `Preview` fits in `maxChars`. Arrays keep their leading
+ * Cuts a JSON value down so that the compact JSON of the whole `Shortened` fits in `maxChars`. Arrays keep their leading
  * items, objects keep their small fields, large siblings share the room evenly, and a cut string ends in "…".
  * Where `maxChars` is too small even for one count (about 50), the result is an empty value with that count.
  */
-export function preview(value: unknown, maxChars: number): Preview {
+export function shorten(value: unknown, maxChars: number): Shortened {
   const sizeOf = sizer(maxChars);
   const counts: Record<string, number> = {};
   const lengths = new Map<object, number>();

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { checkArguments, explainIssues, parseJsonStrings } from "../src/arguments/index.js";
+import { checkArguments, explainIssues, parseJsonStrings } from "../src/index.js";
 import { anySchema, anyValue, HOSTILE, nest, object, validator } from "./declarations-schemas.js";
 
 const string = { type: "string" };

@@ -1,1 +1,0 @@
-export { preview, type Preview } from "./preview.js";

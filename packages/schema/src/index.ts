@@ -1,0 +1,15 @@
+export { withoutBlanks } from "./arguments/blanks.js";
+export { checkArguments } from "./arguments/check.js";
+export { explainIssues } from "./arguments/issues.js";
+export { parseJsonStrings } from "./arguments/json-strings.js";
+export { suggestion } from "./arguments/message.js";
+export { declare, declareAll } from "./declarations/declare.js";
+export { sampleInput } from "./declarations/sample.js";
+export { signature } from "./declarations/signature.js";
+export type { DeclaredTool } from "./declarations/tool.js";
+export { isRecord } from "./json.js";
+export { mergeShapes } from "./shapes/merge.js";
+export { shapeOf } from "./shapes/observe.js";
+export { printShape } from "./shapes/print.js";
+export type { Shape } from "./shapes/shape.js";
+export { shorten } from "./shorten/shorten.js";
