@@ -13,3 +13,4 @@ export { shapeOf } from "./shapes/observe.js";
 export { printShape } from "./shapes/print.js";
 export type { Shape } from "./shapes/shape.js";
 export { shorten } from "./shorten/shorten.js";
+export { compileValidator } from "./validator/compile.js";

@@ -1,10 +1,8 @@
 import { isRecord } from "../json.js";
 import { choicesOf, declaredTypes, hasType, own, requiredOf, typeOf, type Schema } from "../declarations/schema.js";
-import { describeProblems, listValues, MAX_PROBLEMS, suggestion, type Problem } from "./message.js";
+import { likeliest, unexpected, type Finding } from "./findings.js";
+import { describeProblems, MAX_PROBLEMS } from "./message.js";
 import { SchemaWalk, type Path } from "./walk.js";
-
-/** A problem, with what the schema expected there, so that the branches of a choice can be summed up. */
-type Finding = Problem & { types?: string[]; values?: unknown[] };
 
 /**
  * Says why arguments plainly do not fit a schema: a missing field, a wrong type, a value outside an enum, or a field
@@ -69,7 +67,7 @@ function checkMembers(walk: SchemaWalk, schema: Schema, value: unknown, path: Pa
   return findings;
 }
 
-/** `oneOf` is read as `anyOf`. If no branch fits, the findings are those of the branch that was most likely meant. */
+/** `oneOf` is read as `anyOf`. */
 function checkChoice(walk: SchemaWalk, branches: unknown[], value: unknown, path: Path, depth: number): Finding[] {
   const attempts: Finding[][] = [];
   for (const branch of branches) {
@@ -77,45 +75,5 @@ function checkChoice(walk: SchemaWalk, branches: unknown[], value: unknown, path
     if (findings.length === 0) return [];
     attempts.push(findings);
   }
-  const mismatchAt = (findings: Finding[], length: number): Finding | undefined =>
-    findings.find((finding) => finding.values && finding.path.length === length);
-  const sameType = attempts.filter((findings) => !mismatchAt(findings, path.length));
-  if (sameType.length === 0) return [summed(attempts.flat(), value, path)];
-
-  // A field with one allowed value tells the branches apart.
-  const tags = sameType.map((findings) => {
-    return findings.find((finding) => finding.values?.length === 1 && finding.path.length === path.length + 1);
-  });
-  const tagged = sameType.filter((_, index) => !tags[index]);
-  const key = tags[0]?.path.at(-1);
-  if (tagged.length === 0 && key !== undefined && tags.every((tag) => tag?.path.at(-1) === key)) {
-    return [
-      summed(
-        tags.filter((tag) => tag !== undefined),
-        own(value, key),
-        [...path, key],
-      ),
-    ];
-  }
-  return (tagged.length > 0 ? tagged : sameType).reduce((best, next) => (next.length < best.length ? next : best));
-}
-
-function summed(findings: Finding[], value: unknown, path: Path): Finding {
-  const types = new Set(findings.flatMap((finding) => finding.types ?? []));
-  const values = new Set(findings.flatMap((finding) => finding.values ?? []));
-  return unexpected(value, path, [...types], [...values]);
-}
-
-function unexpected(value: unknown, path: Path, types: string[], values: unknown[]): Finding {
-  const expected = types.map(withArticle);
-  if (values.length > 0) expected.push(`${values.length > 1 ? "one of " : ""}${listValues(values)}`);
-  const hint = typeof value === "string" ? suggestion(value, values) : "";
-  const isListedType = values.some((listed) => typeOf(listed) === typeOf(value));
-  const given = typeof value === "number" && types.includes("integer") ? "a fraction" : withArticle(typeOf(value));
-  const detail = `must be ${expected.join(" or ")}${isListedType ? hint : `, not ${given}`}`;
-  return { kind: "invalid", path, detail, types, values };
-}
-
-function withArticle(type: string): string {
-  return type === "null" ? type : `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}`;
+  return likeliest(attempts, value, path);
 }

@@ -15,8 +15,18 @@ const MAX_FIELD_LISTS = 2;
 /** What is wrong with the value at `path`. `detail` follows the field's name in a sentence. */
 export type Problem = { path: Path } & ({ kind: "missing" | "unknown" } | { kind: "invalid"; detail: string });
 
+/** Whether a value is a tool's arguments or its result. */
+export type Subject = "input" | "output";
+
 /** Words the problems for a model: each wrong field, any likely misspelling, and the fields that are valid there. */
-export function describeProblems(schema: unknown, args: unknown, problems: Problem[]): string {
+export function describeProblems(
+  schema: unknown,
+  args: unknown,
+  problems: Problem[],
+  subject: Subject = "input",
+): string {
+  // A model takes a plain "field" for one that it sent.
+  const [field, capitalField] = subject === "input" ? ["field", "Field"] : ["output field", "Output field"];
   const walk = new SchemaWalk(schema);
   const sentences = new Set<string>();
   const fieldLists = new Set<string>();
@@ -31,12 +41,12 @@ export function describeProblems(schema: unknown, args: unknown, problems: Probl
     const fields = fieldsAt(walk, schema, holderPath);
     const unused = [...fields.keys()].filter((name) => own(holder, name) === undefined);
     const unknownField = (key: string): string =>
-      `Unknown field ${quotePath([...holderPath, key])}${suggestion(key, unused) || "."}`;
+      `Unknown ${field} ${quotePath([...holderPath, key])}${suggestion(key, unused) || "."}`;
 
     if (problem.kind === "invalid") {
-      const subject = path.length === 0 ? "The input" : `Field ${quotePath(path)}`;
-      sentences.add(`${subject} ${clip(problem.detail, MAX_DETAIL_CHARS)}`.replace(/(?<![.?!])$/, "."));
-    } else if (problem.kind === "missing") sentences.add(`Missing required field ${quotePath(path)}.`);
+      const name = path.length === 0 ? `The ${subject}` : `${capitalField} ${quotePath(path)}`;
+      sentences.add(`${name} ${clip(problem.detail, MAX_DETAIL_CHARS)}`.replace(/(?<![.?!])$/, "."));
+    } else if (problem.kind === "missing") sentences.add(`Missing required ${field} ${quotePath(path)}.`);
     else sentences.add(unknownField(String(path.at(-1))));
 
     // Even where extra keys are allowed, one that stands beside a missing field is probably meant for it.
@@ -44,7 +54,7 @@ export function describeProblems(schema: unknown, args: unknown, problems: Probl
       const strays = Object.keys(holder).filter((key) => !fields.has(key) && holder[key] !== undefined);
       for (const key of strays.slice(0, MAX_PROBLEMS)) sentences.add(unknownField(key));
     }
-    if (fields.size > 0) fieldLists.add(listFields(holderPath, fields));
+    if (fields.size > 0) fieldLists.add(listFields(field, holderPath, fields));
     else if (problem.kind === "unknown") fieldLists.add("No fields are accepted there.");
   }
   const shown = [...sentences].slice(0, MAX_PROBLEMS + 1);
@@ -77,13 +87,13 @@ export function listValues(values: readonly unknown[]): string {
   return list(values, (value) => clip(smallJson(value) ?? "…", MAX_NAME_CHARS));
 }
 
-function listFields(path: Path, fields: Map<string, boolean>): string {
+function listFields(noun: string, path: Path, fields: Map<string, boolean>): string {
   const ordered = [...fields].sort(([, a], [, b]) => Number(b) - Number(a));
   const names = list(ordered, ([name, required]) => {
     const short = clip(name, MAX_NAME_CHARS);
     return `${/^[\w$.-]+$/.test(short) ? short : JSON.stringify(short)}${required ? " (required)" : ""}`;
   });
-  return `Valid fields${path.length > 0 ? ` of ${quotePath(path)}` : ""}: ${names}.`;
+  return `Valid ${noun}s${path.length > 0 ? ` of ${quotePath(path)}` : ""}: ${names}.`;
 }
 
 function list<T>(items: readonly T[], write: (item: T) => string): string {
