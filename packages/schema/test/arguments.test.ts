@@ -138,6 +138,17 @@ describe("checkArguments", () => {
     expect(message.length).toBeLessThan(1_500);
   });
 
+  const many = (length, make) => Array.from({ length }, (_, n) => make(n));
+  const fields = (length) => Object.fromEntries(many(length, (n) => [`k${n}`, {}]));
+
+  it.each([
+    ["a huge enum", { items: { enum: many(150_000, (n) => `v${n}`) } }, many(5_000, () => "x")],
+    ["many fields", { items: object(fields(20_000)) }, many(50_000, () => ({}))],
+    ["many branches", { anyOf: many(20_000, () => ({ type: "object" })) }, fields(50_000)],
+  ])("does not multiply the work of %s by the size of the arguments", (_title, schema, args) => {
+    expect((checkArguments(schema, args) ?? "").length).toBeLessThan(3_000);
+  });
+
   it.each(Object.keys(HOSTILE))("ends, with a short message or none, on %s", (name) => {
     const args = { a: nest(5_000, (inner) => ({ a: inner })), b: "{}" };
     expect((checkArguments(HOSTILE[name], args) ?? "").length).toBeLessThan(1_500);

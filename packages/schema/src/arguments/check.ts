@@ -7,6 +7,9 @@ import { SchemaWalk, type Path } from "./walk.js";
 /**
  * Says why arguments plainly do not fit a schema: a missing field, a wrong type, a value outside an enum, or a field
  * that is not allowed. Undefined does not mean valid, since every other rule is left to the tool's own check.
+ *
+ * The schema may be hostile, so every step is charged. The library behind `compileValidator` has no such limit: it
+ * lists a schema's fields anew for each object, and writes out a whole enum for each value that misses it.
  */
 export function checkArguments(schema: unknown, args: unknown): string | undefined {
   const problems = check(new SchemaWalk(schema), schema, args, [], 0);
