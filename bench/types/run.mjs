@@ -1,4 +1,5 @@
 // Compiles the declarations of every tool in a data folder with tsc, and compares their tokens with the JSON Schema's.
+// It also counts the valid sample inputs.
 // Usage: npm run bench:types -- DATA_FOLDER, where DATA_FOLDER/SET/tools.json is [{ name, description, inputSchema }].
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -6,7 +7,14 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { checkArguments, declare, declareAll, sampleInput, signature } from "../../dist/schema/src/index.js";
+import {
+  checkArguments,
+  compileValidator,
+  declare,
+  declareAll,
+  sampleInput,
+  signature,
+} from "../../dist/schema/src/index.js";
 
 const TSC = fileURLToPath(new URL("../../node_modules/typescript/bin/tsc", import.meta.url));
 
@@ -54,6 +62,16 @@ function measure(tool) {
   };
 }
 
+/** Why a tool's sample input breaks its whole schema, or why that schema cannot be enforced. */
+function judgeSample({ name, inputSchema }) {
+  try {
+    const mistake = compileValidator(inputSchema)(sampleInput(inputSchema));
+    return mistake === undefined ? [] : [`${name}: ${mistake}`];
+  } catch (error) {
+    return [`${name}: ${error.message}`];
+  }
+}
+
 function summarise(rows) {
   const notSmaller = rows.filter((row) => row.declaration >= row.schema);
   return {
@@ -87,6 +105,10 @@ const refused = sets
   .flatMap(({ tools }) => tools)
   .filter(({ inputSchema }) => checkArguments(inputSchema, sampleInput(inputSchema)) !== undefined);
 console.log(`Sample inputs that the argument check refuses: ${refused.map(({ name }) => name).join(", ") || "none"}`);
+
+const faults = sets.flatMap(({ tools }) => tools).flatMap(judgeSample);
+console.log(`Sample inputs that are valid under their whole schema: ${all.length - faults.length} of ${all.length}`);
+for (const fault of faults) console.log(`  ${fault}`);
 
 const complaints = compile(sets);
 console.log(complaints || `All ${all.length} declarations compile under tsc --strict, alone and as one file per set.`);
