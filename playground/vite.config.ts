@@ -19,7 +19,10 @@ export default defineConfig({
     alias: [
       { find: /^codecall$/, replacement: built(manifest.exports["."]) },
       { find: /^codecall\/host$/, replacement: built(manifest.exports["./host"]) },
-      { find: /^#plugin$/, replacement: built(manifest.imports["#plugin"]) },
+      ...(["#plugin", "#core/plugin", "#schema"] as const).map((name) => ({
+        find: new RegExp(`^${name}$`),
+        replacement: built(manifest.imports[name]),
+      })),
     ],
   },
   build: {

@@ -1,8 +1,7 @@
 // The server under load. It kills its own sandbox children, and keeps the books that only it can keep.
 import { setTimeout as sleep } from "node:timers/promises";
-import { AuditLoggerService, CodeCallPlugin } from "../../dist/plugin/src/index.js";
+import { AuditLoggerService, CodeCallPlugin, CodeCallRuntime } from "../../dist/plugin/src/index.js";
 import { serve, tool, z } from "../../dist/host/src/index.js";
-import { Runtime } from "../../dist/plugin/src/internal.js";
 
 const { auth, killEveryMs } = JSON.parse(process.argv[2]);
 const books = { started: 0, closed: 0, closedTwice: 0, repeatedWrites: 0, kills: 0, errorsLogged: [], samples: [] };
@@ -49,7 +48,7 @@ const server = await serve(
     tools,
     // Runs are short-lived, so that the store reaches its steady size early in the run.
     plugins: [CodeCallPlugin.init({ vm: { preset: "full", timeoutMs: 200, memoryMb: 32 }, runs: { ttlMs: 10_000 } })],
-    providers: [{ provide: "books", inject: () => [AuditLoggerService, Runtime], useFactory: keepBooks }],
+    providers: [{ provide: "books", inject: () => [AuditLoggerService, CodeCallRuntime], useFactory: keepBooks }],
     logging: { level: "warn", logger: { debug: ignore, info: ignore, warn: keep, error: keep } },
   },
   { port: 0 },

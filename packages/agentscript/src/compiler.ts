@@ -29,7 +29,7 @@ function declineToStrip(): never {
 export class Compiler {
   readonly #pool = new WorkerPool();
 
-  /** Never rejects. When it is aborted, killed or overloaded, the verdict is a refusal marked `transient`. */
+  /** Never rejects. When it is aborted, killed or overloaded, the verdict is a refusal with a `COMPILER_` code. */
   async compile(text: string, options: CompileOptions, signal?: AbortSignal): Promise<Verdict> {
     const tooLarge = checkSize(text);
     if (tooLarge) return refusal([tooLarge]);

@@ -56,8 +56,6 @@ export type Verdict =
       readonly kind: "refused";
       readonly message: string;
       readonly issues: readonly Issue[];
-      /** Set when the compiler gave up without judging the text, so the verdict must not be cached. */
-      readonly transient?: true;
     };
 
 /**

@@ -29,7 +29,7 @@ interface Worker {
 }
 
 function gaveUp(code: string, text: string): Verdict {
-  return { ...refusal([{ code, line: 1, text }]), transient: true };
+  return refusal([{ code, line: 1, text }]);
 }
 
 const aborted = (): Verdict => gaveUp("COMPILER_ABORTED", "The request ended before the script was checked.");

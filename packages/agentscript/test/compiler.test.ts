@@ -14,7 +14,7 @@ function newCompiler() {
   return compiler;
 }
 
-const gaveUp = (code) => ({ kind: "refused", transient: true, issues: [{ code }] });
+const gaveUp = (code) => ({ kind: "refused", issues: [{ code }] });
 
 test("gives the verdicts of compile, inline and from a worker", async () => {
   const compiler = newCompiler();

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ConfigError, EXEC_PATH, JsonDocument, SCRIPTS_PATH, decodeText, defaultConfigFile } from "#gateway";
-import { execute, listScripts, loadConfig, readBytes, type ScriptListing } from "#gateway";
-import { isRecord } from "#plugin";
+import { execute, isRecord, listScripts, loadConfig, readBytes, type ScriptListing } from "#gateway";
 import { EXIT } from "./exit.js";
 import { withLocalGateway } from "./local.js";
 import type { CommonFlags } from "./flags.js";

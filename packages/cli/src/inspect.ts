@@ -30,7 +30,7 @@ export async function searchCommand(words: string[], flags: Flags & { top?: numb
     loadConfig(flags.config),
     flags.logLevel ?? "error",
     async ({ gateway, host }) => {
-      await gateway.startUpstreams();
+      await gateway.upstreams.connect();
       const result = await host
         .callTool("codecall:search", { queries: [words.join(" ")], topK: flags.top })
         .catch((error: unknown) => {

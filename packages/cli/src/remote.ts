@@ -1,7 +1,6 @@
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { ConfigError, findApiKey, findRunning, systemCodeOf, type GatewayConfig } from "#gateway";
-import { isRecord } from "#plugin";
+import { ConfigError, findApiKey, findRunning, isRecord, systemCodeOf, type GatewayConfig } from "#gateway";
 
 export interface RestReply {
   readonly status: number;

@@ -1,16 +1,15 @@
 // A record of what ran. It holds scripts and arguments, so only its owner can read it. It never fails a request.
-import { randomUUID } from "node:crypto";
 import { chmod, mkdir, open, rename, constants } from "node:fs/promises";
 import { dirname } from "node:path";
-import { clip, messageOf } from "#plugin";
-import type { Logger, RequestContext, ToolContext } from "codecall/host";
+import type { ActivityRecord } from "codecall/core";
+import type { Logger } from "codecall/host";
+import { messageOf } from "./values.js";
 
 const FORMAT_VERSION = 1;
 const MAX_DATA_CHARS = 4000;
 
 /** JSON lines in two files, `<file>` and the older `<file>.1`, which together stay within `maxBytes`. */
-export class Activity {
-  readonly #ids = new WeakMap<RequestContext, string>();
+export class ActivityFile {
   #pending: string[] = [];
   #writing: Promise<void> | undefined;
   #failing = false;
@@ -21,12 +20,9 @@ export class Activity {
     private readonly logger: Logger,
   ) {}
 
-  /** The records of one client request share an `executionId`. */
-  record({ context }: ToolContext, type: "execution" | "tool_call", fields: Record<string, unknown>): void {
+  append({ type, executionId, caller, ...fields }: ActivityRecord): void {
     if (this.maxBytes === 0) return;
-    const executionId = this.#ids.get(context) ?? randomUUID();
-    this.#ids.set(context, executionId);
-    const head = { version: FORMAT_VERSION, type, time: new Date().toISOString(), executionId, caller: context.caller };
+    const head = { version: FORMAT_VERSION, type, time: new Date().toISOString(), executionId, caller };
     let line = `${JSON.stringify({ ...head, ...fields, input: shortened(fields.input) })}\n`;
     if (Buffer.byteLength(line) > this.maxBytes / 2)
       line = `${JSON.stringify({ ...head, ok: fields.ok, truncated: true })}\n`;
@@ -74,8 +70,8 @@ export class Activity {
   }
 }
 
-/** A large value is kept as the start of its JSON. */
+/** A large value is kept as the start of its JSON, which never ends in half of a surrogate pair. */
 function shortened(value: unknown): unknown {
   const json = JSON.stringify(value) ?? "";
-  return json.length <= MAX_DATA_CHARS ? value : clip(json, MAX_DATA_CHARS);
+  return json.length <= MAX_DATA_CHARS ? value : `${json.slice(0, MAX_DATA_CHARS).replace(/[\ud800-\udbff]$/, "")}...`;
 }

@@ -1,51 +1,35 @@
 import { join } from "node:path";
-import { Runtime } from "#plugin";
-import { CodeCallPlugin } from "codecall";
+import { CodeCallPlugin, CodeCallRuntime } from "codecall";
 import { Scope, type ServerConfig, type ToolEntry } from "codecall/host";
-import { Activity } from "./activity.js";
-import { codeExecutionTool } from "./code/tool.js";
+import { ActivityFile } from "./activity.js";
+import { DISABLED, codeExecutionTool } from "./code/tool.js";
 import type { CodeExecutionSettings, GatewayConfig } from "./config/config.js";
 import { watchConfig } from "./config/watch.js";
-import { GatewayHooks } from "./hooks.js";
 import { LifetimePlugin } from "./lifetime.js";
-import { CallQueue } from "./upstream/call-queue.js";
-import { appNamed } from "./upstream/mirror.js";
-import { Upstream } from "./upstream/upstream.js";
+import { Upstreams } from "./upstreams.js";
 import { VERSION } from "./version.js";
-import { waitFor } from "./wait.js";
 
 export interface GatewayOptions {
   readonly logging?: ServerConfig["logging"];
   /** For a command that does one thing and ends: a server starts when it is first needed, and nothing is reloaded. */
   readonly oneShot?: boolean;
-  /** Whether all clients share one API key. */
+  /** Whether all clients share one API key, and so need to leave no part of the sandbox for others. */
   readonly hasOneCaller?: boolean;
 }
 
 /** What stands behind a gateway's host: the upstreams, `code_execution` and the activity record. */
 export class Gateway {
-  readonly upstreams: ReadonlyMap<string, Upstream>;
-  readonly activity: Activity;
-  /** The limit across all servers. */
-  readonly queue: CallQueue;
-  #codeExecution: CodeExecutionSettings;
+  readonly activity: ActivityFile;
   #tool: ToolEntry | undefined;
-  #startup: Promise<void> | undefined;
   #unwatch: (() => void) | undefined;
 
   constructor(
     readonly config: GatewayConfig,
+    readonly upstreams: Upstreams,
     readonly scope: Scope,
-    readonly runtime: Runtime,
+    readonly runtime: CodeCallRuntime,
   ) {
-    this.upstreams = new Map(config.servers.map((entry) => [entry.name, new Upstream(entry, scope)]));
-    this.activity = new Activity(join(config.dataDir, "activity.jsonl"), config.activityMaxBytes, scope.logger);
-    this.queue = new CallQueue("The gateway", config.concurrency);
-    this.#codeExecution = config.codeExecution;
-  }
-
-  get codeExecution(): CodeExecutionSettings {
-    return this.#codeExecution;
+    this.activity = new ActivityFile(join(config.dataDir, "activity.jsonl"), config.activityMaxBytes, scope.logger);
   }
 
   start(oneShot: boolean): void {
@@ -54,34 +38,20 @@ export class Gateway {
     for (const warning of config.warnings) logger.warn(warning);
     if (config.unread.length > 0) logger.warn("These fields of the config have no effect", { fields: config.unread });
     this.#apply(config.codeExecution);
-    if (oneShot) return;
-    void this.startUpstreams();
-    this.#unwatch = watchConfig(config, logger, (settings) => this.#apply(settings));
+    if (!oneShot) this.#unwatch = watchConfig(config, logger, (settings) => this.#apply(settings));
   }
 
-  /** Resolves when every server has had its first attempt to connect. */
-  async startUpstreams(): Promise<void> {
-    await Promise.all([...this.upstreams.values()].map((upstream) => upstream.start()));
-  }
-
-  /** The same, but for no longer than the config allows, counted from the first request that asks. */
-  awaitStartup(): Promise<void> {
-    return (this.#startup ??= waitFor(this.startUpstreams(), this.config.startupWaitMs));
-  }
-
-  async close(): Promise<void> {
+  stopWatching(): void {
     this.#unwatch?.();
-    await Promise.all([...this.upstreams.values()].map((upstream) => upstream.close()));
-    await this.activity.flush();
   }
 
   #apply(settings: CodeExecutionSettings): void {
-    const { scope, runtime } = this;
-    this.#codeExecution = settings;
-    runtime.sandbox.resize(settings.poolSize ?? runtime.settings.sandbox.maxActive);
+    const { scope, runtime, config } = this;
+    runtime.resizeSandbox(settings.poolSize);
+    runtime.executeDisabled = settings.enabled === false ? DISABLED : undefined;
     [this.#tool] = scope.tools.update({
       remove: this.#tool ? [this.#tool] : [],
-      add: [codeExecutionTool(settings, this)],
+      add: [codeExecutionTool(settings, config)],
     });
   }
 }
@@ -89,8 +59,9 @@ export class Gateway {
 /** The host's config for a gateway. `gateway()` can be called once the host has started. */
 export function describeGateway(
   config: GatewayConfig,
-  options: GatewayOptions = {},
+  { logging, oneShot = false, hasOneCaller = false }: GatewayOptions = {},
 ): { server: ServerConfig; gateway(): Gateway } {
+  const upstreams = new Upstreams(config, oneShot);
   let built: Gateway | undefined;
   const gateway = (): Gateway => {
     if (!built) throw new Error("The gateway's host has not started");
@@ -99,26 +70,27 @@ export function describeGateway(
   const server: ServerConfig = {
     info: { name: "codecall", version: VERSION },
     instructions: instructionsFor(config),
-    logging: { ...options.logging, level: options.logging?.level ?? config.logLevel },
+    logging: { ...logging, level: logging?.level ?? config.logLevel },
     redis: config.redis,
     throttle: config.throttle,
-    apps: config.servers.map(({ name }) => appNamed(name)),
     providers: [
       {
-        provide: GatewayHooks,
-        inject: () => [Scope, Runtime],
-        useFactory: (scope: Scope, runtime: Runtime) => new GatewayHooks((built = new Gateway(config, scope, runtime))),
+        provide: Gateway,
+        inject: () => [Scope, CodeCallRuntime],
+        useFactory: (scope: Scope, runtime: CodeCallRuntime) =>
+          (built = new Gateway(config, upstreams, scope, runtime)),
       },
     ],
+    // They close from last to first, so the calls that CodeCall cuts off still reach the activity record.
     plugins: [
-      CodeCallPlugin.init(config.codecall),
-      LifetimePlugin.init({
-        start() {
-          gateway().runtime.hasOneCaller = options.hasOneCaller ?? false;
-          gateway().start(options.oneShot ?? false);
-        },
-        close: async () => built?.close(),
+      LifetimePlugin.init({ close: () => built?.activity.flush() }),
+      CodeCallPlugin.init({
+        ...config.codecall,
+        sandbox: { fairShare: !hasOneCaller, ...config.codecall.sandbox },
+        sources: [upstreams],
+        onActivity: (record) => gateway().activity.append(record),
       }),
+      LifetimePlugin.init({ start: () => gateway().start(oneShot), close: () => built?.stopWatching() }),
     ],
   };
   return { server, gateway };

@@ -1,11 +1,11 @@
 // What the commands that look at a gateway report.
-import { Namespaces, declareAll, declaredTool, messageOf } from "#plugin";
 import type { LocalClient } from "codecall/host";
 import { estimateTokenCount } from "tokenx";
 import type { GatewayConfig } from "./config/config.js";
 import type { Gateway } from "./gateway.js";
 import { findApiKey } from "./http/api-key.js";
-import type { UpstreamStatus } from "./upstream/upstream.js";
+import type { UpstreamStatus } from "./upstreams.js";
+import { messageOf } from "./values.js";
 
 export interface Checkup {
   readonly config: string;
@@ -19,16 +19,11 @@ export interface Checkup {
   readonly warnings: readonly string[];
 }
 
-/** Neither command has a caller who is signed in. */
-const OPERATOR = { authInfo: { scopes: [], extra: {} }, surface: "mcp" } as const;
-
 export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Checkup> {
-  await gateway.startUpstreams();
   const { config, runtime, upstreams } = gateway;
+  await upstreams.connect();
   const { tools: listed } = await client.listTools();
-  const direct = (await runtime.policy.accessFor(OPERATOR))
-    .list()
-    .map(({ name, metadata, inputSchema }) => ({ name, description: metadata.description, inputSchema }));
+  const direct = await runtime.listTools();
   const tokensOf = (tools: readonly { name: string; description?: string; inputSchema: unknown }[]): number =>
     estimateTokenCount(
       tools.map(({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema })).join(""),
@@ -37,7 +32,7 @@ export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Ch
     config: config.file,
     engine: { name: runtime.sandbox.engine, reason: runtime.sandbox.engineReason },
     preset: config.codecall.vm?.preset ?? "full",
-    servers: [...upstreams.values()].map(({ status }) => status),
+    servers: upstreams.status(),
     tokens: { direct: tokensOf(direct), gateway: tokensOf(listed) },
     listedTools: listed.map(({ name }) => name),
     fieldsWithoutEffect: config.unread,
@@ -61,15 +56,12 @@ export async function declareTools(
   gateway: Gateway,
   names: readonly string[],
 ): Promise<{ text: string; unknown: string[] }> {
-  await gateway.startUpstreams();
-  const { policy, settings } = gateway.runtime;
-  const access = await policy.accessFor(OPERATOR);
-  const namespaces = new Namespaces(access, settings.limits.dialect);
-  const tools = access
-    .list()
-    .filter(({ name, appId = "" }) => names.length === 0 || names.includes(name) || names.includes(appId));
+  await gateway.upstreams.connect();
+  const tools = (await gateway.runtime.listTools()).filter(
+    ({ name, appId = "" }) => names.length === 0 || names.includes(name) || names.includes(appId),
+  );
   return {
-    text: declareAll(tools.map((tool) => declaredTool(tool, access, undefined, namespaces))),
+    text: await gateway.runtime.declareTools(tools),
     unknown: names.filter((wanted) => !tools.some(({ name, appId }) => name === wanted || appId === wanted)),
   };
 }

@@ -9,4 +9,5 @@ export { EXEC_PATH, SCRIPTS_PATH, execute } from "./http/rest.js";
 export { findRunning } from "./http/running.js";
 export { checkUp, declareTools, type Checkup } from "./inspect.js";
 export { openGateway, serveHttp, serveStdio } from "./serve.js";
-export { decodeText, systemCodeOf } from "./text.js";
+export { decodeText } from "./text.js";
+export { isRecord, systemCodeOf } from "./values.js";

@@ -1,7 +1,7 @@
-import { DynamicPlugin, Plugin, Scope } from "codecall/host";
+import { DynamicPlugin, Plugin } from "codecall/host";
 
 interface Lifetime {
-  start?(scope: Scope): void;
+  start?(): void;
   close(): unknown;
 }
 
@@ -9,7 +9,7 @@ interface Lifetime {
 @Plugin({ name: "lifetime" })
 export class LifetimePlugin extends DynamicPlugin<Lifetime> {
   override onStart(): void {
-    this.options.start?.(this.get(Scope));
+    this.options.start?.();
   }
 
   override onDispose(): unknown {

@@ -9,7 +9,7 @@ import { keyFileOf, obtainApiKey, requireApiKey } from "./http/api-key.js";
 import { restRoutes } from "./http/rest.js";
 import { announceRunning } from "./http/running.js";
 import { LifetimePlugin } from "./lifetime.js";
-import { systemCodeOf } from "./text.js";
+import { systemCodeOf } from "./values.js";
 
 const LISTEN_FAILURES: Record<string, string> = {
   EADDRINUSE: "another program uses that port",

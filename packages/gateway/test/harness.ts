@@ -99,7 +99,7 @@ async function open(config, { oneShot = true, environment = {} } = {}) {
     search: (query) => data("codecall_search", { queries: [query] }),
     invoke: (tool, input = {}, options?) => call("codecall_invoke", { tool, input }, options),
     listed: async () => (await client.listTools()).tools.map((tool) => tool.name),
-    status: (name) => gateway.upstreams.get(name).status,
+    status: (name) => gateway.upstreams.status().find((server) => server.name === name),
     close: () => host.dispose().then(place.remove),
   };
 }

@@ -78,7 +78,7 @@ test.each(["mcp", "sse"])(
       startup_wait: "1ms",
       servers: { a: { url: `${origin}/${path}` } },
     });
-    await gateway.startUpstreams();
+    await gateway.upstreams.connect();
     expect(await execute("await a.drop({})")).toMatchObject({
       error: { code: "CONNECTION_CLOSED" },
       writes: [{ status: "unknown" }],
@@ -105,7 +105,7 @@ test.each([
 ])("a call that /%s turns away with %j is known not to have been made", async (path, given) => {
   const { origin, refusal } = await legacyServer();
   const { execute, gateway } = await start({ servers: { a: { url: `${origin}/${path}` } } });
-  await gateway.startUpstreams();
+  await gateway.upstreams.connect();
   Object.assign(refusal, given);
   expect(await execute("await a.hello({})")).toMatchObject({
     error: { message: expect.stringContaining(`HTTP ${given.status}`) },
@@ -116,7 +116,7 @@ test.each([
 test("a status that may follow the work leaves a write unknown", async () => {
   const { origin, refusal } = await legacyServer();
   const { execute, gateway, status } = await start({ servers: { a: { url: `${origin}/mcp` } } });
-  await gateway.startUpstreams();
+  await gateway.upstreams.connect();
   for (const given of [303, 408, 499]) {
     refusal.status = given;
     expect((await execute("await a.hello({})")).writes).toMatchObject([{ status: "unknown" }]);

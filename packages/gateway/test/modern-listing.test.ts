@@ -21,7 +21,7 @@ test("a malformed tool costs a server of the new era neither that tool nor the o
   onTestFinished(() => (http.close(), http.closeAllConnections()));
   const url = `http://127.0.0.1:${(http.address() as any).port}/`;
   const { gateway, status, invoke } = await start({ servers: { a: { url } } });
-  await gateway.startUpstreams();
+  await gateway.upstreams.connect();
   expect(status("a")).toMatchObject({ state: "ready", tools: 2 });
   expect((await invoke("a.sloppy")).content).toEqual([{ type: "text", text: "sloppy" }]);
 });

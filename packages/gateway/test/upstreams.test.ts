@@ -236,7 +236,7 @@ test("the limit across all servers sheds what the servers' own would allow", asy
 
 test("closing ends a server that ignores signals, and what it started", async () => {
   const { gateway, host, seen } = await start({ mcpServers: { a: mock("--stubborn") } });
-  await gateway.startUpstreams();
+  await gateway.upstreams.connect();
   expect(seen("started").map(isAlive)).toEqual([true, true]);
   await host.dispose();
   await eventually(() => expect(seen("started").map(isAlive)).toEqual([false, false]));
@@ -252,12 +252,12 @@ test("the config's restrictions decide which tools exist, and which servers star
       { name: "boxed", ...mock(), isolation: { enabled: true } },
     ],
   });
-  await gateway.startUpstreams();
+  await gateway.upstreams.connect();
   expect(gateway.scope.tools.list().flatMap(({ name, appId }) => (appId ? [name] : []))).toEqual([
     "some.ping",
     "some.process",
   ]);
-  expect(gateway.upstreams.get("some").status.warnings).toEqual([
+  expect(gateway.upstreams.status().find(({ name }) => name === "some").warnings).toEqual([
     'The config names a tool "pnig" that it does not have',
   ]);
   expect((await invoke("some.close_issue")).isError).toBe(true);

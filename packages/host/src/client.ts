@@ -52,7 +52,7 @@ export function createLocalClient<Options extends RequestOptions>(
     // Only a served request, which has a signal of its own, is ever drained.
     return requireComplete(
       name,
-      await (signals.length > 0 ? runtime.work.run(invocation, start) : runtime.work.count(start)),
+      await (signals.length > 0 ? runtime.requests.run(invocation, start) : runtime.requests.count(start)),
     );
   };
   return {

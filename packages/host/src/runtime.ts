@@ -21,7 +21,7 @@ import { RedisRateLimitStore } from "./redis/rate-limits.js";
 import { Scope } from "./scope.js";
 import { type Home, describeOwner } from "./tools/entry.js";
 import { ToolTable } from "./tools/registry.js";
-import { WIND_UP_MS, Work } from "./work.js";
+import { OpenRequests, WIND_UP_MS } from "./open-requests.js";
 
 /** Everything that one server holds. It outlives the SDK's per-request and per-connection objects. */
 export class Runtime {
@@ -34,7 +34,7 @@ export class Runtime {
   readonly authorities: AuthorityRules;
   readonly guards: Guards;
   readonly redis: RedisConnection | undefined;
-  readonly work = new Work();
+  readonly requests = new OpenRequests();
   readonly #skills = new SkillTable();
   readonly #root: Home;
   /** The server's own, under undefined, and each app's. */
@@ -93,7 +93,7 @@ export class Runtime {
       await this.guards.destroy();
       if (!this.redis) return;
       // Calls that have just been cancelled are still storing what they did.
-      await this.work.idle(WIND_UP_MS);
+      await this.requests.idle(WIND_UP_MS);
       this.redis.close();
     })());
   }

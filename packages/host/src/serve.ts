@@ -83,7 +83,7 @@ async function overStdio(config: ServerConfig, options: StopOptions): Promise<Ru
     queueMicrotask(() => void stops.close());
   });
   const stops = stopping(runtime, options, {
-    refuseNewWork: () => (runtime.work.refusing = true),
+    refuseNewWork: () => (runtime.requests.refusing = true),
     async close() {
       await connection.close();
       await runtime.dispose();
@@ -134,7 +134,7 @@ export async function overHttp(config: ServerConfig, options: HttpOptions): Prom
 
 /** The two ways to stop a server. Each does its work once. */
 function stopping(
-  { work, scope: { logger } }: Runtime,
+  { requests, scope: { logger } }: Runtime,
   { handleSignals = true, drainMs = DEFAULT_DRAIN_MS }: StopOptions,
   transport: { refuseNewWork?(): void; close(): Promise<void> },
 ): Pick<RunningServer, "close" | "drain"> {
@@ -144,7 +144,7 @@ function stopping(
   const finishWork = async (): Promise<void> => {
     transport.refuseNewWork?.();
     logger.info("Draining", { drainMs });
-    if (!(await work.drain(drainMs))) logger.warn("Calls that outlasted drainMs were cancelled", { drainMs });
+    if (!(await requests.drain(drainMs))) logger.warn("Calls that outlasted drainMs were cancelled", { drainMs });
     // The SDK sends an answer a few promise turns after its handler has returned.
     await new Promise((resolve) => setTimeout(resolve));
     await close();

@@ -1,17 +1,18 @@
 export { CodeCallPlugin, CodeCallPlugin as default } from "./plugin.js";
-export { AUDIT_EVENT_TYPES, AuditLoggerService } from "./audit.js";
-export type { AuditEvent, AuditEventListener, AuditEventType } from "./audit.js";
+export { CodeCallRuntime } from "./runtime.js";
+export type { CodeRequest, CodeResult } from "#core/plugin";
+export { AuditLoggerService } from "./audit.js";
+export { AUDIT_EVENT_TYPES } from "#core/plugin";
+export type { AuditEventListener, AuditEventType } from "#core/plugin";
+export { codeCallDirectCallsOptionsSchema, codeCallModeSchema, codeCallPluginOptionsSchema } from "./options.js";
 export {
-  codeCallDirectCallsOptionsSchema,
   codeCallEmbeddingOptionsSchema,
-  codeCallModeSchema,
-  codeCallPluginOptionsSchema,
   codeCallSidecarOptionsSchema,
   codeCallVmOptionsSchema,
   codeCallVmPresetSchema,
   embeddingStrategySchema,
   synonymExpansionConfigSchema,
-} from "./options/schema.js";
+} from "#core/plugin";
 export type {
   CodeCallDirectCallsOptions,
   CodeCallEmbeddingOptions,
@@ -29,6 +30,5 @@ export type {
   IncludeToolsFilterFn,
   IncludeToolsFilterToolInfo,
   SynonymExpansionConfig,
-} from "./options/schema.js";
-export type { ApprovalAnswer, ApprovalCall, ApprovalQuestion } from "./runs/approvals.js";
-export type { RunLease, RunStore } from "./runs/store.js";
+} from "./options.js";
+export type { ApprovalAnswer, ApprovalCall, ApprovalQuestion, AuditEvent, RunLease, RunStore } from "codecall/core";

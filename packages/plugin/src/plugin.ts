@@ -1,23 +1,26 @@
-import { DynamicPlugin, ListToolsHook, Plugin, Scope, ToolHook, ToolNotFoundError } from "codecall/host";
-import type { FlowCtxOf, ProviderEntry, Surface, ToolDeclaration, ToolEntry } from "codecall/host";
-import { parseJsonStrings, withoutBlanks } from "#schema";
-import { AuditLoggerService } from "./audit.js";
-import type { JsonObject } from "./json.js";
+import { defineInvoke, defineSearch, listedName, mendArguments } from "#core/plugin";
+import { parseOptions } from "#core/sources";
 import {
-  codeCallPluginOptionsSchema,
-  type CodeCallPluginOptions,
-  type CodeCallPluginOptionsInput,
-} from "./options/schema.js";
-import { resolveSettings } from "./options/settings.js";
-import { isMetaTool } from "./policy/meta-tools.js";
-import { isCallable, isExposed } from "./policy/rules.js";
-import { Runtime } from "./runtime.js";
-import { beginRequest, endRequest, executeInRequest, isObserved } from "./telemetry/requests.js";
-import { describeTool } from "./tools/describe.js";
-import { executeTool } from "./tools/execute.js";
-import { invokeTool } from "./tools/invoke.js";
-import { searchTool } from "./tools/search.js";
-import { skillSearchTools } from "./tools/search-skills.js";
+  DynamicPlugin,
+  ListToolsHook,
+  Plugin,
+  PublicMcpError,
+  Scope,
+  ToolHook,
+  ToolNotFoundError,
+} from "codecall/host";
+import type { FlowCtxOf, ProviderEntry, Surface, ToolDeclaration, ToolEntry } from "codecall/host";
+import { AuditLoggerService } from "./audit.js";
+import { HostedEngine } from "./hosted-engine.js";
+import { executeTool } from "./meta-tools/execute.js";
+import { describeTool, searchTool } from "./meta-tools/find.js";
+import { invokeTool } from "./meta-tools/invoke.js";
+import { skillSearchTools } from "./meta-tools/search-skills.js";
+import { codeCallPluginOptionsSchema, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "./options.js";
+import { isCallable, isExposed, isMetaTool } from "./policy/visibility.js";
+import { beginSpan, endSpan, executeInSpan, spanOf } from "./request-spans.js";
+import { CodeCallRuntime } from "./runtime.js";
+import { settingsOf } from "./settings.js";
 
 /**
  * Lists a few meta-tools in place of a server's many: the model searches, reads schemas, and then calls one tool or
@@ -30,26 +33,29 @@ import { skillSearchTools } from "./tools/search-skills.js";
   name: "codecall",
   scope: "server",
   providers: [{ provide: AuditLoggerService, useFactory: () => new AuditLoggerService() }],
-  exports: [AuditLoggerService, Runtime],
+  exports: [AuditLoggerService, CodeCallRuntime, HostedEngine],
 })
 export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCallPluginOptionsInput> {
-  #runtime: Runtime | undefined;
+  #hosted: HostedEngine | undefined;
 
   /** Throws a `ZodError` for a wrong option. `init` calls it at once. */
   constructor(options: CodeCallPluginOptionsInput = {}) {
-    super(codeCallPluginOptionsSchema.parse(options));
+    super(parseOptions(codeCallPluginOptionsSchema, options, "CodeCall options"));
   }
 
   /** @internal */
   static override dynamicProviders(options: CodeCallPluginOptions): ProviderEntry[] {
-    const useFactory = (scope: Scope, audit: AuditLoggerService): Runtime =>
-      new Runtime(resolveSettings(options), scope, audit);
-    return [{ provide: Runtime, inject: () => [Scope, AuditLoggerService], useFactory }];
+    const useFactory = (scope: Scope, audit: AuditLoggerService): HostedEngine =>
+      new HostedEngine(options, scope, audit);
+    return [
+      { provide: HostedEngine, inject: () => [Scope, AuditLoggerService], useFactory },
+      { provide: CodeCallRuntime, inject: () => [HostedEngine], useFactory: (hosted: HostedEngine) => hosted },
+    ];
   }
 
   /** @internal */
   static override dynamicTools(options: CodeCallPluginOptions): ToolDeclaration[] {
-    const settings = resolveSettings(options);
+    const settings = settingsOf(options);
     return [
       searchTool(settings),
       describeTool(settings),
@@ -61,21 +67,60 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
 
   /** @internal */
   override async onStart(): Promise<void> {
-    this.#runtime = this.get(Runtime);
-    await this.#runtime.start();
+    this.#hosted = this.get(HostedEngine);
+    await this.#hosted.engine.start();
   }
 
   /** @internal */
   override async onDispose(): Promise<void> {
-    await this.#runtime?.close();
+    await this.#hosted?.engine.close();
+  }
+
+  /** @internal A listing that shows only the meta-tools has no need to wait. */
+  @ListToolsHook.Will("findTools")
+  awaitSourcesToList(): Promise<void> | undefined {
+    const { sources, mode, appIds } = this.options;
+    const showsTheirTools = sources?.length && (mode !== "codecall_only" || appIds?.length);
+    return showsTheirTools ? this.get(HostedEngine).engine.registry.ready() : undefined;
+  }
+
+  /** @internal The meta-tools wait for what they need themselves. */
+  @ToolHook.Will("parseInput", { filter: ({ state }) => state.origin === "client" })
+  awaitSourcesToCall({ state }: FlowCtxOf<"tools:call-tool">): Promise<void> | undefined {
+    if (!this.options.sources?.length) return undefined;
+    const tool = this.get(Scope).tools.find(state.input.name);
+    return tool && isMetaTool(tool) ? undefined : this.get(HostedEngine).engine.registry.ready();
+  }
+
+  /** @internal */
+  @ListToolsHook.Did("parseTools")
+  unlistDisabledExecute({ state }: FlowCtxOf<"tools:list-tools">): void {
+    const { executeDisabled, engine } = this.get(HostedEngine);
+    if (executeDisabled === undefined) return;
+    const { settings } = engine;
+    const descriptions = new Map([
+      [listedName("search", settings), defineSearch(settings, false).description],
+      [listedName("invoke", settings), defineInvoke(settings, false).description],
+    ]);
+    const tools = state.required.output.tools
+      .filter(({ name }) => name !== listedName("execute", settings))
+      .map((tool) => ({ ...tool, description: descriptions.get(tool.name) ?? tool.description }));
+    state.output = { tools };
+  }
+
+  /** @internal */
+  @ToolHook.Did("findTool", { filter: ({ state }) => state.tool?.name === "codecall:execute" })
+  refuseDisabledExecute(): void {
+    const { executeDisabled } = this.get(HostedEngine);
+    if (executeDisabled !== undefined) throw new PublicMcpError(executeDisabled, "FEATURE_DISABLED", 403);
   }
 
   /** @internal */
   @ListToolsHook.Did("resolveConflicts", { priority: 1000 })
   unlistHiddenTools({ state }: FlowCtxOf<"tools:list-tools">): void {
-    const { settings, portableNames } = this.get(Runtime);
+    const { portableNames } = this.get(HostedEngine);
     state.resolvedTools = state.required.resolvedTools
-      .filter(({ tool }) => isExposed(tool, settings))
+      .filter(({ tool }) => isExposed(tool, this.options))
       .map((listed) => {
         // The host qualifies a name that two tools share, also when the other is one that CodeCall hides.
         const { tool, finalName } = listed;
@@ -88,7 +133,7 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
   /** @internal Runs before every other hook, so that none of them can tell a hidden tool from a missing one. */
   @ToolHook.Around("findTool", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => state.origin === "client" })
   async refuseHiddenTools({ state }: FlowCtxOf<"tools:call-tool">, next: () => Promise<void>): Promise<void> {
-    const { settings, portableNames } = this.get(Runtime);
+    const { engine, portableNames } = this.get(HostedEngine);
     const { name, arguments: given } = state.input;
     const spelling = portableNames?.original(name) ?? name;
     const [target] = this.#callable(spelling, state.surface);
@@ -98,36 +143,36 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
     }
     await next();
     const { tool } = state.required;
-    if (!isExposed(tool, settings)) {
+    if (!isExposed(tool, this.options)) {
       state.tool = undefined;
       throw new ToolNotFoundError(name);
     }
-    if (settings.limits.assists && isMetaTool(tool))
-      state.input.arguments = withoutBlanks(tool.inputSchema, parseJsonStrings(tool.inputSchema, given)) as JsonObject;
+    // Mending an object gives an object.
+    if (isMetaTool(tool))
+      state.input.arguments = mendArguments(engine.settings, tool.inputSchema, given) as typeof given;
   }
 
   #callable(name: string, surface: Surface): ToolEntry[] {
-    const { settings } = this.get(Runtime);
     return this.get(Scope)
       .tools.findAll(name)
-      .filter((tool) => isCallable(tool, surface, settings));
+      .filter((tool) => isCallable(tool, surface, this.options));
   }
 
-  /** @internal From here to `finalize`, so that a request that a guard refuses has a span too. */
+  /** @internal */
   @ToolHook.Did("findTool", { priority: Number.MIN_SAFE_INTEGER })
   beginSpan({ state }: FlowCtxOf<"tools:call-tool">): void {
-    if (state.tool && isMetaTool(state.tool)) beginRequest(state, state.tool);
+    if (state.tool && isMetaTool(state.tool)) beginSpan(state, state.tool);
   }
 
   /** @internal */
-  @ToolHook.Around("execute", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => isObserved(state) })
+  @ToolHook.Around("execute", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => spanOf(state) !== undefined })
   executeInSpan({ state }: FlowCtxOf<"tools:call-tool">, next: () => Promise<void>): Promise<void> {
-    return executeInRequest(state, next);
+    return executeInSpan(state, next);
   }
 
   /** @internal */
-  @ToolHook.Will("finalize", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => isObserved(state) })
+  @ToolHook.Will("finalize", { priority: Number.MIN_SAFE_INTEGER, filter: ({ state }) => spanOf(state) !== undefined })
   endSpan({ state }: FlowCtxOf<"tools:call-tool">): void {
-    endRequest(state);
+    endSpan(state);
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { Runtime } from "#plugin";
+import { CodeCallRuntime } from "codecall";
 import { fn } from "../../host/test/support.js";
 import { hasIsolatedVm } from "../../sandbox/test/harness.js";
 import { start } from "./harness.js";
@@ -9,7 +9,7 @@ test.skipIf(!hasIsolatedVm)(
   async () => {
     let sent = 0;
     const send = fn("send", async (_input, context) => {
-      const { sandbox } = context.get(Runtime);
+      const { sandbox } = context.get(CodeCallRuntime);
       for (const pid of sandbox.stats().pids) process.kill(pid, "SIGKILL");
       await vi.waitFor(() => expect(sandbox.stats().active).toBe(0), { timeout: 30_000, interval: 5 });
       return { sent: ++sent };

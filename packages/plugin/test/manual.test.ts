@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { AUDIT_EVENT_TYPES, codeCallPluginOptionsSchema, codeCallVmPresetSchema } from "codecall";
 import { z } from "codecall/host";
 import { expect, test } from "vitest";
-import { PRESETS } from "../src/options/presets.js";
+import { PRESETS } from "../../core/src/model/presets.js";
 
 const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
 
@@ -25,9 +25,10 @@ test("the manual's table of presets has their values", () => {
         .map((cell) => cell.replace(/[`,]/g, "").trim()),
     );
   const shown = (value) => (value === Infinity ? "none" : value >= 2 ** 20 ? `${value / 2 ** 20} MiB` : `${value}`);
+  const flat = (preset) => Object.assign({}, ...Object.values(preset));
   const presets = codeCallVmPresetSchema.options;
   expect([head, rows.length]).toEqual([["", ...presets], 17]);
-  expect(rows).toEqual(rows.map(([field]) => [field, ...presets.map((name) => shown(PRESETS[name][field]))]));
+  expect(rows).toEqual(rows.map(([field]) => [field, ...presets.map((name) => shown(flat(PRESETS[name])[field]))]));
 });
 
 test("the manual lists every audit event", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RedisRunStore } from "../../../dist/plugin/src/runs/redis-store.js";
+import { RedisRunStore } from "#stores";
 import { startRedis } from "../../host/test/redis-server.js";
 import { direct } from "../../host/test/support.js";
 import { eventually } from "./instances.js";

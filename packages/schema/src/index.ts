@@ -2,7 +2,7 @@ export { withoutBlanks } from "./arguments/blanks.js";
 export { checkArguments } from "./arguments/check.js";
 export { explainIssues } from "./arguments/issues.js";
 export { parseJsonStrings } from "./arguments/json-strings.js";
-export { suggestion } from "./arguments/message.js";
+export { nearestName, suggestion } from "./arguments/message.js";
 export { declare, declareAll } from "./declarations/declare.js";
 export { sampleInput } from "./declarations/sample.js";
 export { signature } from "./declarations/signature.js";

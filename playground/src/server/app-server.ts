@@ -1,4 +1,5 @@
 import { Client, InMemoryTransport, type CallToolResult } from "@modelcontextprotocol/client";
+import { AuditLoggerService } from "codecall";
 import type { Problem } from "../problem.ts";
 import { explainTools } from "./capabilities.ts";
 import { checkScript } from "./check-script.ts";
@@ -22,7 +23,7 @@ export class AppServer {
     try {
       const server = await loadApp(code);
       const insider = await borrowContext(server);
-      insider.runtime.audit.subscribe((event) => recorder.event(event));
+      insider.context.get(AuditLoggerService).subscribe((event) => recorder.event(event));
 
       const client = new Client(
         { name: "codecall-playground", version: "1.0.0" },

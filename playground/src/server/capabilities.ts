@@ -1,14 +1,16 @@
 import type { Tool } from "@modelcontextprotocol/client";
-import { Namespaces, declaredTool, hiddenFor, isMetaTool, signature } from "#plugin";
+import { Namespaces, declaredTool } from "#core/plugin";
+import { hiddenFor, isMetaTool, toolOf } from "#plugin";
+import { signature } from "#schema";
 import type { ToolEntry } from "codecall/host";
 import type { Capabilities, Definition, ToolReport } from "./contract.ts";
 import type { Insider } from "./insider.ts";
 
 /** Sets the listing that the client got beside the server's tools, with the plugin's reasons for the difference. */
-export async function explainTools({ runtime, context }: Insider, listed: Tool[]): Promise<Capabilities> {
-  const { settings, policy, portableNames } = runtime;
+export async function explainTools({ hosted, context }: Insider, listed: Tool[]): Promise<Capabilities> {
+  const { engine, options, portableNames } = hosted;
   const { tools } = context.scope;
-  const access = await policy.accessFor(context);
+  const access = await engine.policy.accessFor({ context });
   const entryOf = (name: string): ToolEntry | undefined => tools.find(portableNames?.original(name) ?? name);
   const listedEntries = new Set(listed.map(({ name }) => entryOf(name)));
   const own = tools.list().filter((tool) => !isMetaTool(tool));
@@ -17,12 +19,12 @@ export async function explainTools({ runtime, context }: Insider, listed: Tool[]
     const decision = access.decide(tool.fullName);
     const unusable = "tool" in decision ? undefined : decision.reason.replace(`Tool "${tool.fullName}" `, "");
     return {
-      name: access.nameOf(tool),
+      name: access.nameOf(toolOf(tool)),
       appId: tool.appId,
       description: tool.metadata.description,
-      hidden: listedEntries.has(tool) ? undefined : (hiddenFor(tool, settings) ?? "is left out by the host or a hook"),
+      hidden: listedEntries.has(tool) ? undefined : (hiddenFor(tool, options) ?? "is left out by the host or a hook"),
       unusable,
-      signature: unusable === undefined && hasSchema(tool) ? signature(declaredTool(tool, access)) : undefined,
+      signature: unusable === undefined && hasSchema(tool) ? signature(declaredTool(toolOf(tool), access)) : undefined,
     };
   };
 
@@ -34,7 +36,7 @@ export async function explainTools({ runtime, context }: Insider, listed: Tool[]
     withoutCodeCall.push({ name: tool.name, description, inputSchema: tool.inputSchema });
   }
 
-  const namespaces = new Namespaces(access, settings.limits.dialect);
+  const namespaces = new Namespaces(access, engine.settings.profile.language.dialect);
   const methodsOf = (namespace: string): Record<string, string> =>
     Object.fromEntries([...namespaces.methods(namespace)].map(([method, tool]) => [method, access.nameOf(tool)]));
 

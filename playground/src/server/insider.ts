@@ -1,9 +1,9 @@
-import { Runtime } from "#plugin";
+import { HostedEngine } from "#plugin";
 import { tool, type DirectMcpServer, type ToolContext } from "codecall/host";
 
 /** What it takes to ask the plugin how it would treat the playground's client. */
 export interface Insider {
-  readonly runtime: Runtime;
+  readonly hosted: HostedEngine;
   readonly context: ToolContext;
 }
 
@@ -19,7 +19,7 @@ export async function borrowContext(server: DirectMcpServer): Promise<Insider> {
   await server.callTool(probe.fullName);
   server.scope.tools.remove(probe);
   if (!context) throw new Error("A hook of the app answered the playground's own first call, playground_probe.");
-  const runtime = context.tryGet(Runtime);
-  if (!runtime) throw new Error("The server has no CodeCall. Add CodeCallPlugin.init() to its plugins.");
-  return { runtime, context };
+  const hosted = context.tryGet(HostedEngine);
+  if (!hosted) throw new Error("The server has no CodeCall. Add CodeCallPlugin.init() to its plugins.");
+  return { hosted, context };
 }

@@ -3,7 +3,8 @@
 import { constants, lstat, open, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { PublicMcpError } from "codecall/host";
-import { decodeText, systemCodeOf } from "../text.js";
+import { decodeText } from "../text.js";
+import { systemCodeOf } from "../values.js";
 
 export type Language = "javascript" | "typescript";
 type Flaw = keyof typeof FLAWS;

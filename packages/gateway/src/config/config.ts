@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { codeCallPluginOptionsSchema, type CodeCallPluginOptionsInput } from "codecall";
-import type { LogLevel, ServerConfig } from "codecall/host";
-import { isRecord } from "#plugin";
+import { CodeCallPlugin, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "codecall";
+import { z, type LogLevel, type ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
 import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
 import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, type RootFields } from "./fields.js";
@@ -19,6 +18,7 @@ import {
   type ServerEntry,
 } from "./servers.js";
 import { Variables, type Environment } from "./variables.js";
+import { isRecord } from "../values.js";
 
 export interface CodeExecutionSettings {
   /** Unset leaves `code_execution` off. False also takes `codecall_execute` away. */
@@ -145,9 +145,9 @@ function readServers(context: EntryContext, unread: Path[]): ServerEntry[] {
 }
 
 function pluginOptions({ document, root, variables }: EntryContext, dataDir: string): CodeCallPluginOptionsInput {
-  const { vm, sandbox, embedding } = document.parse(codeCallPluginOptionsSchema, root.codecall ?? {}, ["codecall"]);
-  // The schema has just accepted it.
+  // The plugin checks it on the next line.
   const given = (root.codecall ?? {}) as CodeCallPluginOptionsInput;
+  const { vm, sandbox, embedding } = checkedByPlugin(given, document);
   const written = given.embedding?.cacheDir && embedding.cacheDir.replace(/^~(?=[/\\])/, () => variables.home);
   return withGatewayDefaults({
     ...given,
@@ -158,6 +158,14 @@ function pluginOptions({ document, root, variables }: EntryContext, dataDir: str
       cacheDir: written ? resolve(dirname(document.file), written) : join(dataDir, "models"),
     },
   });
+}
+
+function checkedByPlugin(given: CodeCallPluginOptionsInput, document: JsonDocument): CodeCallPluginOptions {
+  try {
+    return new CodeCallPlugin(given).options;
+  } catch (error) {
+    throw error instanceof z.ZodError ? document.errorOf(error, ["codecall"]) : error;
+  }
 }
 
 function httpOf(context: EntryContext): ReturnType<GatewayConfig["http"]> {

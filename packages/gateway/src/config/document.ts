@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import type { z } from "codecall/host";
 import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { Node, ParseError } from "jsonc-parser";
-import { decodeText, systemCodeOf } from "../text.js";
+import { decodeText } from "../text.js";
+import { systemCodeOf } from "../values.js";
 
 export type Path = readonly (string | number)[];
 
@@ -102,7 +103,9 @@ export class JsonDocument {
   errorOf({ issues }: z.ZodError, path: Path): ConfigError {
     const lines = issues.map((issue) => {
       const key = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
-      return this.describe([...path, ...(issue.path as Path), ...key], issue.message);
+      // The plugin explains a mistake in its own options.
+      const text = "explanation" in issue ? String(issue.explanation) : issue.message;
+      return this.describe([...path, ...(issue.path as Path), ...key], text);
     });
     return new ConfigError(lines.join("\n"));
   }

@@ -1,6 +1,6 @@
 // Every field that the gateway reads from a config file. Any other is reported as having no effect.
-import { isRecord } from "#plugin";
 import { z } from "codecall/host";
+import { isRecord } from "../values.js";
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const MAX_DURATION_MS = 24 * 3_600_000;

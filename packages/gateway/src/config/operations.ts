@@ -1,8 +1,8 @@
 // The fields that pass to the host as they are. The host's own check judges them, so they have one schema.
 import { FrontMcp, z, type ServerConfig } from "codecall/host";
-import { isRecord } from "#plugin";
 import type { Path } from "./document.js";
 import { expandAt, type EntryContext } from "./servers.js";
+import { isRecord } from "../values.js";
 
 type Field = "auth" | "redis" | "throttle";
 

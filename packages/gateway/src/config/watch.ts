@@ -1,7 +1,7 @@
 import { unwatchFile, watchFile } from "node:fs";
-import { messageOf } from "#plugin";
 import type { Logger } from "codecall/host";
 import { loadConfig, type CodeExecutionSettings, type GatewayConfig } from "./config.js";
+import { messageOf } from "../values.js";
 
 const POLL_MS = 500;
 

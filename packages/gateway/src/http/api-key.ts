@@ -5,8 +5,9 @@ import { join } from "node:path";
 import type { AuthContext } from "codecall/host";
 import type { GatewayConfig } from "../config/config.js";
 import { ConfigError, readBytes } from "../config/document.js";
-import { decodeText, systemCodeOf } from "../text.js";
+import { decodeText } from "../text.js";
 import { restFailure } from "./responses.js";
+import { systemCodeOf } from "../values.js";
 
 export function keyFileOf({ dataDir }: GatewayConfig): string {
   return join(dataDir, "api_key");

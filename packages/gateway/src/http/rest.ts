@@ -1,15 +1,17 @@
+import type { CodeResult } from "codecall";
 import { InvalidInputError, McpError, type LocalClient } from "codecall/host";
-import { isRecord } from "#plugin";
-import { FAULT, type Envelope } from "../code/envelope.js";
 import { listScripts } from "../code/stored-scripts.js";
 import { CODE_EXECUTION_TOOL } from "../code/tool.js";
 import type { GatewayConfig } from "../config/config.js";
 import { spell, type Path } from "../config/document.js";
 import { decodeText } from "../text.js";
 import { restAnswer, restFailure } from "./responses.js";
+import { isRecord } from "../values.js";
 
 export const EXEC_PATH = "/api/v1/code/exec";
 export const SCRIPTS_PATH = "/api/v1/code/scripts";
+/** The gateway's own fault, not the script's. */
+const FAULT = "EXECUTION_FAILED";
 const ONE_SOURCE = "Provide exactly one of 'code' (inline source) or 'script' (the name of a stored script)";
 
 /** The host has already refused a body over its limit, and a caller without the key. */
@@ -39,7 +41,7 @@ export async function execute(client: LocalClient, body: unknown): Promise<Respo
     return restFailure(400, "INVALID_REQUEST", ONE_SOURCE);
   try {
     // The tool always answers with its envelope.
-    const envelope = (await client.callTool(CODE_EXECUTION_TOOL, given)).structuredContent as Envelope;
+    const envelope = (await client.callTool(CODE_EXECUTION_TOOL, given)).structuredContent as CodeResult;
     return restAnswer(envelope, !envelope.ok && envelope.error.code === FAULT ? 500 : 200);
   } catch (error) {
     return refusalOf(error);

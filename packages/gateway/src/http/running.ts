@@ -3,9 +3,9 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "#plugin";
 import { z, type Logger } from "codecall/host";
 import type { GatewayConfig } from "../config/config.js";
+import { messageOf } from "../values.js";
 
 const noticeSchema = z.object({ version: z.literal(1), pid: z.int().positive(), origin: z.url() });
 

@@ -2,7 +2,6 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { Client, InMemoryTransport, type AuthInfo } from "@modelcontextprotocol/client";
 import type { ElicitRequestFormParams, ElicitResult, LoggingLevel, RequestId } from "@modelcontextprotocol/client";
 import type { RequestContext } from "codecall/host";
-import { listTools, relister, type Listing } from "../upstream/list-tools.js";
 import { VERSION } from "../version.js";
 
 /** The longest delay that a timer takes. A request to a wrapped server has no limit but its caller's. */
@@ -28,8 +27,6 @@ export class Link {
   /** Gets the log messages that belong to no request. */
   onStrayLog: ((fields: { severity: LoggingLevel; data: unknown }) => void) | undefined;
   readonly #origin = new AsyncLocalStorage<Origin | undefined>();
-  readonly #followers = new Set<{ onListing(listing: Listing): void; onError(error: unknown): void }>();
-  #listing: Listing = { tools: [], warnings: [] };
 
   static async open(server: SdkServer): Promise<Link> {
     const link = new Link();
@@ -40,14 +37,6 @@ export class Link {
   /** The requests that `work` sends carry this caller's `authInfo`, as they would have without the wrapper. */
   as<Value>(origin: Origin, work: () => Value): Value {
     return this.#origin.run(origin, work);
-  }
-
-  /** Gives the tools now and after each change. Returns the function that stops it. */
-  follow(onListing: (listing: Listing) => void, onError: (error: unknown) => void): () => void {
-    const follower = { onListing, onError };
-    this.#followers.add(follower);
-    onListing(this.#listing);
-    return () => void this.#followers.delete(follower);
   }
 
   async #open(server: SdkServer): Promise<void> {
@@ -61,17 +50,9 @@ export class Link {
       const origin = this.#origin.getStore();
       return origin ? origin.log(level, data) : this.onStrayLog?.({ severity: level, data });
     });
-    const list = async (): Promise<void> => {
-      // A change may be announced from within one caller's call, and the list is everyone's.
-      this.#listing = await this.#origin.run(undefined, () => listTools(this.client));
-      for (const { onListing } of this.#followers) onListing(this.#listing);
-    };
-    const relist = relister(list, (error) => this.#followers.forEach(({ onError }) => onError(error)));
-    this.client.setNotificationHandler("notifications/tools/list_changed", relist);
     // The two major versions name the same interface twice.
     await server.connect(far as never);
     await this.client.connect(near);
-    await list();
   }
 
   /** What the server sends belongs to the request that it names, or else to the one whose handler sent it. */
@@ -92,7 +73,9 @@ export class Link {
       const origin = related === undefined ? this.#origin.getStore() : open.get(related);
       // A timer or a socket that a handler set up outlives its request, and may then speak of other callers.
       const isOpen = related !== undefined || !("method" in message) || [...open.values()].includes(origin);
-      return this.#origin.run(isOpen ? origin : undefined, () => sendFar(message, options));
+      // A change may be announced from within one caller's call, and the list that is then fetched is everyone's.
+      const isForAll = "method" in message && message.method === "notifications/tools/list_changed";
+      return this.#origin.run(isOpen && !isForAll ? origin : undefined, () => sendFar(message, options));
     };
     return [near, far];
   }

@@ -1,20 +1,10 @@
-import { messageOf } from "#plugin";
 import { CodeCallPlugin, type CodeCallPluginOptionsInput } from "codecall";
 import { FrontMcpInstance, serve } from "codecall/host";
-import type {
-  DirectMcpServer,
-  PluginRegistration,
-  RunningServer,
-  Scope,
-  ServeOptions,
-  ServerConfig,
-} from "codecall/host";
+import type { DirectMcpServer, RunningServer, ServeOptions, ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
-import { LifetimePlugin } from "../lifetime.js";
-import { ToolMirror, appNamed } from "../upstream/mirror.js";
-import { WrappedCalls } from "./calls.js";
 import { ContentRelay } from "./content.js";
 import { Link, type SdkServer } from "./link.js";
+import { wrappedSource } from "./source.js";
 
 /** A wrapped server. It starts on first use. */
 export interface CodeCallServer {
@@ -41,7 +31,7 @@ export function withCodeCall(
   if (typeof server?.connect !== "function")
     throw new TypeError("withCodeCall() takes an McpServer or a Server of the official SDK");
   const { logging, ...pluginOptions } = options;
-  const plugin = CodeCallPlugin.init(withGatewayDefaults(pluginOptions));
+  const { options: checked } = new CodeCallPlugin(withGatewayDefaults(pluginOptions));
   const served: Promise<RunningServer>[] = [];
   let opening: Promise<{ link: Link; relay: ContentRelay }> | undefined;
   let direct: Promise<DirectMcpServer> | undefined;
@@ -53,7 +43,7 @@ export function withCodeCall(
       link,
       relay: new ContentRelay(link),
     })));
-    return { ...hostConfig(link, plugin), logging, onSdkServer: (front, callerOf) => relay.attach(front, callerOf) };
+    return { ...hostConfig(link, checked), logging, onSdkServer: (front, callerOf) => relay.attach(front, callerOf) };
   };
 
   return {
@@ -79,28 +69,10 @@ export function withCodeCall(
   };
 }
 
-function hostConfig(link: Link, plugin: PluginRegistration): ServerConfig {
+function hostConfig(link: Link, options: CodeCallPluginOptionsInput): ServerConfig {
   const { client } = link;
   const given = client.getServerVersion();
   const info = { ...given, name: given?.name || "server", version: given?.version || "0" };
-  const server = info.name;
-  let stop: (() => void) | undefined;
-  const start = (scope: Scope): void => {
-    const calls = new WrappedCalls(link, server);
-    const mirror = new ToolMirror(scope, server, "", (tool, input, context) => calls.call(tool, input, context));
-    link.onStrayLog = (fields) => scope.logger.info("The server sent a log message", { server, ...fields });
-    stop = link.follow(
-      ({ tools, warnings }) => {
-        mirror.show(tools);
-        for (const warning of warnings) scope.logger.warn(warning, { server });
-      },
-      (error) => scope.logger.warn("The server's tools could not be listed again", { server, error: messageOf(error) }),
-    );
-  };
-  return {
-    info,
-    instructions: client.getInstructions(),
-    apps: [appNamed(server)],
-    plugins: [plugin, LifetimePlugin.init({ start, close: () => stop?.() })],
-  };
+  const sources = [wrappedSource(link, info.name), ...(options.sources ?? [])];
+  return { info, instructions: client.getInstructions(), plugins: [CodeCallPlugin.init({ ...options, sources })] };
 }

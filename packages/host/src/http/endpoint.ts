@@ -13,7 +13,7 @@ import type { MaybePromise } from "../maybe.js";
 import type { Exchange } from "../platform/contract.js";
 import { createSdkServer, onToolsChanged } from "../protocol/sdk-server.js";
 import type { Runtime } from "../runtime.js";
-import { SHUTTING_DOWN } from "../work.js";
+import { SHUTTING_DOWN } from "../open-requests.js";
 import { MCP_PATH, pathOf, unavailable } from "./responses.js";
 import { type SessionOptions, Sessions } from "./sessions.js";
 
@@ -52,10 +52,10 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
   return {
     async respond(request, exchange) {
       const isMcp = pathOf(request.url) === MCP_PATH;
-      if (runtime.work.draining && !(isMcp && (await continuesWork(request)))) {
+      if (runtime.requests.draining && !(isMcp && (await continuesWork(request)))) {
         return unavailable(request, "SHUTTING_DOWN", SHUTTING_DOWN, { connection: "close" });
       }
-      if (!(isMcp && isSubscription(request))) exchange.onEnd(runtime.work.begin());
+      if (!(isMcp && isSubscription(request))) exchange.onEnd(runtime.requests.begin());
       const auth = await signIn(request);
       if (auth instanceof Response) return auth;
       const metadata = { clientIp: exchange.clientIp, userAgent: request.headers.get("user-agent") ?? undefined };

@@ -12,8 +12,8 @@ export function answerProbe(runtime: Runtime, { url, method }: Request): Promise
   return path === "/readyz" ? readiness(runtime) : undefined;
 }
 
-async function readiness({ work, redis }: Runtime): Promise<Response> {
-  if (work.draining) return report(503, { status: "draining" });
+async function readiness({ requests, redis }: Runtime): Promise<Response> {
+  if (requests.draining) return report(503, { status: "draining" });
   if (!redis) return report(200, { status: "ready" });
   if (await redis.answers()) return report(200, { status: "ready", redis: "up" });
   return redis.countsLocallyWhileDown

@@ -52,7 +52,7 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
 
   const served = <Result>(ctx: ServerContext, task: (invocation: Invocation) => Promise<Result>): Promise<Result> => {
     const invocation = invocationOf(ctx);
-    return inClientsTrace(ctx, () => runtime.work.run(invocation, () => task(invocation)));
+    return inClientsTrace(ctx, () => runtime.requests.run(invocation, () => task(invocation)));
   };
 
   server.setRequestHandler("tools/list", (_request, ctx) =>

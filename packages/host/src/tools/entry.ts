@@ -70,6 +70,8 @@ export class RegisteredTool implements ToolEntry {
     this.visibility = metadata.visibility ?? (metadata.hideFromDiscovery ? "hidden" : "public");
     this.#declaration = declaration;
     this.#providers = providers;
+    if (this.#lacksHandler())
+      throw new TypeError(`The class of tool "${metadata.name}" needs an execute(input) method`);
   }
 
   get providers(): Container {
@@ -103,6 +105,17 @@ export class RegisteredTool implements ToolEntry {
     const declaration = this.#declaration;
     if (declaration instanceof FunctionTool) return new FunctionContext(call, declaration);
     return Reflect.construct(declaration, [call]) as ToolContext<Input>;
+  }
+
+  #lacksHandler(): boolean {
+    const declaration = this.#declaration;
+    if (declaration instanceof FunctionTool || typeof declaration.prototype.execute === "function") return false;
+    try {
+      // It may be a field, which only an instance shows. This one serves no call, so it has no request.
+      return typeof this.createContext({ tool: this } as unknown as ToolCall).execute !== "function";
+    } catch {
+      return false; // Its constructor needs a request, so only a call can tell.
+    }
   }
 }
 

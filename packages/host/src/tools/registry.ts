@@ -8,6 +8,8 @@ export interface ToolChange {
   remove?: readonly (string | ToolEntry)[];
   /** The app that gets the new tools, and in which names to remove are looked up. Default: the server itself. */
   appId?: string;
+  /** Whether an `appId` that the server does not have becomes an app, with the server's providers. Default false. */
+  createApp?: boolean;
 }
 
 /** A server's tools. They may change while it serves; clients are then told. */
@@ -36,13 +38,13 @@ export class ToolTable implements ToolRegistry {
   readonly #byName = new Map<string, readonly ToolEntry[]>();
   readonly #byAlias = new Map<string, readonly ToolEntry[]>();
   readonly #listeners = new Set<() => void>();
-  readonly #homes: ReadonlyMap<string | undefined, Home>;
+  readonly #homes: Map<string | undefined, Home>;
   readonly #authorities: AuthorityRules;
   readonly #logger: Logger;
   #list: readonly ToolEntry[] | undefined;
   #version = 0;
 
-  constructor(homes: ReadonlyMap<string | undefined, Home>, authorities: AuthorityRules, logger: Logger) {
+  constructor(homes: Map<string | undefined, Home>, authorities: AuthorityRules, logger: Logger) {
     this.#homes = homes;
     this.#authorities = authorities;
     this.#logger = logger;
@@ -78,7 +80,10 @@ export class ToolTable implements ToolRegistry {
     return this.#version !== before;
   }
 
-  update({ add = [], remove = [], appId }: ToolChange): ToolEntry[] {
+  update({ add = [], remove = [], appId, createApp }: ToolChange): ToolEntry[] {
+    const providers = this.#homes.get(undefined)?.providers;
+    if (createApp && providers && appId !== undefined && !this.#homes.has(appId))
+      this.#homes.set(appId, { owner: { kind: "app", id: appId }, appId, providers });
     const home = this.#homes.get(appId);
     if (!home) throw new Error(`The server has no app "${appId}"`);
     const leaving = remove.flatMap((tool) => {

@@ -1,7 +1,6 @@
+import { digest } from "#core/plugin";
 import type { Scope, ToolEntry } from "codecall/host";
-import type { Settings } from "../options/settings.js";
-import { digest } from "../text.js";
-import { isExposed } from "./rules.js";
+import { isExposed, type ListingOptions } from "./visibility.js";
 
 const PORTABLE = /^[a-zA-Z0-9_-]{1,64}$/;
 
@@ -13,7 +12,7 @@ export class PortableNames {
 
   constructor(
     private readonly scope: Scope,
-    private readonly settings: Settings,
+    private readonly options: ListingOptions,
   ) {}
 
   portable(name: string): string {
@@ -32,7 +31,7 @@ export class PortableNames {
     this.#version = tools.version;
     this.#portable.clear();
     this.#original.clear();
-    const exposes = (tool: ToolEntry): boolean => tool.visibility !== "internal" && isExposed(tool, this.settings);
+    const exposes = (tool: ToolEntry): boolean => tool.visibility !== "internal" && isExposed(tool, this.options);
     const exposed = tools.list().filter(exposes);
     // Tools that share a name are listed by their full names.
     const shared = exposed.filter((tool) => tools.findAll(tool.name).filter(exposes).length > 1);

@@ -1,6 +1,6 @@
 import { isRecord } from "../json.js";
 import { own } from "../declarations/schema.js";
-import { describeProblems, MAX_PROBLEMS, type Problem } from "./message.js";
+import { describeProblems, MAX_PROBLEMS, type Problem, type Subject } from "./message.js";
 
 interface Issue {
   path: readonly PropertyKey[];
@@ -8,9 +8,14 @@ interface Issue {
 }
 
 /** Words a validator's issues as `checkArguments` words its own. `schema` is the validator's JSON Schema. */
-export function explainIssues(schema: unknown, args: unknown, issues: readonly Issue[]): string {
+export function explainIssues(
+  schema: unknown,
+  args: unknown,
+  issues: readonly Issue[],
+  subject: Subject = "input",
+): string {
   const problems = issues.slice(0, MAX_PROBLEMS + 1).flatMap((issue) => problemsOf(issue, args));
-  return describeProblems(schema, args, problems) || "The input is not valid.";
+  return describeProblems(schema, args, problems, subject) || `The ${subject} is not valid.`;
 }
 
 function problemsOf(issue: Issue, args: unknown): Problem[] {

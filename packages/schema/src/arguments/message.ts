@@ -64,6 +64,12 @@ export function describeProblems(
 
 /** Asks after the candidate that `given` is a likely slip for. Empty if none is near. */
 export function suggestion(given: string, candidates: readonly unknown[]): string {
+  const name = nearestName(given, candidates);
+  return name === undefined ? "" : `; did you mean ${JSON.stringify(clip(name, MAX_NAME_CHARS))}?`;
+}
+
+/** The candidate that `given` is a likely slip for, if one is near. */
+export function nearestName(given: string, candidates: readonly unknown[]): string | undefined {
   const fold = (name: string): string =>
     name
       .slice(0, MAX_NAME_CHARS)
@@ -80,7 +86,7 @@ export function suggestion(given: string, candidates: readonly unknown[]): strin
     const isPart = shorter.length >= 2 && (longer.startsWith(shorter) || longer.endsWith(shorter));
     if ((edits <= longer.length / 3 || isSwap || isPart) && edits < (best?.edits ?? Infinity)) best = { name, edits };
   }
-  return best ? `; did you mean ${JSON.stringify(clip(best.name, MAX_NAME_CHARS))}?` : "";
+  return best?.name;
 }
 
 export function listValues(values: readonly unknown[]): string {

@@ -1,0 +1,56 @@
+import { mergeShapes, printShape, shapeOf, type Shape } from "#schema";
+import { LRUCache } from "lru-cache";
+import { fullNameOf, type Tool } from "../model/tool.js";
+
+interface Observation {
+  /** A tool that is replaced may return something else. */
+  readonly tool: Tool;
+  readonly shape: Shape;
+  readonly printed: string;
+  /** Results in a row that taught nothing new. */
+  steady: number;
+  skipped: number;
+}
+
+const MAX_OBSERVATIONS = 5000;
+/** Once a shape has held this many times, only one result in as many is looked at. */
+const STEADY = 8;
+
+/** The keys and types of what tools without an output schema have returned, for each caller. */
+export class ObservedShapes {
+  readonly #observations = new LRUCache<string, Observation>({ max: MAX_OBSERVATIONS });
+
+  /** `onChange` is told whose descriptions are out of date. */
+  constructor(private readonly onChange: (caller: string) => void) {}
+
+  observe(caller: string | undefined, tool: Tool, value: unknown): void {
+    if (caller === undefined || value === undefined || tool.outputSchema) return;
+    const known = this.#find(caller, tool);
+    if (known && known.steady >= STEADY && ++known.skipped % STEADY !== 0) return;
+    const shape = known ? mergeShapes(known.shape, shapeOf(value)) : shapeOf(value);
+    const printed = printShape(shape);
+    const same = printed === known?.printed;
+    this.#observations.set(keyOf(caller, tool), {
+      tool,
+      shape,
+      printed,
+      steady: same ? known.steady + 1 : 0,
+      skipped: 0,
+    });
+    if (!same) this.onChange(caller);
+  }
+
+  /** A TypeScript type. */
+  of(caller: string | undefined, tool: Tool): string | undefined {
+    return caller === undefined ? undefined : this.#find(caller, tool)?.printed;
+  }
+
+  #find(caller: string, tool: Tool): Observation | undefined {
+    const observation = this.#observations.get(keyOf(caller, tool));
+    return observation?.tool === tool ? observation : undefined;
+  }
+}
+
+function keyOf(caller: string, tool: Tool): string {
+  return `${caller.length}:${caller}${fullNameOf(tool)}`;
+}

@@ -1,0 +1,50 @@
+// The result of code_execution. Its codes and fixed messages are mcpproxy's, which clients' programs match.
+import { errorEntry } from "../../model/errors.js";
+import type { ScriptEnd } from "../../model/script-end.js";
+import type { Receipt } from "../../runs/receipt.js";
+
+/** A run that paused for approval adds its `runId` and `writes`. */
+export type CodeResult = Partial<Receipt> &
+  (
+    | { readonly ok: true; readonly value: unknown }
+    | {
+        readonly ok: false;
+        readonly error: { readonly code: string; readonly message: string; readonly stack: string };
+      }
+  );
+
+const NOT_JSON = "Result contains non-JSON-serializable values (functions, circular references, etc.)";
+
+export function failure(code: string, message: string, stack = ""): CodeResult {
+  return { ok: false, error: { code, message, stack } };
+}
+
+export function resultOf(end: ScriptEnd): CodeResult {
+  switch (end.kind) {
+    case "returned":
+      return end.value === undefined ? failure("SERIALIZATION_ERROR", NOT_JSON) : { ok: true, value: end.value };
+    case "unserializable":
+      return failure("SERIALIZATION_ERROR", NOT_JSON);
+    case "syntax":
+      return failure("SYNTAX_ERROR", `SyntaxError: ${end.reason} (${end.line}:${end.column})`);
+    case "refused": {
+      const issues = end.issues
+        .map(({ text, line }) => `${text.replace("callTool", "call_tool")} (line ${line})`)
+        .join("\n");
+      return end.issues[0]?.code === "COMPILER_FAILED"
+        ? failure("EXECUTION_FAILED", issues)
+        : failure("SYNTAX_ERROR", `SyntaxError: ${issues}`);
+    }
+    case "threw": {
+      const message = end.name === undefined ? end.message : `${end.name}: ${end.message}`;
+      const frames = end.frames.map(({ line, column }) => `    at <eval>:${line}:${column}`);
+      return failure("RUNTIME_ERROR", message, [message, ...frames].join("\n"));
+    }
+    case "tool":
+      return failure("RUNTIME_ERROR", end.error.message);
+    case "stopped":
+      return failure(errorEntry(end.error.code)?.inCodeExecution ?? "RUNTIME_ERROR", end.error.message);
+    case "timeout":
+      return failure("TIMEOUT", "JavaScript execution timed out");
+  }
+}

@@ -1,0 +1,110 @@
+// Scripts in the style of mcpproxy's code_execution, with `input`, `call_tool` and `call_tools`.
+import { z } from "zod";
+import { codeExecutionSetup } from "../../guest/setup.js";
+import type { RunInput } from "../../journal/run-record.js";
+import { messages } from "../../model/messages.js";
+import type { EngineRequest } from "../../model/request.js";
+import type { ClientQuestion } from "../../runs/approvals.js";
+import { runScript } from "../../runs/run-script.js";
+import type { ScriptApi } from "../../script/api.js";
+import type { Services } from "../services.js";
+import { ScriptCalls, type CallRules } from "./calls.js";
+import { failure, resultOf, type CodeResult } from "./result.js";
+
+export type CodeRequest =
+  | {
+      code: string;
+      /** Default `"javascript"`. */
+      language?: "javascript" | "typescript";
+      /** The script's global `input`. Default `{}`. */
+      input?: Record<string, unknown>;
+      /** A stored script's name, for the activity record. */
+      name?: string;
+      /** Wall clock. Default 120,000. */
+      timeoutMs?: number;
+      /** Default 0, which is no limit. */
+      maxToolCalls?: number;
+      /** How many calls of a batch are made at once, unless the script says. Default 8. */
+      maxParallel?: number;
+      /** Default: empty, which allows every server. */
+      allowedServers?: string[];
+    }
+  /** Continues a run that paused for approval. */
+  | { resume: string };
+
+/** What a run keeps, so that it continues as it began even if the config or the stored script has changed. */
+interface StoredOptions extends CallRules {
+  readonly language: "javascript" | "typescript";
+  readonly storedScript: string | undefined;
+}
+
+const newRunSchema = z
+  .strictObject({
+    code: z.string(),
+    language: z.enum(["javascript", "typescript"]).default("javascript"),
+    input: z.looseObject({}).default({}),
+    name: z.string().optional(),
+    timeoutMs: z.number().min(1).max(600_000).default(120_000),
+    maxToolCalls: z.number().min(0).default(0),
+    maxParallel: z.int().min(1).max(32).default(8),
+    allowedServers: z.array(z.string()).default([]),
+  })
+  .transform(({ code, input, timeoutMs, language, name, ...rules }): RunInput => {
+    const options: StoredOptions = { language, storedScript: name, ...rules };
+    return { script: code, input, deadlineMs: Math.ceil(timeoutMs), options };
+  });
+
+let setup: string | undefined;
+
+/** Throws a `ZodError` for a wrong request. */
+export async function runCode(
+  services: Services,
+  request: EngineRequest,
+  given: CodeRequest,
+): Promise<{ kind: "done"; result: CodeResult } | ClientQuestion> {
+  const since = performance.now();
+  const api: ScriptApi = {
+    setup: (setup ??= codeExecutionSetup()),
+    hasToolGlobals: false,
+    consoleGoesTo: "server",
+    profile: services.settings.codeExecutionProfile,
+    compileOptions: (input) => ({
+      types: optionsOf(input)?.language === "typescript" ? "always" : "never",
+      callWrapper: false,
+    }),
+    operations(input, gate) {
+      const calls = new ScriptCalls(services, request, gate, optionsOf(input) as StoredOptions);
+      return {
+        call_tool: (payload) => calls.answer(payload, true),
+        call_tools: (payload) => calls.answer(payload, false),
+      };
+    },
+  };
+  const { end, input } = await runScript<CodeResult>(services, request, {
+    metaTool: "code_execution",
+    api,
+    ...("resume" in given ? { input: {}, resume: given.resume } : { input: newRunSchema.parse(given) }),
+    keepsIncomplete: false,
+    present(script) {
+      const result = resultOf(script.end);
+      return { result, complete: result.ok };
+    },
+  });
+
+  const result =
+    end.kind === "ended"
+      ? end.result
+      : end.kind === "refused"
+        ? resultOf({ kind: "stopped", error: end.error })
+        : failure("APPROVAL_PENDING", messages.paused);
+  const { language, storedScript: script } = optionsOf(input) ?? {};
+  const ran = { tool: "code_execution", script, language, code: input.script, input: input.input } as const;
+  const answer = { ...ran, ok: result.ok, error: result.ok ? undefined : result.error.code };
+  request.emit({ type: "script:answered", answer }, since);
+  return end.kind === "ask-client" ? end : { kind: "done", result: { ...result, ...end.receipt } };
+}
+
+/** Only this function's meta-tool starts or continues a run under its name, and it always stores the options. */
+function optionsOf({ options }: Partial<RunInput>): StoredOptions | undefined {
+  return options as StoredOptions | undefined;
+}

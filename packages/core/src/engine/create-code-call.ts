@@ -1,0 +1,38 @@
+import { fromFunctions } from "../sources/functions.js";
+import { Engine } from "./engine.js";
+import type { CodeCall } from "./in-process/code-call.js";
+import { serveInProcess } from "./in-process/serve.js";
+import { createOptionsSchema, type CodeCallOptions } from "./options/create.js";
+import { parseOptions } from "./options/explain.js";
+import { createLogger } from "./options/logging.js";
+import { resolveSettings } from "./options/resolve.js";
+
+/**
+ * Starts CodeCall over plain functions and other sources, with no MCP server. Rejects with a `ZodError` for a wrong
+ * option, and with another error for a schema that cannot be enforced or a source that cannot start.
+ *
+ * @example
+ * const codeCall = await createCodeCall({
+ *   tools: { double: { inputSchema: z.object({ n: z.number() }), execute: ({ n }) => n * 2 } },
+ * });
+ * await codeCall.execute({ script: `return callTool("double", { n: 21 })` }); // { status: "ok", result: 42 }
+ */
+export async function createCodeCall<Schemas>(given: CodeCallOptions<Schemas> = {}): Promise<CodeCall> {
+  const options = parseOptions(createOptionsSchema, given, "CodeCall options");
+  const { sources = [], logging, onAudit, onActivity } = options;
+  const engine = new Engine({
+    settings: resolveSettings(options),
+    // The objects as given, so that a method keeps its `this`.
+    sources: [fromFunctions({ ...given.tools } as typeof options.tools), ...sources],
+    logger: createLogger(logging, "codecall"),
+    auditListeners: new Set(onAudit && [onAudit]),
+    onActivity,
+  });
+  try {
+    await engine.start();
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+  return serveInProcess(engine);
+}

@@ -1,0 +1,27 @@
+import { isRecord, tryParse } from "../../data/json.js";
+import type { CallResult } from "../../journal/call-result.js";
+import type { ContentBlock, ToolResult } from "../../model/tool.js";
+import type { InvokeReply } from "../meta-tools/invoke.js";
+import type { InvokeResult } from "./code-call.js";
+
+/** The engine's own failures that can come after the call was sent. */
+const MAY_FOLLOW_SENDING = new Set(["CANCELLED", "INPUT_REQUIRED", "INTERNAL_ERROR"]);
+
+export function invokeResultOf(reply: Exclude<InvokeReply, { kind: "tool-question" }>): InvokeResult {
+  if (reply.kind === "done") return okResult(reply.result);
+  if (reply.kind === "refused")
+    return { status: "tool_error", error: { ...reply.error, effect: "none", ...(reply.hint && { hint: reply.hint }) } };
+  const effect = reply.outcome?.effect ?? (MAY_FOLLOW_SENDING.has(reply.error.code) ? "unknown" : "none");
+  return { status: "tool_error", error: { ...reply.error, effect } };
+}
+
+function okResult({ json, raw }: CallResult): InvokeResult {
+  const { content }: ToolResult = JSON.parse(raw);
+  const result = tryParse(json);
+  const fields = isRecord(result) ? Object.values(result) : [];
+  // A lone text that is the value, its JSON or one of its fields adds nothing. Anything else might.
+  const isCopy = ({ text }: ContentBlock): boolean =>
+    typeof text === "string" && (text === result || fields.includes(text) || JSON.stringify(tryParse(text)) === json);
+  const addsNothing = content.length <= 1 && content.every(isCopy);
+  return { status: "ok", ...(result !== undefined && { result }), ...(!addsNothing && { content }) };
+}

@@ -1,0 +1,30 @@
+/** How long cancelled requests have to store their runs and answer. */
+const WIND_UP_MS = 3000;
+
+/** The requests that have begun and not yet been answered. */
+export class OpenRequests {
+  readonly #open = new Map<AbortController, Promise<unknown>>();
+  #closed = false;
+
+  /** `work` gets a signal that aborts with any of `signals`, and on `close`. */
+  async run<Result>(
+    signals: readonly (AbortSignal | undefined)[],
+    work: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    if (this.#closed) throw new Error("This CodeCall has been closed");
+    const controller = new AbortController();
+    // The app's signal may outlive many requests, and gets no listener of ours that could pile up on it.
+    const working = work(AbortSignal.any([controller.signal, ...signals.filter((signal) => signal !== undefined)]));
+    this.#open.set(controller, working);
+    return working.finally(() => this.#open.delete(controller));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const controller of this.#open.keys()) controller.abort();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const timeUp = new Promise((resolve) => (timer = setTimeout(resolve, WIND_UP_MS)));
+    await Promise.race([Promise.allSettled(this.#open.values()), timeUp]);
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,84 @@
+import { explainIssues } from "#schema";
+import { z } from "zod";
+import { isRecord } from "../../data/json.js";
+import { listedName, type MetaToolName } from "../../model/meta-tools.js";
+import type { Caller, EngineRequest } from "../../model/request.js";
+import type { Progress } from "../../model/source.js";
+import type { JsonSchema } from "../../model/tool.js";
+import type { Engine } from "../engine.js";
+import { notify } from "../listeners.js";
+import { mendArguments, type MetaToolDefinition } from "../meta-tools/definition.js";
+import { parseOptions } from "../options/explain.js";
+import { failureOutcome } from "../telemetry/operation.js";
+import { startRequestSpan } from "../telemetry/spans.js";
+import type { AgentTool, RequestOptions } from "./code-call.js";
+import type { OpenRequests } from "./open-requests.js";
+
+/** A meta-tool for code, and for a model. */
+export interface ServedTool<Result> {
+  call(input: unknown, options?: RequestOptions): Promise<Result>;
+  forAgent(options: RequestOptions | undefined): AgentTool;
+}
+
+export function serveMetaTool<Input, Result extends object>(
+  engine: Engine,
+  requests: OpenRequests,
+  shortName: MetaToolName,
+  { description, inputSchema: schema, annotations }: MetaToolDefinition<Input>,
+  run: (request: EngineRequest, input: Input) => Promise<Result>,
+): ServedTool<Result> {
+  const { settings, logger } = engine;
+  const name = listedName(shortName, settings);
+  const { $schema: _dialect, ...inputSchema }: JsonSchema = z.toJSONSchema(schema, { io: "input" });
+
+  const send = (input: Input, options: RequestOptions = {}, alsoCancels?: AbortSignal): Promise<Result> =>
+    requests.run([options.signal, alsoCancels], async (signal) => {
+      const { context, onProgress } = options;
+      const caller = callerOf(options.caller);
+      const span = startRequestSpan(listedName(shortName, { toolNames: "original" }));
+      const origin = {
+        caller,
+        signal,
+        context,
+        onProgress:
+          onProgress && ((report: Progress) => notify(onProgress, report, logger, "A progress listener failed")),
+      };
+      const work = (): Promise<Result> => run(engine.openRequest(origin, span), input);
+      if (!span) return work();
+      try {
+        const result = await span.operation.run(work);
+        const error = "error" in result && isRecord(result.error) ? failureOutcome(result.error.code) : undefined;
+        span.operation.end(span.scriptOutcome ?? error ?? "ok");
+        return result;
+      } finally {
+        span.operation.end({ error: "SERVER_ERROR" });
+      }
+    });
+
+  return {
+    call: async (input, options) =>
+      send(parseOptions(schema, mendArguments(settings, inputSchema, input), `input for ${shortName}`), options),
+    forAgent: (bound) => ({
+      name,
+      description,
+      inputSchema: structuredClone(inputSchema),
+      ...(annotations && { annotations }),
+      async execute(given, options) {
+        const input = mendArguments(settings, inputSchema, given);
+        const { data, error } = schema.safeParse(input);
+        if (error) {
+          const message = explainIssues(inputSchema, input, error.issues);
+          return { status: "invalid_input", error: { code: "INVALID_INPUT", message } };
+        }
+        return send(data, bound, options?.signal);
+      },
+    }),
+  };
+}
+
+/** The empty id is that of requests which name no caller, so nobody else may have it. */
+function callerOf(name: string | undefined): Caller {
+  if (name === undefined) return { id: "", name, signedIn: false, competes: false };
+  if (typeof name !== "string" || name === "") throw new TypeError("`caller` must be a string that is not empty");
+  return { id: name, name, signedIn: true, competes: true };
+}

@@ -1,0 +1,76 @@
+import { MAX_LOOP_ITERATIONS } from "#agentscript";
+import { listedName } from "../../model/meta-tools.js";
+import { PATTERN_IDS } from "../../model/patterns.js";
+import type { Features, Language, Profile } from "../../model/profile.js";
+import type { Settings } from "../../model/settings.js";
+
+const EXAMPLE =
+  "const {ids} = await callTool('list_orders', {}); " +
+  "const orders = await parallel(ids, (id) => callTool('get_order', {id})); return orders.map((o) => o.total);";
+
+const PATTERNS: Readonly<Record<(typeof PATTERN_IDS)[number], string>> = {
+  EXFIL_LIST_SEND: "a read, then a send",
+  RAPID_ENUMERATION: "over 31 calls of one tool",
+  CREDENTIAL_EXFIL: "a secret, then an external call",
+  BULK_OPERATION: 'a bulk tool, "*" or a limit of 1000+',
+  DELETE_AFTER_ACCESS: "a read, then a delete",
+};
+
+/** What a model must know to write a script, from the limits in force. */
+export function executeDescription(settings: Settings): string {
+  const { profile, runs, approvals } = settings;
+  const { language, features } = profile;
+  const blocked = blockedPatterns(features);
+  const refused = [...language.disabledBuiltins, ...language.disabledGlobals];
+  const resumes = runs.enabled || approvals !== undefined;
+  return [
+    "Run a script that calls tools and returns only the answer. It is the body of an async function.",
+    "`await callTool('name', {...})` gives the parsed result or throws; {throwOnError:false} as 3rd argument gives " +
+      "{success,data|error}. A tool `a.b` is also `a.b({...})`.",
+    language.dialect === "agentscript" ? agentScript(language) : javaScript(language),
+    refused.length > 0 && `Refused: ${refused.join(", ")}.`,
+    blocked.length > 0 && `These stop a script: ${blocked.join("; ")}. Split such work over two scripts.`,
+    features.toolErrors === "generic" && `A failed call does not say why; ${listedName("invoke", settings)} does.`,
+    `Example: ${EXAMPLE}`,
+    resumes &&
+      "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated.",
+    `LIMITS: ${describeLimits(profile)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function agentScript({ allowLoops }: Language): string {
+  const loops = allowLoops
+    ? "for-of and for(;;) loops (no while, do-while, for-in)"
+    : "for-of loops only (no for(;;), while, do-while, for-in)";
+  return (
+    `JavaScript subset: arrow functions, ${loops}, literal tool names, Math, JSON, Date, parallel(items, fn), ` +
+    "getTool(name), mcpLog(level, message). No function, class, regex, Promise, Error (throw a string), Map, Set or console."
+  );
+}
+
+function javaScript({ allowLoops }: Language): string {
+  const loops = allowLoops ? "" : " Only for-of loops.";
+  return `Any JavaScript or TypeScript, with Promise.all, parallel(items, fn), getTool(name) and console.log; no imports, network or files.${loops}`;
+}
+
+function blockedPatterns({ patterns }: Features): string[] {
+  const { default: fallback = "block", rules } = typeof patterns === "string" ? { default: patterns } : patterns;
+  return PATTERN_IDS.filter((id) => (rules?.[id] ?? fallback) === "block").map((id) => PATTERNS[id]);
+}
+
+function describeLimits({ budgets, language }: Profile): string {
+  const { timeoutMs, deadlineMs, maxSteps, maxOutputChars, callsPerMinute } = budgets;
+  const subset = language.dialect === "agentscript";
+  return [
+    subset && `${MAX_LOOP_ITERATIONS} iterations per loop`,
+    `${Math.min(timeoutMs, deadlineMs) / 1000}s timeout`,
+    !subset && timeoutMs < deadlineMs && `${deadlineMs / 1000}s with waiting`,
+    `${maxSteps} tool calls`,
+    callsPerMinute < Infinity && `${callsPerMinute} calls a minute`,
+    maxOutputChars < Infinity && `${maxOutputChars} characters of result`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

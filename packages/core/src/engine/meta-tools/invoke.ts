@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { JsonObject } from "../../data/json.js";
+import type { CallReply } from "../../gate/call.js";
+import { Gate, type Run } from "../../gate/gate.js";
+import type { CallResult } from "../../journal/call-result.js";
+import type { RunInput } from "../../journal/run-record.js";
+import { toolErrorOf, type ToolError } from "../../model/failure.js";
+import { messages } from "../../model/messages.js";
+import { listedName } from "../../model/meta-tools.js";
+import type { EngineRequest } from "../../model/request.js";
+import type { Settings } from "../../model/settings.js";
+import type { FailedOutcome } from "../../model/source.js";
+import type { ClientQuestion } from "../../runs/approvals.js";
+import { performRun, type AttemptEnd } from "../../runs/lifecycle.js";
+import { whyAbsent } from "../../script/diagnosis.js";
+import type { Services } from "../services.js";
+import type { MetaToolDefinition } from "./definition.js";
+
+export interface InvokeInput {
+  tool: string;
+  input: Record<string, unknown>;
+}
+
+export type InvokeReply =
+  | { readonly kind: "done"; readonly result: CallResult }
+  /** Policy refused the name. */
+  | { readonly kind: "refused"; readonly error: ToolError; readonly hint: string | undefined }
+  /** `outcome` is set when the call reached the tool's source. */
+  | { readonly kind: "failed"; readonly error: ToolError; readonly outcome?: FailedOutcome }
+  /** The tool has a question for the client's user. `runId` names the run that holds the call's approval. */
+  | { readonly kind: "tool-question"; readonly question: object; readonly runId: string | undefined };
+
+export function defineInvoke(settings: Settings, scriptsEnabled: boolean): MetaToolDefinition<InvokeInput> {
+  const otherwise = ` To combine calls or filter a large result, use ${listedName("execute", settings)}.`;
+  return {
+    description: `Call one tool and get its own result or error.${scriptsEnabled ? otherwise : ""}`,
+    inputSchema: z.object({
+      tool: z.string(),
+      input: z.looseObject({}).meta({ description: "The tool's arguments", additionalProperties: true }),
+    }),
+  };
+}
+
+export async function invoke(
+  services: Services,
+  request: EngineRequest,
+  { tool: name, input }: InvokeInput,
+): Promise<InvokeReply | ClientQuestion> {
+  await services.registry.ready();
+  const since = performance.now();
+  const end = await performRun<InvokeReply>(services, request, {
+    metaTool: "invoke",
+    // A lone call is stored as a script that is only its tool's name.
+    input: { script: name, input },
+    keepsIncomplete: false,
+    attempt: (stored, run) => attemptCall(services, request, stored, run),
+  });
+  if (end.kind === "ask-client") return end;
+  const reply =
+    end.kind === "ended"
+      ? end.result
+      : end.kind === "refused"
+        ? failedWith(name, end.error)
+        : replyOf(services, name, { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });
+  if (reply.kind !== "tool-question")
+    request.emit({ type: "invoke", toolName: name, success: reply.kind === "done" }, since);
+  return reply;
+}
+
+async function attemptCall(
+  services: Services,
+  request: EngineRequest,
+  { script: name, input }: RunInput,
+  run: Run,
+): Promise<AttemptEnd<InvokeReply>> {
+  const { policy, settings } = services;
+  const { signal, canAskClient } = request;
+  const access = policy.forDirectCalls(await policy.accessFor(request));
+  return new Promise((resolve) => {
+    const settle = (end: AttemptEnd<InvokeReply>): void => {
+      signal.removeEventListener("abort", cancel);
+      gate.close();
+      resolve(end);
+    };
+    const end = (result: InvokeReply): void => settle({ kind: "ended", result, complete: true });
+    const cancel = (): void => end(failedWith(name, { code: "CANCELLED", message: messages.callCancelled(name) }));
+    const onQuestion = (question: object): void =>
+      end({ kind: "tool-question", question, runId: run.record?.stored ? run.record.id : undefined });
+    const gate = new Gate(services, request, {
+      run,
+      access,
+      features: settings.profile.features,
+      onQuestion: canAskClient ? onQuestion : undefined,
+      onStop: (error) => end(failedWith(name, error)),
+    });
+    if (signal.aborted) return cancel();
+    signal.addEventListener("abort", cancel);
+    // Only this meta-tool starts or continues a run under its name, and it always stores an object.
+    void gate.call(name, input as JsonObject).then((reply) => end(replyOf(services, name, reply)));
+    if (gate.held.length > 0) settle({ kind: "held", held: gate.held });
+  });
+}
+
+function failedWith(toolName: string, { code, message }: { code: string; message: string }): InvokeReply {
+  return { kind: "failed", error: { message, toolName, code } };
+}
+
+function replyOf(services: Services, toolName: string, reply: CallReply): InvokeReply {
+  if (reply.ok) return { kind: "done", result: reply.result };
+  const { settings } = services;
+  const { code } = reply.failure;
+  if (code !== "ACCESS_DENIED" && code !== "SELF_REFERENCE")
+    return { kind: "failed", error: toolErrorOf(reply.failure, toolName, "public"), outcome: reply.outcome };
+  const message =
+    code === "ACCESS_DENIED"
+      ? messages.notAvailable(toolName, listedName("search", settings))
+      : messages.notInvokable(toolName, listedName("invoke", settings));
+  return { kind: "refused", error: { message, toolName, code }, hint: whyAbsent(toolName, services) };
+}

@@ -1,0 +1,13 @@
+import type { AnswerCache } from "../catalogue/answer-cache.js";
+import type { Catalogue } from "../catalogue/catalogue.js";
+import type { RunServices } from "../runs/lifecycle.js";
+import type { ScriptApi } from "../script/api.js";
+import type { ScriptServices } from "../script/services.js";
+
+/** What the meta-tools need of the engine. */
+export interface Services extends RunServices, ScriptServices {
+  readonly catalogue: Catalogue;
+  readonly cache: AnswerCache;
+  /** What execute offers its scripts. */
+  readonly scriptApi: ScriptApi;
+}

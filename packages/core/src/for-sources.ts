@@ -1,0 +1,8 @@
+// What our own sources need beyond the public types. It loads nothing of the engine. Users cannot import it.
+export { redactExplanation } from "./data/redact.js";
+export { clip, messageOf } from "./data/text.js";
+export { parseOptions } from "./engine/options/explain.js";
+export type { Logger } from "./model/logger.js";
+export type { FailedOutcome, SourceContext } from "./model/source.js";
+export { cancelledCall, categoryOf, failed, invalidInput, isInterruption } from "./sources/failures.js";
+export { reportedFailure, unavailable } from "./sources/failures.js";

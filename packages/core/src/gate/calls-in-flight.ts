@@ -1,0 +1,119 @@
+// The gate's last two steps: record ahead, and send. It guarantees that a stored run's write is recorded as unknown
+// before it is sent, and stays so unless its source says how it ended.
+import { CallResult, valueOf } from "../journal/call-result.js";
+import type { RunRecord } from "../journal/run-record.js";
+import { failureOf } from "../model/failure.js";
+import type { Budgets } from "../model/profile.js";
+import type { EngineRequest } from "../model/request.js";
+import type { FailedOutcome } from "../model/source.js";
+import type { SourceReply } from "../sources/call.js";
+import { cancelledCall } from "../sources/failures.js";
+import type { Call, CallReply } from "./call.js";
+import { Delivery } from "./delivery.js";
+import type { GateServices } from "./services.js";
+
+export interface SendOptions {
+  readonly budgets: Budgets | undefined;
+  /** Whether the call is still wanted, now that it has been recorded. */
+  isWanted(): boolean;
+  /** Sees a good result's value as it arrives. What it throws is the call's rejection. */
+  onResult(result: CallResult, value: unknown): void;
+  /** Set when a tool's question can be put to the client. The call then stays due, and keeps its approval. */
+  onQuestion?(question: object): void;
+}
+
+interface Flight {
+  readonly delivery: Delivery;
+  readonly since: number;
+  /** Whether an earlier try of this call has left it unknown. */
+  readonly wasUnknown: boolean;
+  /** Puts its entry back as it was before this try. */
+  undo(): void;
+  settled?: Promise<CallReply | undefined>;
+}
+
+/** The calls that a run has sent and that have not settled. They outlive the attempt that made them. */
+export class CallsInFlight {
+  readonly #flights = new Map<Call, Flight>();
+
+  constructor(
+    private readonly services: GateServices,
+    private readonly request: EngineRequest,
+    private readonly record: RunRecord | undefined,
+  ) {}
+
+  /** Undefined when the call was not wanted any more, was aborted, or asked a question. Rejects if the store fails. */
+  async send(call: Call, options: SendOptions): Promise<CallReply | undefined> {
+    const { services, request, record } = this;
+    const { entry } = call;
+    const before = { state: entry?.state ?? "unsent", approval: entry?.approval };
+    const undo = (): void => entry && record?.journal.update(entry, before);
+    if (entry) record?.journal.update(entry, { state: entry.write ? "unknown" : "unsent", approval: undefined });
+    if (entry?.write && record?.stored) {
+      await record.save().catch((error: unknown) => {
+        undo();
+        throw error;
+      });
+      if (!options.isWanted()) return void undo();
+    }
+    const delivery = new Delivery(services, request, call);
+    const flight: Flight = { delivery, since: performance.now(), wasUnknown: before.state === "unknown", undo };
+    this.#flights.set(call, flight);
+    request.emit({ type: "call:start", call });
+    return (flight.settled = delivery.send(options.budgets).then((reply) => this.#land(call, flight, reply, options)));
+  }
+
+  /** Gives the writes among them this long to finish. */
+  async awaitWrites(ms: number): Promise<void> {
+    const writes = [...this.#flights].filter(([{ entry }]) => entry?.write).map(([, { settled }]) => settled);
+    if (writes.length === 0) return;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    await Promise.race([Promise.allSettled(writes), new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+    clearTimeout(timer);
+  }
+
+  /** A write among them that has begun stays unknown. */
+  abort(): void {
+    for (const [call, { delivery, since, undo }] of this.#flights) {
+      this.#flights.delete(call);
+      delivery.abort();
+      if (!delivery.sent) undo();
+      const outcome = cancelledCall(call.tool.name, delivery.sent ? "unknown" : "none");
+      this.request.emit({ type: "call:failure", call, code: "CANCELLED", outcome }, since);
+    }
+  }
+
+  #land(call: Call, flight: Flight, reply: SourceReply, options: SendOptions): CallReply | undefined {
+    const { request, record } = this;
+    if (!this.#flights.delete(call)) return undefined;
+    try {
+      if (reply.kind === "failure") return this.#fail(call, flight, reply);
+      if (reply.kind === "question") return this.#ask(call, flight, reply.question, options);
+      const value = valueOf(reply.result);
+      const result = new CallResult(reply.result, value);
+      if (call.entry) record?.journal.complete(call.entry, result);
+      request.emit({ type: "call:success", call }, flight.since);
+      options.onResult(result, value);
+      return { ok: true, result };
+    } finally {
+      if (call.entry?.write) record?.saveLater();
+    }
+  }
+
+  #ask(call: Call, flight: Flight, question: object, { onQuestion }: SendOptions): CallReply | undefined {
+    const code = "INPUT_REQUIRED";
+    const outcome: FailedOutcome = { kind: "failure", effect: flight.delivery.sent ? "unknown" : "none", code };
+    if (!onQuestion) return { ok: false, failure: this.#fail(call, flight, outcome, { code }).failure };
+    flight.undo();
+    this.request.emit({ type: "call:failure", call, code, outcome }, flight.since);
+    return void onQuestion(question);
+  }
+
+  #fail(call: Call, flight: Flight, outcome: FailedOutcome, failure = failureOf(outcome)): CallReply & { ok: false } {
+    const { entry } = call;
+    const state = entry?.write && (flight.wasUnknown || outcome.effect !== "none") ? "unknown" : "failed";
+    if (entry) this.record?.journal.update(entry, { state, failure });
+    this.request.emit({ type: "call:failure", call, code: failure.code, outcome }, flight.since);
+    return { ok: false, failure, outcome };
+  }
+}

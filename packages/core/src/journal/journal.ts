@@ -1,0 +1,145 @@
+// What a run's calls were and how each ended. It guarantees that a write which was done, or may have been done, is
+// never handed out for sending again. It assumes that the gate marks a write unknown before it sends it.
+import { StopError } from "../model/errors.js";
+import type { Failure } from "../model/failure.js";
+import { CallResult } from "./call-result.js";
+
+export interface JournalEntry {
+  readonly seq: number;
+  /** A digest of the tool and the canonical arguments. Entries with one key are its occurrences, in order. */
+  readonly key: string;
+  readonly tool: string;
+  /** Set for a write: enough of its input for a model to tell it from the others. */
+  readonly write?: { readonly input: unknown };
+  readonly at: number;
+  state: "unsent" | "unknown" | "done" | "failed" | "dropped";
+  /** Set when the script was given a failure that is to be replayed. */
+  failure?: Failure;
+  result?: CallResult;
+  approval?: "asked" | "granted";
+  /** An unknown write from before a resume, which bars every further call like it. */
+  inherited?: boolean;
+}
+
+/** The place of a reply in the order that the script got them, and the time on its clock. Stored as `moment:<key>`. */
+export type ReplySlot = readonly [seq: number, at: number];
+
+const MAX_ENTRIES = 50_000;
+/** Reads cannot use up the room of writes, whose results cannot be fetched again. */
+const ROOM_CHARS = { reads: 32 * 1024 * 1024, writes: 16 * 1024 * 1024 };
+
+export class Journal {
+  readonly entries: JournalEntry[] = [];
+  readonly replies = new Map<string, ReplySlot>();
+  readonly #room = { ...ROOM_CHARS };
+  readonly #changed = new Set<JournalEntry | string>();
+  #untaken = new Map<string, JournalEntry[]>();
+  #barred = new Set<string>();
+  #nextReply = 0;
+
+  /** `fields` are those that {@link Journal.takeChanges} gave. */
+  constructor(fields: Record<string, string> = {}) {
+    for (const [name, text] of Object.entries(fields)) {
+      if (name.startsWith("moment:")) {
+        const slot: ReplySlot = JSON.parse(text);
+        this.replies.set(name.slice("moment:".length), slot);
+        this.#nextReply = Math.max(this.#nextReply, slot[0] + 1);
+      } else if (name.startsWith("call:")) {
+        const { result, ...entry } = JSON.parse(text);
+        this.entries.push({ ...entry, result: result && this.#fit(entry, new CallResult(result)) });
+      }
+    }
+    this.entries.sort((a, b) => a.seq - b.seq);
+  }
+
+  /**
+   * Makes failed calls due to be sent again. An unchanged script keeps a failure that it retried with effect, so
+   * that it takes the same path; an edited one may no longer retry, and meets the effect first.
+   */
+  resume(unchanged: boolean): void {
+    const effective = new Set<string>();
+    for (const entry of this.entries.toReversed()) {
+      const retried = unchanged && entry.failure !== undefined && effective.has(entry.key);
+      if (entry.state === "unknown")
+        this.update(entry, { inherited: true, failure: retried ? entry.failure : undefined });
+      if (entry.state === "done" || entry.state === "unknown") effective.add(entry.key);
+      else if (!retried && entry.approval !== "granted") this.update(entry, { state: "dropped" });
+    }
+  }
+
+  /** Starts the matching over, for a script that runs from its first line. */
+  rewind(): void {
+    this.#untaken = new Map();
+    this.#barred = new Set();
+    for (const entry of this.entries.toReversed()) {
+      if (entry.approval === "asked") this.update(entry, { approval: undefined });
+      if (entry.state === "unknown" && (entry.inherited || !entry.failure)) this.#barred.add(entry.key);
+      if (entry.state !== "dropped" && !this.#untaken.get(entry.key)?.push(entry))
+        this.#untaken.set(entry.key, [entry]);
+    }
+  }
+
+  /** The next recorded occurrence of a call. */
+  take(key: string): JournalEntry | undefined {
+    return this.#untaken.get(key)?.pop();
+  }
+
+  /** Whether an earlier attempt may have made this very write. A script's own retry loop must not repeat it either. */
+  bars(key: string): boolean {
+    return this.#barred.has(key);
+  }
+
+  add(call: Pick<JournalEntry, "key" | "tool" | "write" | "at">): JournalEntry {
+    const seq = (this.entries.at(-1)?.seq ?? -1) + 1;
+    if (seq >= MAX_ENTRIES)
+      throw new StopError("RUN_FULL", `A run records at most ${MAX_ENTRIES} calls. Split the work.`);
+    const entry: JournalEntry = { ...call, seq, state: "unsent" };
+    this.entries.push(entry);
+    this.#changed.add(entry);
+    return entry;
+  }
+
+  update(
+    entry: JournalEntry,
+    change: Partial<Pick<JournalEntry, "state" | "failure" | "approval" | "inherited">>,
+  ): void {
+    this.#changed.add(Object.assign(entry, change));
+  }
+
+  /** A read whose result there is no room for is simply sent again. */
+  complete(entry: JournalEntry, result: CallResult): void {
+    entry.result = this.#fit(entry, result);
+    if (entry.result) this.update(entry, { state: "done" });
+    else
+      this.update(entry, entry.write ? { state: "done", failure: { code: "RESULT_NOT_KEPT" } } : { state: "unsent" });
+  }
+
+  recordReply(key: string, at: number): void {
+    if (this.replies.size >= 2 * MAX_ENTRIES) return;
+    this.replies.set(key, [this.#nextReply++, at]);
+    this.#changed.add(key);
+  }
+
+  /** The fields that have changed since the last call. */
+  takeChanges(): Record<string, string> {
+    const fields: Record<string, string> = {};
+    for (const changed of this.#changed) {
+      if (typeof changed === "string") {
+        fields[`moment:${changed}`] = JSON.stringify(this.replies.get(changed));
+      } else {
+        const { result, ...entry } = changed;
+        const json = JSON.stringify(entry);
+        fields[`call:${entry.seq}`] = result ? `${json.slice(0, -1)},"result":${result.raw}}` : json;
+      }
+    }
+    this.#changed.clear();
+    return fields;
+  }
+
+  #fit({ write }: JournalEntry, result: CallResult): CallResult | undefined {
+    const [kind, size] = [write ? "writes" : "reads", result.size] as const;
+    if (size > this.#room[kind]) return undefined;
+    this.#room[kind] -= size;
+    return result;
+  }
+}

@@ -1,0 +1,39 @@
+import type { SandboxOptions } from "#sandbox";
+import type { IndexOptions, MeaningOptions } from "#search";
+import type { ApprovalSettings } from "./approval.js";
+import type { Profile } from "./profile.js";
+import type { RunStore } from "./store.js";
+import type { Tool } from "./tool.js";
+
+export type ToolFilter = (tool: Tool) => boolean;
+
+export interface SidecarSettings {
+  readonly enabled: boolean;
+  readonly extractionThreshold: number;
+  readonly maxReferenceSize: number;
+  readonly maxTotalSize: number;
+  readonly maxResolvedSize: number;
+  readonly allowComposites: boolean;
+}
+
+/** The options, complete, with the preset applied. */
+export interface Settings {
+  /** For execute. Its features also shape search, describe and invoke. */
+  readonly profile: Profile;
+  readonly codeExecutionProfile: Profile;
+  readonly topK: number;
+  readonly maxDefinitions?: number;
+  readonly toolNames: "original" | "portable";
+  readonly includeTools?: ToolFilter;
+  readonly directCalls?: {
+    readonly enabled: boolean;
+    readonly allowedTools?: readonly string[];
+    readonly filter?: ToolFilter;
+  };
+  readonly search: Omit<IndexOptions, "meaning"> & { readonly meaning?: Omit<MeaningOptions, "log"> };
+  readonly sidecar: SidecarSettings;
+  readonly sandbox: SandboxOptions & { readonly fairShare: boolean };
+  /** Approvals park a run in the store even when failed runs are not kept. */
+  readonly runs: { readonly enabled: boolean; readonly ttlMs: number; readonly store?: RunStore };
+  readonly approvals?: ApprovalSettings;
+}

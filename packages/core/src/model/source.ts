@@ -1,0 +1,94 @@
+import type { Logger } from "./logger.js";
+import type { Tool, ToolResult } from "./tool.js";
+
+/** Where tools come from. Policy, budgets, approvals and the journal are CodeCall's; a source only lists and calls. */
+export interface Source {
+  /** Runs once, before anything else. A rejection stops the start. Call `toolsChanged` after each later change. */
+  start?(context: SourceContext): void | Promise<void>;
+  /** A tool that has not changed should stay the same object, which keeps its place in the search index. */
+  tools(): readonly Tool[];
+  /**
+   * Resolves when its tools are known, or it has waited long enough for them. With `appId`, the caller needs that
+   * app's alone. Never rejects.
+   */
+  ready?(appId?: string): Promise<void>;
+  /** Its apps that cannot take calls now. Search and failed calls tell the model of them. */
+  outages?(): readonly Outage[];
+  /** What a model should know about its tools. It becomes part of `CodeCall.instructions`. */
+  readonly instructions?: string;
+  /** Makes one call, once. If it rejects, the call may have taken effect. */
+  call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome>;
+  /** Also runs after a start that failed. */
+  close?(): void | Promise<void>;
+}
+
+export interface SourceContext {
+  readonly logger: Logger;
+  toolsChanged(): void;
+}
+
+export interface Outage {
+  readonly appId: string;
+  /** A model is not told of an app that the operator has `forbidden`, or that is `unused`, until it calls it. */
+  readonly state: "down" | "needs-login" | "forbidden" | "unused";
+  /** A phrase for a model, such as "it cannot be reached". It must hold no secret. */
+  readonly reason: string;
+  /** What the model can do about it, as a sentence without its full stop. */
+  readonly advice?: string;
+}
+
+export interface Progress {
+  readonly progress: number;
+  readonly total?: number;
+  readonly message?: string;
+}
+
+/** What a tool is told about the call that it serves. */
+export interface ToolCallContext {
+  /** Undefined when the request named no caller. */
+  readonly caller: string | undefined;
+  /** Aborts when the request is cancelled, or the script ends before the call does. */
+  readonly signal: AbortSignal;
+  /** What the app passed as the request's `context`. In the plugin it is the host's `ToolContext`. */
+  readonly context: unknown;
+  progress(progress: number, total?: number, message?: string): void;
+}
+
+export interface CallContext extends ToolCallContext {
+  /**
+   * A call counts as sent from the start, so a write that is cut off is unknown. A source that first waits or
+   * validates says `false`, and then `true` just before anything that could have an effect.
+   */
+  setSent(sent: boolean): void;
+}
+
+export type CallOutcome =
+  /** Data, which a script gets as it is. */
+  | { readonly kind: "value"; readonly value: unknown }
+  /** A script gets its structured content, else its first text. */
+  | { readonly kind: "result"; readonly result: ToolResult }
+  /** The tool has a question for the client's user, as an MCP `input_required` result. Only the plugin can put it. */
+  | { readonly kind: "question"; readonly question: object }
+  | FailedOutcome;
+
+export interface FailedOutcome {
+  readonly kind: "failure";
+  /** `none` only when it is certain that nothing was done. A write that is `unknown` is never sent again. */
+  readonly effect: "none" | "unknown";
+  /** For the model. Without it the failure is private, and a script learns only its `category`. */
+  readonly message?: string;
+  /** One of `ERROR_CODES`, or the tool's own. */
+  readonly code?: string;
+  /** The code that a script gets when there is no other. Default: `EXECUTION`. */
+  readonly category?: "TIMEOUT" | "NOT_FOUND" | "EXECUTION";
+  readonly retryAfterSeconds?: number;
+  /** The tool's own report, which `invoke` passes on to an MCP client. */
+  readonly result?: ToolResult;
+  /** What was thrown. It never reaches a script. */
+  readonly cause?: unknown;
+}
+
+/** What a model is told about an outage. */
+export function describeOutage({ appId, reason, advice }: Outage): string {
+  return `The server "${appId}" is unavailable: ${reason}.${advice === undefined ? "" : ` ${advice}.`}`;
+}

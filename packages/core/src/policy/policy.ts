@@ -1,0 +1,65 @@
+import { messageOf } from "../data/text.js";
+import { isMetaToolName } from "../model/meta-tools.js";
+import type { RequestOrigin } from "../model/request.js";
+import type { Settings, ToolFilter } from "../model/settings.js";
+import type { Tool } from "../model/tool.js";
+import type { ToolRegistry } from "../sources/registry.js";
+import { Access } from "./access.js";
+import type { Permissions } from "./permissions.js";
+
+const RESERVED_NAME = /^\s*(system:|internal:|__)/i;
+
+/** Whether CodeCall offers no tool of this name. */
+export function isReservedName(name: string): boolean {
+  return isMetaToolName(name) || RESERVED_NAME.test(name);
+}
+
+/** The rules on who may use which tool. {@link Access} applies them to one caller. */
+export class Policy {
+  constructor(
+    private readonly registry: ToolRegistry,
+    private readonly settings: Settings,
+    readonly permissions: Permissions,
+  ) {}
+
+  /** Why no caller may use the tool, if so. */
+  barredFor(tool: Tool): string | undefined {
+    const { permissions } = this;
+    const { includeTools } = this.settings;
+    if (permissions.isMetaTool(tool)) return "is one of CodeCall's own";
+    const barred = permissions.barredFor(tool) ?? (isReservedName(tool.name) ? "has a reserved name" : undefined);
+    return barred ?? (includeTools && filteredBy("includeTools", includeTools, tool));
+  }
+
+  async accessFor(origin: Pick<RequestOrigin, "context">): Promise<Access> {
+    const { registry, permissions } = this;
+    const { version } = registry;
+    const rights = await permissions.rightsOf(origin);
+    const refusalOf = (tool: Tool): string | undefined => this.barredFor(tool) ?? rights.refusalOf(tool);
+    return new Access({ registry, permissions, key: `${version} ${rights.key}`, refusalOf });
+  }
+
+  /** The same access, less what `directCalls` keeps from invoke. */
+  forDirectCalls(access: Access): Access {
+    const { directCalls } = this.settings;
+    if (!directCalls) return access;
+    const { enabled, allowedTools, filter } = directCalls;
+    return access
+      .only(allowedTools, "directCalls.allowedTools")
+      .restrict((tool) =>
+        enabled ? filter && filteredBy("directCalls.filter", filter, tool) : "is refused by directCalls.enabled: false",
+      );
+  }
+}
+
+/** Why an operator's filter refuses the tool, if it does. One that cannot decide refuses. */
+function filteredBy(option: string, filter: ToolFilter, tool: Tool): string | undefined {
+  try {
+    const verdict: unknown = filter(tool);
+    if (!(verdict instanceof Promise)) return verdict ? undefined : `is excluded by ${option}`;
+    verdict.catch(() => undefined); // The tool is refused whatever the promise does.
+    return `is excluded because ${option} returned a promise instead of a boolean`;
+  } catch (error) {
+    return `is excluded because ${option} threw: ${messageOf(error)}`;
+  }
+}

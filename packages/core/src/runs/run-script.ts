@@ -1,0 +1,58 @@
+import type { RunInput } from "../journal/run-record.js";
+import type { EngineRequest } from "../model/request.js";
+import type { ScriptApi } from "../script/api.js";
+import { attemptScript, type EndedScript } from "../script/attempt.js";
+import type { ScriptServices } from "../script/services.js";
+import { performRun, type RunEnd, type RunServices, type RunTask } from "./lifecycle.js";
+
+export interface ScriptTask<Result> extends Omit<RunTask<Result>, "attempt"> {
+  readonly api: ScriptApi;
+  /** Puts the end in the meta-tool's words. `complete` is false for a failure, or a result that was cut. */
+  present(script: EndedScript): { readonly result: Result; readonly complete: boolean };
+}
+
+/**
+ * Runs a script for a meta-tool, between one `script:start` event and exactly one that closes it. `input` is what ran,
+ * which for a continued run comes from the store.
+ */
+export async function runScript<Result>(
+  services: RunServices & ScriptServices,
+  request: EngineRequest,
+  { api, present, ...task }: ScriptTask<Result>,
+): Promise<{ end: RunEnd<Result>; input: Partial<RunInput> }> {
+  const since = performance.now();
+  let started: Partial<RunInput> | undefined;
+  const start = (input: Partial<RunInput>): Partial<RunInput> => {
+    if (!started) request.emit({ type: "script:start", script: input.script ?? "" });
+    return (started ??= input);
+  };
+  let last: EndedScript | undefined;
+  try {
+    const end = await performRun<Result>(services, request, {
+      ...task,
+      async attempt(input, run) {
+        start(input);
+        const script = await attemptScript(services, request, { api, input, run });
+        if ("held" in script) return { kind: "held", held: script.held };
+        last = script;
+        return { kind: "ended", awaitsWrites: failedByItself(script), ...present(script) };
+      },
+    });
+    const input = start(task.input);
+    const scriptEnd = end.kind === "refused" ? ({ kind: "stopped", error: end.error } as const) : last?.end;
+    const callCount = last?.callCount ?? 0;
+    request.emit(scriptEnd ? { type: "script:end", end: scriptEnd, callCount } : { type: "script:paused" }, since);
+    return { end, input };
+  } catch (error) {
+    start(task.input);
+    request.emit({ type: "script:error", error }, since);
+    throw error;
+  }
+}
+
+/** As against being stopped by a limit or a cancellation, which must stop its calls too. */
+function failedByItself({ end }: EndedScript): boolean {
+  return (
+    end.kind === "tool" || end.kind === "threw" || (end.kind === "stopped" && end.error.code === "SANDBOX_CRASHED")
+  );
+}

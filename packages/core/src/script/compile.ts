@@ -1,0 +1,55 @@
+import { isOfferedNamespace, type Program, type Verdict } from "#agentscript";
+import type { RunInput } from "../journal/run-record.js";
+import type { Outage } from "../model/source.js";
+import { spellInScript, type Namespaces } from "../policy/namespaces.js";
+import type { ScriptApi } from "./api.js";
+import type { ScriptServices } from "./services.js";
+
+/** A place where the script calls a method of an app that has no tools now, and so is not a global. */
+export interface AbsentAppUse {
+  readonly line: number;
+  readonly outage: Outage;
+}
+
+export interface Compiled {
+  readonly verdict: Verdict;
+  readonly absentAppUses: readonly AbsentAppUse[];
+}
+
+export async function compileScript(
+  { settings, compiler, registry }: ScriptServices,
+  { api, input, namespaces }: { api: ScriptApi; input: RunInput; namespaces: Namespaces },
+  signal?: AbortSignal,
+): Promise<Compiled> {
+  const { language, features } = api.profile;
+  const { enabled, extractionThreshold, allowComposites } = settings.sidecar;
+  const offered = api.hasToolGlobals ? namespaces.names : [];
+  // Named to the compiler only to learn where the script uses them. The other dialect refuses unknown names itself.
+  const absent = new Map<string, Outage>();
+  for (const outage of features.diagnostics && language.dialect === "javascript" ? registry.absentApps() : []) {
+    const name = spellInScript(outage.appId, "javascript");
+    if (name && isOfferedNamespace(name, "javascript") && !offered.includes(name)) absent.set(name, outage);
+  }
+  const options = {
+    ...language,
+    namespaces: [...offered, ...absent.keys()],
+    sidecar: enabled && api.hasToolGlobals ? { extractionThreshold, allowComposites } : undefined,
+    ...api.compileOptions?.(input),
+  };
+  const verdict = await compiler.compile(input.script, options, signal);
+  if (verdict.kind !== "ok" || absent.size === 0) return { verdict, absentAppUses: [] };
+
+  const outageOf = (mention: Program["tools"][number]): Outage | undefined =>
+    mention.kind === "method" ? absent.get(mention.namespace) : undefined;
+  const { namespaces: named, tools } = verdict.program;
+  const program = {
+    ...verdict.program,
+    namespaces: named.filter((name) => !absent.has(name)),
+    tools: tools.filter((mention) => !outageOf(mention)),
+  };
+  const absentAppUses = tools.flatMap((mention) => {
+    const outage = outageOf(mention);
+    return outage ? [{ line: mention.line, outage }] : [];
+  });
+  return { verdict: { kind: "ok", program }, absentAppUses };
+}

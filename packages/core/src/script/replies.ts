@@ -1,0 +1,63 @@
+import type { Gate } from "../gate/gate.js";
+import type { RunRecord } from "../journal/run-record.js";
+import { Timeline } from "../journal/timeline.js";
+import type { Backlog } from "./backlog.js";
+
+/** Decides when a script gets each reply, and notices when it can go no further without an approval. */
+export class Replies {
+  readonly #timeline: Timeline | undefined;
+  #scriptIdle = false;
+  #check: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    record: RunRecord | undefined,
+    private readonly gate: Pick<Gate, "underWay" | "held">,
+    private readonly backlog: Backlog,
+    private readonly onHeld: () => void,
+  ) {
+    this.#timeline = record && new Timeline(record.journal, record.head.startedAt);
+  }
+
+  get replaying(): boolean {
+    return this.#timeline?.replaying ?? false;
+  }
+
+  /** `work` is told whether an earlier attempt got this reply. The reply begins with the script's new time. */
+  async inTurn(
+    request: string,
+    reply: (text: string) => void,
+    work: (recorded: boolean) => Promise<string>,
+  ): Promise<void> {
+    const turn = this.#timeline?.open(request);
+    const text = await work(turn?.recorded ?? false);
+    this.backlog.add(text.length);
+    if (turn) turn.ready((now) => this.atOnce(reply, `${now}\n${text}`));
+    else this.atOnce(reply, `0\n${text}`);
+    this.review();
+  }
+
+  atOnce(reply: (text: string) => void, text: string): void {
+    this.#scriptIdle = false;
+    reply(text);
+  }
+
+  idle(): void {
+    this.#scriptIdle = true;
+    this.review();
+  }
+
+  /** Looks in a later task, when every answer that is already known has been handed over. */
+  review(): void {
+    if (this.#check !== undefined || (!this.replaying && this.gate.held.length === 0)) return;
+    this.#check = setTimeout(() => {
+      this.#check = undefined;
+      if (this.#scriptIdle) this.#timeline?.unblock(this.gate.underWay > 0);
+      if (this.#scriptIdle && this.gate.underWay === 0 && this.gate.held.length > 0) this.onHeld();
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.#check);
+    this.#scriptIdle = false;
+  }
+}

@@ -1,0 +1,60 @@
+import { messageOf } from "../data/text.js";
+import type { Logger } from "../model/logger.js";
+import type { CallContext, CallOutcome, Source } from "../model/source.js";
+import type { Tool, ToolResult } from "../model/tool.js";
+import { failed } from "./failures.js";
+
+/** A call's outcome, in which a value has taken the form that is stored and passed on. */
+export type SourceReply = Exclude<CallOutcome, { kind: "value" }>;
+
+/** Never rejects. */
+export async function callSource(
+  source: Source,
+  tool: Tool,
+  input: Record<string, unknown>,
+  context: CallContext,
+  logger: Logger,
+): Promise<SourceReply> {
+  let outcome: CallOutcome;
+  try {
+    outcome = await source.call(tool, input, context);
+    if (!["value", "result", "question", "failure"].includes(outcome?.kind))
+      throw new TypeError('A source\'s call() must give { kind: "value" | "result" | "question" | "failure" }');
+  } catch (error) {
+    logger.error("A source could not make a call", { tool: tool.name, error });
+    return { kind: "failure", effect: "unknown", cause: error };
+  }
+  if (outcome.kind !== "value") return outcome;
+  try {
+    return { kind: "result", result: resultOf(outcome.value) };
+  } catch (error) {
+    return failed("unknown", "INVALID_OUTPUT", `"${tool.name}" ran, but its result is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function resultOf(value: unknown): ToolResult {
+  const text = JSON.stringify(value, withoutLoss);
+  if (text !== undefined) return { content: [{ type: "text", text }], structuredContent: JSON.parse(text) };
+  if (value !== undefined) throw new TypeError(`it is a ${typeof value}`);
+  return { content: [] };
+}
+
+/** Left to itself, JSON would turn each of these into `null` or `{}` without a word. */
+function withoutLoss(key: string, value: unknown): unknown {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value === "number" && !Number.isFinite(value)) throw foundAt(key, String(value));
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (value instanceof Map)
+    return [...value.keys()].every((name) => typeof name === "string") ? Object.fromEntries(value) : [...value];
+  if (value instanceof Error) return { ...value, name: value.name, message: value.message };
+  if (value instanceof RegExp) return String(value);
+  if (Symbol.iterator in value && !(value instanceof String)) return [...(value as Iterable<unknown>)];
+  // A promise, a stream, a `Response` or a `Blob` has a tag of its own, and nothing that JSON can see.
+  const tag = Symbol.toStringTag in value ? String(value[Symbol.toStringTag]) : undefined;
+  if (tag !== undefined && Object.keys(value).length === 0) throw foundAt(key, `a value of type ${tag}`);
+  return value;
+}
+
+function foundAt(key: string, what: string): TypeError {
+  return new TypeError(key === "" ? `it is ${what}` : `${JSON.stringify(key)} is ${what}`);
+}

@@ -1,0 +1,94 @@
+import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import { fromMcpServers, type McpServerOptions, type McpServerStatus, type McpServersSource } from "codecall/mcp";
+import type { GatewayConfig } from "./config/config.js";
+import type { ServerEntry, Withheld } from "./config/servers.js";
+
+export interface UpstreamStatus extends Omit<McpServerStatus, "state" | "transport"> {
+  readonly state: McpServerStatus["state"] | Withheld["kind"];
+  readonly transport?: string;
+}
+
+const WITHHELD: Record<Withheld["kind"], Outage["state"]> = {
+  disabled: "forbidden",
+  quarantined: "forbidden",
+  skipped: "unused",
+  misconfigured: "down",
+};
+
+/** The config's servers as a source: those that it lets run, and the reason for each that it does not. */
+export class Upstreams implements Source {
+  readonly #entries: readonly ServerEntry[];
+  readonly #withheld: readonly (Withheld & { readonly name: string })[];
+  readonly #running: McpServersSource;
+
+  constructor({ servers, startupWaitMs, concurrency }: GatewayConfig, onDemand: boolean) {
+    this.#entries = servers;
+    this.#withheld = servers.flatMap(({ name, target }) => ("reason" in target ? [{ name, ...target }] : []));
+    const options = { connect: onDemand ? "on-demand" : "in-background", waitMs: startupWaitMs, concurrency } as const;
+    this.#running = fromMcpServers(Object.fromEntries(servers.flatMap(optionsOf)), options);
+  }
+
+  async start(context: Parameters<NonNullable<Source["start"]>>[0]): Promise<void> {
+    for (const { name, kind, reason } of this.#withheld) {
+      const level = kind === "misconfigured" ? "warn" : "info";
+      context.logger.child(`upstream:${name}`)[level](`The server is not started: it is ${kind}`, { reason });
+    }
+    await this.#running.start?.(context);
+  }
+
+  /** Resolves when every server has had its first attempt to connect. */
+  connect(): Promise<void> {
+    return this.#running.connect();
+  }
+
+  /** In the order of the config. */
+  status(): UpstreamStatus[] {
+    const withheld = this.#withheld.map(({ name, kind: state, reason }) => {
+      return { name, tools: 0, withheldTools: 0, warnings: [], state, reason };
+    });
+    return this.#inOrder<UpstreamStatus>([...this.#running.status(), ...withheld], ({ name }) => name);
+  }
+
+  outages(): Outage[] {
+    const withheld = this.#withheld.map(({ name, kind }) => {
+      return { appId: name, state: WITHHELD[kind], reason: `it is ${kind} in the gateway's config` };
+    });
+    const outages = this.#inOrder<Outage>([...(this.#running.outages?.() ?? []), ...withheld], ({ appId }) => appId);
+    return outages.map((outage) => ({ advice: adviceOn(outage), ...outage }));
+  }
+
+  tools(): readonly Tool[] {
+    return this.#running.tools();
+  }
+
+  async ready(appId?: string): Promise<void> {
+    await this.#running.ready?.(appId);
+  }
+
+  call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+    return this.#running.call(tool, input, context);
+  }
+
+  async close(): Promise<void> {
+    await this.#running.close?.();
+  }
+
+  #inOrder<Item>(items: Item[], nameOf: (item: Item) => string): Item[] {
+    const place = (item: Item): number => this.#entries.findIndex(({ name }) => name === nameOf(item));
+    return items.sort((a, b) => place(a) - place(b));
+  }
+}
+
+function optionsOf({ name, target, enabledTools, ...rest }: ServerEntry): [string, McpServerOptions][] {
+  if ("reason" in target) return [];
+  const { kind: type, ...place } = target;
+  // The config has already chosen what a command inherits.
+  const inheritEnv = type === "stdio" ? false : undefined;
+  return [[name, { type, ...place, inheritEnv, ...rest, ...(enabledTools.length > 0 && { enabledTools }) }]];
+}
+
+function adviceOn({ state }: Outage): string {
+  return state === "needs-login"
+    ? 'Ask the user to put a token in its "headers" in the gateway\'s config'
+    : "`codecall doctor` tells the user why";
+}

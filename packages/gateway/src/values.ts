@@ -1,0 +1,16 @@
+// Questions about values of unknown type.
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of the system error, such as `ENOENT`, that an error is or wraps. */
+export function systemCodeOf(error: unknown): string | undefined {
+  if (!isRecord(error)) return undefined;
+  if (error.cause instanceof Error) return systemCodeOf(error.cause);
+  return typeof error.code === "string" && /^(E[A-Z_]+|UND_ERR_\w+)$/.test(error.code) ? error.code : undefined;
+}

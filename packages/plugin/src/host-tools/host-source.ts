@@ -1,0 +1,70 @@
+import { isInterruption, reportedFailure, type SourceContext } from "#core/sources";
+import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import { InputRequiredError, type Scope, type ToolContext } from "codecall/host";
+import { answersForTool } from "../meta-tools/relayed-question.js";
+import { failureOfError, unwrapped } from "./failures.js";
+import { entryOf, toolOf } from "./host-tool.js";
+import type { GatedCall, MountedSource } from "./mounted-source.js";
+
+/**
+ * The host's tools as a source. A call goes through the host's flow, where the tool's own hooks and guards apply. The
+ * plugin's other sources are mounted in the host, so theirs do too.
+ */
+export class HostSource implements Source {
+  #unsubscribe: (() => void) | undefined;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly mounted: readonly MountedSource[],
+  ) {}
+
+  async start({ toolsChanged }: SourceContext): Promise<void> {
+    this.#unsubscribe = this.scope.tools.subscribe(toolsChanged);
+    await Promise.all(this.mounted.map((each) => each.start()));
+  }
+
+  tools(): Tool[] {
+    return this.scope.tools.list().map(toolOf);
+  }
+
+  async ready(appId?: string): Promise<void> {
+    await Promise.all(this.mounted.map(({ source }) => source.ready?.(appId)));
+  }
+
+  outages(): Outage[] {
+    return this.mounted.flatMap(({ source }) => source.outages?.() ?? []);
+  }
+
+  async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+    // Every request of the plugin has its meta-tool's context.
+    const metaTool = context.context as ToolContext;
+    const entry = entryOf(tool);
+    const gated: GatedCall = { setSent: context.setSent };
+    let returned = false;
+    context.setSent(false);
+    try {
+      const result = await metaTool.callTool(entry, input, {
+        ...answersForTool(metaTool),
+        signal: context.signal,
+        onProgress: ({ progress, total, message }) => context.progress(progress, total, message),
+        onDispatch: () => {
+          context.setSent(true);
+          for (const each of this.mounted) each.expect(entry, gated);
+        },
+        onReturn: () => (returned = true),
+      });
+      return result.isError
+        ? { ...reportedFailure(result), effect: gated.effect ?? "none" }
+        : { kind: "result", result };
+    } catch (error) {
+      if (error instanceof InputRequiredError) return { kind: "question", question: error.request };
+      const effect = returned ? "unknown" : (gated.effect ?? (isInterruption(unwrapped(error)) ? "unknown" : "none"));
+      return { ...failureOfError(error, { tool, input }), effect };
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#unsubscribe?.();
+    await Promise.all(this.mounted.map(async ({ source }) => source.close?.()));
+  }
+}

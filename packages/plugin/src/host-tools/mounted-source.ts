@@ -1,0 +1,111 @@
+import { callSource, type SourceReply } from "#core/plugin";
+import type { CallContext, Source, Tool } from "codecall/core";
+import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
+import { SourceError } from "./failures.js";
+
+/** A call that came through the engine's gate, which needs to know what only the source can tell. */
+export interface GatedCall {
+  setSent: CallContext["setSent"];
+  /** Set once the source has answered. A hook may make the call again, and a doubt outlasts that. */
+  effect?: "none" | "unknown";
+}
+
+export type DirectCallListener = (
+  context: ToolContext,
+  call: { tool: Tool; name: string; input: Record<string, unknown> },
+  reply: SourceReply,
+  since: number,
+) => void;
+
+/** Keeps a source's tools among the host's own, so that modes, hooks and guards treat them alike. */
+export class MountedSource {
+  readonly #entries = new Map<Tool, ToolEntry>();
+  readonly #own = new WeakSet<ToolEntry>();
+  #expected: GatedCall | undefined;
+
+  constructor(
+    readonly source: Source,
+    private readonly scope: Scope,
+    private readonly onDirectCall: DirectCallListener,
+  ) {}
+
+  /** Rejects if the source does, or the host refuses one of its tools. */
+  async start(): Promise<void> {
+    const { logger } = this.scope;
+    const toolsChanged = (): void => {
+      for (const error of this.#update()) logger.error("A source's tools could not be added", { error });
+    };
+    await this.source.start?.({ logger, toolsChanged });
+    const [error] = this.#update();
+    if (error) throw error;
+  }
+
+  /** Call it from `onDispatch`. The host runs the tool's handler next, with nothing in between. */
+  expect(entry: ToolEntry, call: GatedCall): void {
+    this.#expected = this.#own.has(entry) ? call : undefined;
+  }
+
+  /** Each app's tools change in one step, or not at all. Gives the errors of those that did not. */
+  #update(): unknown[] {
+    const wanted = new Set(this.source.tools());
+    const leaving = [...this.#entries.keys()].filter((tool) => !wanted.has(tool));
+    const arriving = [...wanted].filter((tool) => !this.#entries.has(tool));
+    return [...new Set([...leaving, ...arriving].map(({ appId }) => appId))].flatMap((appId) => {
+      const inApp = (tool: Tool): boolean => tool.appId === appId;
+      try {
+        this.#change(appId, leaving.filter(inApp), arriving.filter(inApp));
+        return [];
+      } catch (error) {
+        return [error];
+      }
+    });
+  }
+
+  #change(appId: string | undefined, leaving: readonly Tool[], arriving: readonly Tool[]): void {
+    const added = this.scope.tools.update({
+      appId,
+      createApp: true,
+      remove: leaving.flatMap((tool) => this.#entries.get(tool) ?? []),
+      add: arriving.map((tool) => this.#declare(tool)),
+    });
+    for (const tool of leaving) this.#entries.delete(tool);
+    for (const [index, entry] of added.entries()) {
+      this.#entries.set(arriving[index] as Tool, entry);
+      this.#own.add(entry);
+    }
+  }
+
+  #declare(tool: Tool): ToolDeclaration {
+    const { name, aliases, title, description, annotations, tags, examples, _meta } = tool;
+    const schemas = { inputSchema: {}, rawInputSchema: tool.inputSchema, rawOutputSchema: tool.outputSchema };
+    const metadata = { name, aliases, title, description, annotations, tags, examples, _meta, ...schemas };
+    return declare(metadata)((input, context) => this.#call(tool, input, context));
+  }
+
+  async #call(tool: Tool, input: Record<string, unknown>, context: ToolContext): Promise<object> {
+    const gated = this.#expected;
+    this.#expected = undefined;
+    const since = performance.now();
+    const reply = await callSource(
+      this.source,
+      tool,
+      input,
+      {
+        caller: context.caller,
+        signal: context.signal,
+        context,
+        progress: (...report) => void context.progress(...report),
+        setSent: (sent) => gated?.setSent(sent || gated.effect === "unknown"),
+      },
+      this.scope.logger,
+    );
+    if (!gated) this.onDirectCall(context, { tool, name: tool.name, input }, reply, since);
+    else if (gated.effect !== "unknown") gated.effect = reply.kind === "failure" ? reply.effect : "unknown";
+    if (reply.kind === "question") return reply.question;
+    if (reply.kind === "result") return reply.result;
+    if (reply.result) return { ...reply.result, isError: true };
+    throw reply.message === undefined
+      ? (reply.cause ?? new Error("Its source gave no reason"))
+      : new SourceError(reply);
+  }
+}

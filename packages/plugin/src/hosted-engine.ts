@@ -1,0 +1,103 @@
+import { Engine, Namespaces, declaredTool, runCode } from "#core/plugin";
+import type { CodeRequest, CodeResult, EngineRequest, RequestOrigin, Sandbox, SearchIndex } from "#core/plugin";
+import { declareAll } from "#schema";
+import { RedisRunStore } from "#stores";
+import type { Tool } from "codecall/core";
+import type { Scope, SkillEntry, ToolContext } from "codecall/host";
+import { listenersOf, type AuditLoggerService } from "./audit.js";
+import { canAskClient, elicitation, elicitedAnswer } from "./elicitation.js";
+import { spendCall } from "./host-tools/call-budget.js";
+import { HostSource } from "./host-tools/host-source.js";
+import { MountedSource, type DirectCallListener } from "./host-tools/mounted-source.js";
+import type { CodeCallPluginOptions } from "./options.js";
+import { HostPermissions } from "./policy/permissions.js";
+import { PortableNames } from "./policy/portable-names.js";
+import { withProgress } from "./progress.js";
+import { spanOf } from "./request-spans.js";
+import { CodeCallRuntime } from "./runtime.js";
+import { settingsOf } from "./settings.js";
+
+/** The engine of one server, with the host's tools, rules, rate limits and Redis. */
+export class HostedEngine extends CodeCallRuntime {
+  readonly engine: Engine;
+  readonly portableNames: PortableNames | undefined;
+  executeDisabled: string | undefined;
+  #skills: SearchIndex<SkillEntry> | undefined;
+
+  constructor(
+    readonly options: CodeCallPluginOptions,
+    private readonly scope: Scope,
+    audit: AuditLoggerService,
+  ) {
+    super();
+    const { sources = [], toolNames, onAudit, onActivity } = options;
+    if (onAudit) audit.subscribe(onAudit);
+    const report: DirectCallListener = (context, ...call) => this.engine.reportDirectCall(originOf(context), ...call);
+    const mounted = sources.map((source) => new MountedSource(source, scope, report));
+    this.portableNames = toolNames === "portable" ? new PortableNames(scope, options) : undefined;
+    this.engine = new Engine({
+      settings: settingsOf(options),
+      sources: [new HostSource(scope, mounted)],
+      logger: scope.logger.child("codecall"),
+      auditListeners: listenersOf(audit),
+      onActivity,
+      permissions: new HostPermissions(scope, options, this.portableNames),
+      spendCall: (origin, perMinute) => spendCall(scope, origin, perMinute),
+      defaultStore: scope.redis && new RedisRunStore(scope.redis),
+    });
+  }
+
+  get sandbox(): Sandbox {
+    return this.engine.sandbox;
+  }
+
+  get skills(): SearchIndex<SkillEntry> {
+    if (this.#skills) return this.#skills;
+    this.#skills = this.engine.catalogue.createIndex<SkillEntry>();
+    for (const skill of this.scope.skills.list()) {
+      this.#skills.add(skill, { name: skill.name, description: skill.description, tags: skill.tags });
+    }
+    return this.#skills;
+  }
+
+  /** The engine's request for a call of a meta-tool. */
+  requestOf(context: ToolContext, changes?: Partial<RequestOrigin>): EngineRequest {
+    return this.engine.openRequest({ ...originOf(context), ...changes }, spanOf(context));
+  }
+
+  resizeSandbox(maxActive: number | undefined): void {
+    if (maxActive !== undefined && !(Number.isInteger(maxActive) && maxActive > 0))
+      throw new RangeError(`The sandbox's size must be a whole number above 0, not ${maxActive}`);
+    this.sandbox.resize(maxActive ?? this.engine.settings.sandbox.maxActive);
+  }
+
+  async listTools(): Promise<Tool[]> {
+    return (await this.engine.policy.accessFor({})).list();
+  }
+
+  async declareTools(tools: readonly Tool[]): Promise<string> {
+    const { policy, settings } = this.engine;
+    const access = await policy.accessFor({});
+    const namespaces = new Namespaces(access, settings.profile.language.dialect);
+    return declareAll(tools.map((tool) => declaredTool(tool, access, undefined, namespaces)));
+  }
+
+  async runCode(request: CodeRequest, context: ToolContext): Promise<CodeResult> {
+    const reply = await withProgress(context, "many calls", (onProgress) =>
+      runCode(this.engine, this.requestOf(context, { onProgress }), request),
+    );
+    return reply.kind === "ask-client" ? context.respond(elicitation(reply)) : reply.result;
+  }
+}
+
+function originOf(context: ToolContext): RequestOrigin {
+  const { caller, signedIn, requestState: state } = context;
+  return {
+    caller: { id: caller, name: caller, signedIn, competes: signedIn && context.transport === "http" },
+    signal: context.signal,
+    context,
+    nested: context.parents.length > 0,
+    canAskClient: canAskClient(context),
+    reply: typeof state === "string" ? { state, answer: elicitedAnswer(context) } : undefined,
+  };
+}

@@ -1,0 +1,32 @@
+// Which of the host's tools a client may call by name.
+import { hasMetaPrefix } from "#core/plugin";
+import type { Surface, ToolEntry } from "codecall/host";
+import type { CodeCallPluginOptions } from "../options.js";
+
+export type ListingOptions = Pick<CodeCallPluginOptions, "mode" | "appIds">;
+
+export function isMetaTool(tool: ToolEntry): boolean {
+  return tool.metadata.codecall?.metaTool === true || hasMetaPrefix(tool.name);
+}
+
+/** Whether a client may call the tool by name. It is listed too, unless the host hides it. */
+export function isExposed(tool: ToolEntry, options: ListingOptions): boolean {
+  return hiddenFor(tool, options) === undefined;
+}
+
+/** Why a client may not call the tool by name, if so. */
+export function hiddenFor(tool: ToolEntry, { mode, appIds }: ListingOptions): string | undefined {
+  const visible = tool.metadata.codecall?.visibleInListTools;
+  if (isMetaTool(tool) || visible === true) return undefined;
+  if (tool.visibility !== "public") return `has visibility "${tool.visibility}"`;
+  const chosen = visible === false ? "sets visibleInListTools: false" : undefined;
+  if (mode !== "codecall_only") return chosen;
+  const managed = !appIds?.length || (tool.appId !== undefined && appIds.includes(tool.appId));
+  return managed ? (chosen ?? "is hidden by codecall_only mode") : undefined;
+}
+
+/** Whether a client on this surface reaches the tool by name, as far as both the host and CodeCall are concerned. */
+export function isCallable(tool: ToolEntry, surface: Surface, options: ListingOptions): boolean {
+  const onSurface = tool.metadata.availableWhen?.surface?.includes(surface) ?? true;
+  return onSurface && tool.visibility !== "internal" && isExposed(tool, options);
+}

@@ -1,0 +1,62 @@
+import { messageOf, parseOptions } from "#core/sources";
+import type { Client } from "@modelcontextprotocol/client";
+import type { Source } from "codecall/core";
+import { z } from "zod";
+import { callServer, refuseArguments } from "./call.js";
+import { listTools, relister } from "./list-tools.js";
+import { ListedTools } from "./listed-tools.js";
+
+const optionsSchema = z.strictObject({
+  /** The app that its tools belong to. */
+  name: z.string().min(1),
+  /** Goes in front of each tool's name. Default: the name and a dot. */
+  prefix: z.string().optional(),
+  callTimeoutMs: z
+    .number()
+    .positive()
+    .max(2 ** 31 - 1)
+    .default(600_000),
+});
+
+export type McpClientOptions = z.input<typeof optionsSchema>;
+
+/** A client has one handler for a notification, which all the sources on it share. */
+const followers = new WeakMap<Client, Set<() => void>>();
+
+/**
+ * The tools of a server that you have connected to yourself, over any transport. The connection stays yours to open,
+ * mend and close. The source takes over the client's handler for changes of the tool list.
+ */
+export function fromMcpClient(client: Client, options: McpClientOptions): Source {
+  const { name, prefix = `${name}.`, callTimeoutMs } = parseOptions(optionsSchema, options, "options of fromMcpClient");
+  const tools = new ListedTools(name, prefix);
+  let unfollow: (() => void) | undefined;
+  return {
+    async start({ logger, toolsChanged }) {
+      if (typeof client?.getProtocolEra !== "function" || !client.getServerCapabilities())
+        throw new TypeError("fromMcpClient() takes a connected Client of @modelcontextprotocol/client");
+      const list = async (): Promise<void> => {
+        const listing = await listTools(client);
+        tools.replace(listing.tools);
+        for (const warning of listing.warnings) logger.warn(warning, { server: name });
+        toolsChanged();
+      };
+      const relist = relister(list, (error) =>
+        logger.warn("The server's tools could not be listed again", { server: name, error: messageOf(error) }),
+      );
+      const all = followers.get(client) ?? new Set();
+      followers.set(client, all.add(relist));
+      unfollow = () => void all.delete(relist);
+      client.setNotificationHandler("notifications/tools/list_changed", () => all.forEach((each) => each()));
+      await list();
+    },
+    tools: () => tools.all,
+    get instructions() {
+      return client.getInstructions();
+    },
+    call: async (tool, input, context) =>
+      refuseArguments(tool, input) ??
+      callServer(client, { server: name, tool: tools.originalOf(tool), input, context, timeoutMs: callTimeoutMs }),
+    close: () => unfollow?.(),
+  };
+}

@@ -1,0 +1,207 @@
+import { messageOf, type Logger } from "#core/sources";
+import { Client, SSEClientTransport, SseError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { ProtocolError, SdkError, SdkErrorCode, type RequestId, type Transport } from "@modelcontextprotocol/client";
+import type { Address, Command } from "./options.js";
+import { VERSION } from "./version.js";
+import { waitFor } from "./wait.js";
+import { STREAM_CUT } from "./call.js";
+import { ChildTransport } from "./child-transport.js";
+import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
+import { patientFetch } from "./patient-fetch.js";
+import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
+import { dropNullMembers } from "./unset-members.js";
+
+interface Route {
+  readonly transport: "stdio" | "http" | "sse";
+  readonly era: "legacy" | "auto";
+}
+
+/**
+ * The ways to reach a server, best first. Asking a command for its era would start it twice, so the old handshake
+ * comes first there. Over HTTP the new era comes first, since only it cancels calls on a server without sessions.
+ */
+const ROUTES: Record<Route["transport"], readonly Route[]> = {
+  stdio: [
+    { transport: "stdio", era: "legacy" },
+    { transport: "stdio", era: "auto" },
+  ],
+  http: [
+    { transport: "http", era: "auto" },
+    { transport: "http", era: "legacy" },
+    { transport: "sse", era: "legacy" },
+  ],
+  sse: [{ transport: "sse", era: "legacy" }],
+};
+
+const RESUBSCRIBE_MS = 1000;
+const GOODBYE_MS = 1000;
+
+export interface ConnectOptions {
+  readonly target: Command | Address;
+  readonly timeoutMs: number;
+  readonly callTimeoutMs: number;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+  onListing(listing: Listing): void;
+  /** Called at most once, and only for a connection that {@link connect} gave out. */
+  onLost(problem: Problem): void;
+}
+
+/** A connection whose tools have been listed, or why there is none. Never rejects. */
+export async function connect(options: ConnectOptions): Promise<Connection | Problem> {
+  let first: Problem | undefined;
+  for (const route of ROUTES[options.target.kind]) {
+    const connection = new Connection(route, options);
+    const problem = await connection.open();
+    if (!problem) return connection;
+    first = problem.state === "needs-login" ? problem : (first ?? problem);
+    if (!problem.tryAnother || options.signal.aborted) break;
+  }
+  return first ?? { state: "down", reason: "it has no transport" };
+}
+
+export class Connection {
+  readonly client: Client;
+  readonly #transport: Transport;
+  #state: "opening" | "open" | "closed" = "opening";
+  #changedWhileOpening = false;
+  #probing = false;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  readonly #relist = relister(
+    () => this.#list(),
+    (error) => this.options.logger.warn("The server's tools could not be listed again", { error: messageOf(error) }),
+  );
+
+  constructor(
+    readonly route: Route,
+    private readonly options: ConnectOptions,
+  ) {
+    const { target, logger, timeoutMs, callTimeoutMs } = options;
+    const fetch = patientFetch(Math.max(timeoutMs, callTimeoutMs));
+    this.client = new Client({ name: "codecall", version: VERSION }, { versionNegotiation: { mode: route.era } });
+    const Http = route.transport === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+    this.#transport =
+      target.kind === "stdio"
+        ? new ChildTransport(target, logger)
+        : new Http(target.url, { fetch, requestInit: { headers: target.headers } });
+  }
+
+  async open(): Promise<Problem | undefined> {
+    const { client } = this;
+    const { timeoutMs, signal, logger } = this.options;
+    client.setNotificationHandler("notifications/tools/list_changed", () => {
+      if (this.#state === "open") this.#relist();
+      else this.#changedWhileOpening = true;
+    });
+    client.onclose = () => this.#lose(new SdkError(SdkErrorCode.ConnectionClosed, "The connection was closed"));
+    client.onerror = (error) => {
+      logger.debug("A connection error", { error: error.message });
+      // An event source would reconnect by itself, to a session that has had no handshake.
+      if (error instanceof SseError) this.#lose(error);
+      else void this.probe();
+    };
+    try {
+      let opened = false;
+      const opening = this.#handshake().then(() => (opened = true));
+      await waitFor(opening, timeoutMs, signal);
+      await Promise.race([opening, undefined]);
+      if (!opened) throw new SdkError(SdkErrorCode.RequestTimeout, "No answer");
+    } catch (error) {
+      const problem = this.#problemOf(error);
+      await this.close();
+      return problem;
+    }
+    this.#state = "open";
+    if (this.#changedWhileOpening) this.#relist();
+    return undefined;
+  }
+
+  /** Finds out whether an HTTP server is still there, and still knows this session. */
+  async probe(): Promise<void> {
+    if (this.#probing || this.#state !== "open" || this.route.transport === "stdio") return;
+    this.#probing = true;
+    const options = { timeout: this.options.timeoutMs };
+    try {
+      await (this.client.getProtocolEra() === "modern" ? this.client.discover(options) : this.client.ping(options));
+    } catch (error) {
+      // One that refuses the ping in MCP's own terms, or is overloaded, is there and may still answer other calls.
+      const status = httpStatusOf(error) ?? 0;
+      if (!(error instanceof ProtocolError) && status !== 429 && status < 500) this.#lose(error);
+    } finally {
+      this.#probing = false;
+    }
+  }
+
+  async close(): Promise<void> {
+    const transport = this.#transport;
+    const wasOpen = this.#state === "open";
+    this.#state = "closed";
+    clearTimeout(this.#timer);
+    if (wasOpen && transport instanceof StreamableHTTPClientTransport)
+      await waitFor(transport.terminateSession(), GOODBYE_MS);
+    // The client does not yet own a transport whose handshake never ended.
+    await Promise.allSettled([this.client.close(), transport.close()]);
+  }
+
+  async #handshake(): Promise<void> {
+    await this.client.connect(this.#transport, { timeout: this.options.timeoutMs });
+    if (this.route.transport === "http") failCutStreams(this.#transport);
+    if (this.client.getProtocolEra() === "modern") spareListings(this.#transport);
+    else dropNullMembers(this.#transport);
+    await this.#subscribe();
+    await this.#list();
+  }
+
+  async #list(): Promise<void> {
+    const listing = await listTools(this.client, { timeout: this.options.timeoutMs });
+    if (this.#state !== "closed") this.options.onListing(listing);
+  }
+
+  /** In the new era, changes arrive on a subscription, which the SDK does not open again once it has dropped. */
+  async #subscribe(): Promise<void> {
+    const { client } = this;
+    if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return;
+    const { closed } = await client.listen({ toolsListChanged: true }, { timeout: this.options.timeoutMs });
+    const again = (): void => void this.#subscribe().then(this.#relist, (error: unknown) => this.#lose(error));
+    void closed.then(() => {
+      if (this.#state !== "closed") this.#timer = setTimeout(again, RESUBSCRIBE_MS);
+    });
+  }
+
+  #lose(error: unknown): void {
+    if (this.#state !== "open") return;
+    this.#state = "closed";
+    this.options.onLost(this.#problemOf(error));
+  }
+
+  #problemOf(error: unknown): Problem {
+    const transport = this.#transport;
+    if (transport instanceof ChildTransport && transport.ending) return exitProblem(transport);
+    return problemOf(error, this.options.target, this.options.timeoutMs);
+  }
+}
+
+/** The SDK leaves a call waiting for its timeout when the HTTP stream that was to answer it ends. */
+function failCutStreams(transport: Transport): void {
+  const waiting = new Set<RequestId | undefined>();
+  const { onmessage } = transport;
+  const send = transport.send.bind(transport);
+  transport.onmessage = (message, extra) => {
+    if (!("method" in message)) waiting.delete(message.id);
+    onmessage?.(message, extra);
+  };
+  transport.send = (message, options) => {
+    if (!("method" in message && "id" in message) || message.method !== "tools/call") return send(message, options);
+    const { id } = message;
+    waiting.add(id);
+    options?.requestSignal?.addEventListener("abort", () => waiting.delete(id));
+    const onRequestStreamEnd = (): void => {
+      if (waiting.delete(id))
+        onmessage?.({ jsonrpc: "2.0", id, error: { code: STREAM_CUT, message: "The stream ended" } });
+    };
+    return send(message, { ...options, onRequestStreamEnd }).catch((error: unknown) => {
+      waiting.delete(id);
+      throw error;
+    });
+  };
+}

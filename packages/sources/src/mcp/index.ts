@@ -1,0 +1,4 @@
+export { fromMcpClient, type McpClientOptions } from "./client.js";
+export type { McpServerOptions, McpServersOptions } from "./options.js";
+export type { McpServerStatus } from "./server.js";
+export { fromMcpServers, type McpServersSource } from "./servers.js";

@@ -1,0 +1,102 @@
+import { isRecord } from "#schema";
+import type { Client, RequestOptions, Tool, Transport } from "@modelcontextprotocol/client";
+import { z } from "zod";
+
+export interface Listing {
+  readonly tools: readonly Tool[];
+  /** What was wrong with the server's list. */
+  readonly warnings: readonly string[];
+}
+
+const MAX_PAGES = 1000;
+const MAX_WARNINGS = 20;
+
+const UNCHECKED = "codecall/uncheckedTools";
+
+const entries = z.array(z.unknown());
+const pageSchema = z
+  .object({ tools: entries, [UNCHECKED]: entries.optional(), nextCursor: z.unknown().optional() })
+  .transform((page) => ({ tools: page[UNCHECKED] ?? page.tools, nextCursor: page.nextCursor }));
+type Page = z.output<typeof pageSchema>;
+const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
+const hint = lenient(z.boolean());
+const schema = lenient(z.custom<Record<string, unknown>>(isRecord));
+
+/** A field that is malformed is dropped, so that it costs neither its tool nor the others. */
+const toolSchema = z.object({
+  name: z.string().min(1),
+  title: lenient(z.string()),
+  description: lenient(z.string()),
+  inputSchema: schema,
+  outputSchema: schema,
+  annotations: lenient(
+    z.object({
+      title: lenient(z.string()),
+      readOnlyHint: hint,
+      destructiveHint: hint,
+      idempotentHint: hint,
+      openWorldHint: hint,
+    }),
+  ),
+  _meta: schema,
+});
+
+/** Every page of a server's tools, each tool once. */
+export async function listTools(client: Client, options?: RequestOptions): Promise<Listing> {
+  const tools = new Map<string, Tool>();
+  const warnings = new Set<string>();
+  const cursors = new Set<string>();
+  let params: { cursor?: string } | undefined = client.getServerCapabilities()?.tools && {};
+  while (params) {
+    const asking: Promise<Page> = client.request({ method: "tools/list", params }, pageSchema, options);
+    // The empty string is a cursor like any other, but some servers mean the end by it. Asked for that page, they
+    // fail or start again.
+    const mayBeOver: boolean = params.cursor === "";
+    const page: Page = await (mayBeOver ? asking.catch((): Page => ({ tools: [], nextCursor: undefined })) : asking);
+    if (mayBeOver && page.tools.some((given) => isRecord(given) && tools.has(String(given.name)))) break;
+    const cursor = typeof page.nextCursor === "string" ? page.nextCursor : undefined;
+    const repeats = cursor !== undefined && cursors.size === cursors.add(cursor).size;
+    for (const given of page.tools) {
+      const tool = toolSchema.safeParse(given).data;
+      if (!tool) warnings.add("It lists a tool without a name, which is left out");
+      else if (!tools.has(tool.name))
+        tools.set(tool.name, { ...tool, inputSchema: { ...tool.inputSchema, type: "object" } });
+      else if (!repeats) warnings.add(`It lists ${JSON.stringify(tool.name)} more than once; the first is used`);
+    }
+    if (repeats && cursor !== "") warnings.add("It repeats a page cursor, so its list of tools may be incomplete");
+    if (cursors.size >= MAX_PAGES) warnings.add(`Its list of tools was cut after ${MAX_PAGES} pages`);
+    params = cursor === undefined || repeats || cursors.size >= MAX_PAGES ? undefined : { cursor };
+  }
+  return { tools: [...tools.values()], warnings: [...warnings].slice(-MAX_WARNINGS) };
+}
+
+/**
+ * In the new era the SDK refuses a whole page for one malformed tool, whatever schema it is given. This carries the
+ * tools past that check, to {@link listTools}. Call it once the client has connected.
+ */
+export function spareListings(transport: Transport): void {
+  const { onmessage } = transport;
+  transport.onmessage = (message, extra) => {
+    if (!("result" in message) || "content" in message.result || !Array.isArray(message.result.tools))
+      return onmessage?.(message, extra);
+    onmessage?.({ ...message, result: { ...message.result, tools: [], [UNCHECKED]: message.result.tools } }, extra);
+  };
+}
+
+/** Lists again each time that the returned function is called: one listing at a time, and none missed. */
+export function relister(list: () => Promise<void>, onError: (error: unknown) => void): () => void {
+  let state: "idle" | "listing" | "stale" = "idle";
+  const run = (): void => {
+    if (state !== "idle") return void (state = "stale");
+    state = "listing";
+    void list()
+      .catch(onError)
+      .then(() => {
+        const again = state === "stale";
+        state = "idle";
+        if (again) run();
+      });
+  };
+  return run;
+}

@@ -1,0 +1,120 @@
+import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import { z } from "zod";
+
+export interface Command {
+  readonly kind: "stdio";
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd: string | undefined;
+}
+
+export interface Address {
+  /** `http` is Streamable HTTP, and falls back to SSE for a server that has only that. */
+  readonly kind: "http" | "sse";
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+const durationMs = z
+  .number()
+  .positive()
+  .max(2 ** 31 - 1);
+const names = z.array(z.string()).readonly();
+
+const concurrencySchema = z
+  .strictObject({
+    /** Calls under way at once. Zero is no limit. */
+    maxActive: z.int().nonnegative().default(0),
+    /** Calls that may wait for a slot. Any more fail with `queue_full`. Default: no limit. */
+    maxQueued: z.int().nonnegative().optional(),
+    queueTimeoutMs: durationMs.default(30_000),
+  })
+  .prefault({});
+
+const urlSchema = z
+  .preprocess(
+    (url: string | URL) => (url instanceof URL ? url.href : url),
+    z.url({ protocol: /^https?$/, abort: true }),
+  )
+  .transform((text) => new URL(text))
+  .refine(({ username, password }) => !username && !password, "Put credentials in headers, not in the address");
+
+/** Checked here because fetch would quote the value, which is often a secret, in its error. */
+const headersSchema = z.record(z.string(), z.string()).refine((headers) => {
+  try {
+    return Boolean(new Headers(headers));
+  } catch {
+    return false;
+  }
+}, "A name or a value holds a character that an HTTP header cannot");
+
+const COMMAND_FIELDS = ["args", "env", "inheritEnv", "cwd"] as const;
+
+const serverSchema = z
+  .strictObject({
+    /** Default: `stdio` with a `command`, and `http` with a `url`. */
+    type: z.enum(["stdio", "http", "sse"]).optional(),
+    command: z.string().min(1).optional(),
+    args: names.optional(),
+    env: z.record(z.string(), z.string()).optional(),
+    /** Whether the command also gets a few safe variables of this process, such as `PATH` and `HOME`. Default true. */
+    inheritEnv: z.boolean().optional(),
+    cwd: z.string().optional(),
+    url: urlSchema.optional(),
+    headers: headersSchema.optional(),
+    /** Offers only these tools. `*` stands for any text. Given several lists, a tool must be in each. */
+    enabledTools: z.union([names, z.array(names).readonly()]).optional(),
+    disabledTools: names.default([]),
+    /** Offers only the tools that declare `readOnlyHint`. */
+    readOnly: z.boolean().default(false),
+    concurrency: concurrencySchema,
+    connectTimeoutMs: durationMs.default(60_000),
+    callTimeoutMs: durationMs.default(600_000),
+  })
+  .superRefine((server, check) => {
+    const runs = server.command !== undefined;
+    if (runs === (server.url !== undefined)) return check.addIssue("A server needs either a command or a url");
+    const misfits = runs ? (["headers"] as const) : COMMAND_FIELDS;
+    const stray =
+      server.type && runs !== (server.type === "stdio") ? "type" : misfits.find((field) => server[field] !== undefined);
+    if (stray)
+      check.addIssue({ code: "custom", path: [stray], message: `This does not go with a ${runs ? "command" : "url"}` });
+  })
+  .transform(
+    ({ type, command = "", args = [], env, inheritEnv = true, cwd, url, headers = {}, enabledTools, ...rest }) => {
+      const target: Command | Address = url
+        ? { kind: type === "sse" ? "sse" : "http", url, headers }
+        : { kind: "stdio", command, args, cwd, env: { ...(inheritEnv && getDefaultEnvironment()), ...env } };
+      return { ...rest, target, enabledTools: listsOf(enabledTools) };
+    },
+  );
+
+/** One list that is empty enables nothing. */
+function listsOf(given: readonly string[] | readonly (readonly string[])[] | undefined): (readonly string[])[] {
+  if (given === undefined) return [];
+  return given.every((item) => typeof item === "string") ? [given] : [...given];
+}
+
+export const nameSchema = z
+  .string()
+  .regex(/^[^:\p{Cc}]+$/u, "A server's name cannot be empty, or hold a colon or a control character");
+
+export const serversSchema = z.record(nameSchema, serverSchema);
+
+export const sourceOptionsSchema = z.strictObject({
+  /**
+   * When the servers are started. `at-start` makes CodeCall's own start wait for them, `in-background` does not, and
+   * `on-demand` starts each when a request first needs it.
+   */
+  connect: z.enum(["at-start", "in-background", "on-demand"]).default("at-start"),
+  /** How long a start or a request waits for a server that is still connecting. */
+  waitMs: durationMs.default(30_000),
+  /** Across all the servers. */
+  concurrency: concurrencySchema,
+});
+
+export type McpServerOptions = z.input<typeof serverSchema>;
+export type McpServersOptions = z.input<typeof sourceOptionsSchema>;
+export type ServerSettings = z.output<typeof serverSchema>;
+export type Concurrency = z.output<typeof concurrencySchema>;

@@ -1,0 +1,81 @@
+import { messageOf, redactExplanation } from "#core/sources";
+import {
+  InsufficientScopeError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SseError,
+  UnauthorizedError,
+} from "@modelcontextprotocol/client";
+import type { Address, Command } from "./options.js";
+import { rootCauseOf, systemCodeOf } from "./system-errors.js";
+
+/** Why a server cannot be used. */
+export interface Problem {
+  readonly state: "down" | "needs-login";
+  /** A phrase that a model may read: it holds nothing of the config or of the server's own output. */
+  readonly reason: string;
+  /** For the operator. */
+  readonly fix?: string;
+  /** Whether another way of connecting could do better. */
+  readonly tryAnother?: boolean;
+}
+
+export function httpStatusOf(error: unknown): number | undefined {
+  if (error instanceof UnauthorizedError) return 401;
+  if (error instanceof SdkHttpError) return error.status;
+  if (error instanceof InsufficientScopeError) return 403;
+  if (error instanceof SseError) return error.code;
+  // The SSE transport gives the status of a refused POST only in words.
+  const status = error instanceof Error && /^Error POSTing to endpoint \(HTTP (\d{3})\)/.exec(error.message)?.[1];
+  return status ? Number(status) : undefined;
+}
+
+export function exitProblem({ ending, lastStderr }: { ending?: string; lastStderr: readonly string[] }): Problem {
+  const words = redactExplanation(lastStderr.join("\n"), 1500);
+  return {
+    state: "down",
+    reason: `it ${ending}`,
+    fix: words ? `Its last output was:\n${words}` : "Run its command by hand to see why",
+  };
+}
+
+export function problemOf(error: unknown, target: Command | Address, timeoutMs: number): Problem {
+  const code = systemCodeOf(error);
+  const status = httpStatusOf(error);
+  const down = (reason: string, fix: string, tryAnother = false): Problem => ({
+    state: "down",
+    reason,
+    fix,
+    tryAnother,
+  });
+  if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
+    return down(
+      `it did not answer within ${timeoutMs} ms`,
+      "Check that it is an MCP server. If it is only slow, raise its init_timeout (connectTimeoutMs in code)",
+    );
+  }
+  if (target.kind === "stdio" && code === "ENOENT") {
+    const hint = /\s/.test(target.command)
+      ? 'Its arguments go in "args", not in "command"'
+      : "Install it, or give its full path";
+    return down("its command was not found", `There is no program ${JSON.stringify(target.command)}. ${hint}`);
+  }
+  if (target.kind === "stdio" && code)
+    return down(
+      `its command cannot be run (${code})`,
+      `Check that ${JSON.stringify(target.command)} is an executable file`,
+    );
+  if (target.kind !== "stdio" && (status === 401 || status === 403)) {
+    const fix =
+      'CodeCall cannot log in with OAuth. Put a valid token in this server\'s "headers", such as "Authorization": "Bearer ${env:TOKEN}"';
+    return { state: "needs-login", reason: `it needs a login (HTTP ${status})`, fix };
+  }
+  if (target.kind !== "stdio" && code)
+    return down(
+      "it cannot be reached",
+      `Connecting to ${target.url.origin} gave ${code}. Check its url, and that it runs`,
+    );
+  const said = redactExplanation(messageOf(rootCauseOf(error)).replace(/\s+/g, " "), 300);
+  return down(status ? `it answered with HTTP ${status}` : "it did not complete the MCP handshake", said, true);
+}

@@ -1,0 +1,186 @@
+import { cancelledCall, unavailable, type Logger, type SourceContext } from "#core/sources";
+import type { Tool as McpTool } from "@modelcontextprotocol/client";
+import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
+import { CallQueue } from "./call-queue.js";
+import { callServer, refuseArguments } from "./call.js";
+import { connect, Connection } from "./connect.js";
+import type { Listing } from "./list-tools.js";
+import { ListedTools } from "./listed-tools.js";
+import type { Address, Command, ServerSettings } from "./options.js";
+import type { Problem } from "./problem.js";
+import { waitFor } from "./wait.js";
+
+export interface McpServerStatus {
+  readonly name: string;
+  readonly state: "starting" | "ready" | Problem["state"];
+  readonly transport: string;
+  /** Those that its options let through. A server that is down keeps the ones that it had. */
+  readonly tools: number;
+  readonly withheldTools: number;
+  /** Why it is not ready, as a phrase. */
+  readonly reason?: string;
+  /** For the operator. It may quote the server's own output. */
+  readonly fix?: string;
+  readonly warnings: readonly string[];
+}
+
+/** What the servers of one source share. */
+interface Shared extends SourceContext {
+  readonly waitMs: number;
+  readonly queue: CallQueue;
+}
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 30_000;
+
+/** One configured server: its connection, which is opened again whenever it is lost, and its tools. */
+export class Server {
+  readonly tools: ListedTools;
+  /** As of its last connection. */
+  instructions: string | undefined;
+  readonly #queue: CallQueue;
+  readonly #logger: Logger;
+  readonly #closing = new AbortController();
+  #connection: Connection | undefined;
+  #problem: Problem | undefined;
+  #listing: Listing = { tools: [], warnings: [] };
+  #offered: readonly McpTool[] = [];
+  #first: Promise<void> | undefined;
+  /** The attempt that is under way or is due next, or else the last one. */
+  #attempt: Promise<void> = Promise.resolve();
+  #dueAt = 0;
+  #failures = 0;
+
+  constructor(
+    readonly name: string,
+    private readonly settings: ServerSettings,
+    private readonly shared: Shared,
+  ) {
+    this.tools = new ListedTools(name, `${name}.`);
+    this.#queue = new CallQueue(`The server "${name}"`, settings.concurrency);
+    this.#logger = shared.logger.child(`upstream:${name}`);
+  }
+
+  get status(): McpServerStatus {
+    const { target, enabledTools, disabledTools } = this.settings;
+    const listed = new Set(this.#listing.tools.map((tool) => tool.name));
+    const strays = [...enabledTools.flat(), ...disabledTools].filter(
+      (tool) => !tool.includes("*") && !listed.has(tool),
+    );
+    const common = {
+      name: this.name,
+      tools: this.#offered.length,
+      withheldTools: listed.size - this.#offered.length,
+      warnings: [
+        ...this.#listing.warnings,
+        ...(listed.size > 0 ? strays.map((tool) => `The config names a tool "${tool}" that it does not have`) : []),
+      ],
+    };
+    if (this.#connection) return { ...common, state: "ready", transport: this.#connection.route.transport };
+    const { state = "starting", reason, fix } = this.#problem ?? {};
+    return { ...common, state, transport: target.kind, reason, fix };
+  }
+
+  /** Undefined when it can take a call. */
+  get outage(): Outage | undefined {
+    if (this.#connection) return undefined;
+    const { name: appId } = this;
+    if (!this.#problem) return { appId, state: "down", reason: "it is still starting", advice: "Search again shortly" };
+    return { appId, state: this.#problem.state, reason: this.#problem.reason };
+  }
+
+  /** Resolves when the first attempt to connect has ended, either way. Later ones follow by themselves. */
+  start(): Promise<void> {
+    return (this.#first ??= this.#attempt = this.#connect(this.settings.target));
+  }
+
+  /** A call that ends while it waits for a slot or a restart has not been sent. */
+  async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+    const { signal } = context;
+    const { waitMs, queue } = this.shared;
+    context.setSent(false);
+    return (
+      refuseArguments(tool, input) ??
+      this.#queue.run(tool.name, signal, async () => {
+        if (!this.#connection && this.#dueAt - performance.now() < waitMs) await waitFor(this.#attempt, waitMs, signal);
+        const send = (): Promise<CallOutcome> => this.#send(tool, input, context);
+        return this.#connection ? queue.run(tool.name, signal, send) : send();
+      })
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#attempt;
+    await this.#connection?.close();
+    this.#connection = undefined;
+  }
+
+  async #send(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+    const { name: server, settings, tools } = this;
+    if (!this.#connection) return unavailable(server, this.outage?.reason ?? "");
+    if (context.signal.aborted) return cancelledCall(tool.name, "none");
+    context.setSent(true);
+    const call = { server, tool: tools.originalOf(tool), input, context, timeoutMs: settings.callTimeoutMs };
+    return callServer(this.#connection.client, call);
+  }
+
+  async #connect(target: Command | Address): Promise<void> {
+    const { signal } = this.#closing;
+    if (signal.aborted) return;
+    const since = performance.now();
+    const outcome: Connection | Problem = await connect({
+      target,
+      signal,
+      timeoutMs: this.settings.connectTimeoutMs,
+      callTimeoutMs: this.settings.callTimeoutMs,
+      logger: this.#logger,
+      onListing: (listing) => this.#show(listing),
+      onLost: (problem) => {
+        // A server that dies soon after each start is not restarted at full speed.
+        if (performance.now() - since > LAST_RETRY_MS) this.#failures = 0;
+        const closed = this.#connection?.close();
+        this.#connection = undefined;
+        this.#retry(target, problem, closed);
+      },
+    });
+    if (!(outcome instanceof Connection)) return this.#retry(target, outcome);
+    this.#connection = outcome;
+    this.#problem = undefined;
+    this.instructions = outcome.client.getInstructions();
+    this.#logger.info("The server is ready", { transport: outcome.route.transport, tools: this.#offered.length });
+  }
+
+  #retry(target: Command | Address, problem: Problem, closed?: Promise<void>): void {
+    const { signal } = this.#closing;
+    const delayMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LAST_RETRY_MS);
+    const level = problem.reason === this.#problem?.reason || signal.aborted ? "debug" : "warn";
+    this.#logger[level](`The server is unavailable: ${problem.reason}`, { fix: problem.fix, retryInMs: delayMs });
+    this.#problem = problem;
+    this.#dueAt = performance.now() + delayMs;
+    const pause = waitFor(new Promise(() => undefined), delayMs, signal);
+    this.#attempt = Promise.all([closed, pause]).then(() => this.#connect(target));
+  }
+
+  #show(listing: Listing): void {
+    const offered = listing.tools.filter((tool) => isOffered(tool, this.settings));
+    this.tools.replace(offered);
+    this.shared.toolsChanged();
+    const known = new Set(this.status.warnings);
+    this.#listing = listing;
+    this.#offered = offered;
+    for (const warning of this.status.warnings) if (!known.has(warning)) this.#logger.warn(warning);
+  }
+}
+
+function isOffered({ name, annotations }: McpTool, { enabledTools, disabledTools, readOnly }: ServerSettings): boolean {
+  const isIn = (patterns: readonly string[]): boolean => patterns.some((pattern) => matches(pattern, name));
+  return enabledTools.every(isIn) && !isIn(disabledTools) && (!readOnly || annotations?.readOnlyHint === true);
+}
+
+/** `*` stands for any text. */
+function matches(pattern: string, name: string): boolean {
+  if (!pattern.includes("*")) return pattern === name;
+  const pieces = pattern.split("*").map((piece) => piece.replace(/\W/g, "\\$&"));
+  return new RegExp(`^${pieces.join(".*")}$`, "s").test(name);
+}

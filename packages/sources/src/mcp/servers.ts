@@ -1,0 +1,64 @@
+import { parseOptions, type SourceContext } from "#core/sources";
+import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import { CallQueue } from "./call-queue.js";
+import { serversSchema, sourceOptionsSchema, type McpServerOptions, type McpServersOptions } from "./options.js";
+import { Server, type McpServerStatus } from "./server.js";
+import { waitFor } from "./wait.js";
+
+export interface McpServersSource extends Source {
+  /** Each server, in the order given. Empty until the source has started. */
+  status(): McpServerStatus[];
+  /** Starts the servers that have not started, and resolves when each has connected or has failed to. */
+  connect(): Promise<void>;
+}
+
+/**
+ * The tools of MCP servers, each named `<server>.<tool>`. A server that is down costs only its own tools, and is
+ * started again by itself. No call is ever sent twice. Throws a `ZodError` for a wrong option.
+ *
+ * @example
+ * fromMcpServers({ files: { command: "npx", args: ["-y", "@modelcontextprotocol/server-filesystem", "."] } })
+ */
+export function fromMcpServers(
+  servers: Readonly<Record<string, McpServerOptions>>,
+  options: McpServersOptions = {},
+): McpServersSource {
+  const settings = parseOptions(serversSchema, servers, "MCP servers");
+  const { connect, waitMs, concurrency } = parseOptions(sourceOptionsSchema, options, "options of fromMcpServers");
+  let running = new Map<string, Server>();
+  let inUse = false;
+  let startup: Promise<void> | undefined;
+  const all = (): Server[] => [...running.values()];
+  const connectAll = async (): Promise<void> => void (await Promise.all(all().map((server) => server.start())));
+  // Counted from the first request that asks, so that one slow server delays only the first requests.
+  const awaitStartup = (): Promise<void> => (startup ??= waitFor(connectAll(), waitMs));
+
+  return {
+    async start(context: SourceContext): Promise<void> {
+      if (inUse) throw new Error("This source already serves another CodeCall. Call fromMcpServers() once for each");
+      [inUse, startup] = [true, undefined];
+      const shared = { ...context, waitMs, queue: new CallQueue("CodeCall", concurrency) };
+      running = new Map(Object.entries(settings).map(([name, each]) => [name, new Server(name, each, shared)]));
+      if (connect === "at-start") await awaitStartup();
+      if (connect === "in-background") void connectAll();
+    },
+    tools: (): Tool[] => all().flatMap((server) => server.tools.all),
+    ready: async (appId) => (appId === undefined ? awaitStartup() : running.get(appId)?.start()),
+    outages: (): Outage[] => all().flatMap((server) => server.outage ?? []),
+    get instructions(): string {
+      const given = all().filter((server) => server.instructions);
+      return given.map(({ name, instructions }) => `The server "${name}" says:\n${instructions}`).join("\n\n");
+    },
+    async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+      const server = running.get(tool.appId ?? "");
+      if (!server) throw new TypeError(`"${tool.name}" is not a tool of these servers`);
+      return server.call(tool, input, context);
+    },
+    async close(): Promise<void> {
+      await Promise.all(all().map((server) => server.close()));
+      inUse = false;
+    },
+    status: () => all().map((server) => server.status),
+    connect: connectAll,
+  };
+}

@@ -1,0 +1,75 @@
+// Tells a server's messages from whatever else it prints. A mistake either way costs a call: a log of what we
+// sent can pass for an answer, and an answer that is dropped leaves its call waiting for the timeout.
+import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
+import { isRecord } from "#schema";
+import { UNREADABLE_ANSWER } from "./call.js";
+import { withoutNulls } from "./unset-members.js";
+
+const MESSAGE_START = /\{\s*"(jsonrpc|result|id|method|error)"/;
+/** For an answer that is not JSON, such as one in which Python wrote `NaN`. */
+const ANSWER_START = /^\s*\{\s*"jsonrpc"\s*:\s*"2\.0"\s*,\s*"id"\s*:\s*(\d+)\s*,\s*"(?:result|error)"/;
+/** Requests that a server does not send to a client. */
+const CLIENT_METHOD = /^(initialize$|server\/discover$|tools\/|subscriptions\/)/;
+const KEPT_REPLIES = 32;
+
+export class StdoutLines {
+  readonly #replies: string[] = [];
+
+  /** Remembers our replies to the server's requests, whose ids may be those of our own calls. */
+  noteSent(message: JSONRPCMessage): void {
+    if (!("method" in message) && this.#replies.push(replyKey(message)) > KEPT_REPLIES) this.#replies.shift();
+  }
+
+  /** The line's message, and the text that is none. */
+  read(line: string): { message?: JSONRPCMessage; stray?: string } {
+    const whole = toMessage(line);
+    // A banner without a line break runs into the message after it.
+    const start = whole ? 0 : line.search(MESSAGE_START);
+    const message = whole ?? (start > 0 ? toMessage(line.slice(start)) : undefined);
+    if (message && this.#isEcho(message)) return { stray: line };
+    if (message) return { message, stray: line.slice(0, start) || undefined };
+    const mended = mendAnswer(line);
+    return { message: mended, stray: mended && "result" in mended ? undefined : line };
+  }
+
+  #isEcho(message: JSONRPCMessage): boolean {
+    if ("method" in message) return CLIENT_METHOD.test(message.method);
+    return this.#replies.length > 0 && this.#replies.includes(replyKey(message));
+  }
+}
+
+/** Our replies are empty results and errors, so a tool's result is never one of them. */
+function replyKey(reply: object): string {
+  const { id, result, error } = reply as { id?: unknown; result?: object; error?: { code: number; message: string } };
+  return JSON.stringify([id, result && Object.keys(result), error?.code, error?.message]);
+}
+
+function toMessage(line: string): JSONRPCMessage | undefined {
+  try {
+    return deserializeMessage(line);
+  } catch {
+    return undefined; // The caller logs the line.
+  }
+}
+
+/** An answer without its null or foreign members, or else a failure for the request that it was meant for. */
+function mendAnswer(line: string): JSONRPCMessage | undefined {
+  const unreadable = (id: number): JSONRPCMessage => ({
+    jsonrpc: "2.0",
+    id,
+    error: { code: UNREADABLE_ANSWER, message: "The answer is not valid JSON-RPC" },
+  });
+  let given: unknown;
+  try {
+    given = JSON.parse(line);
+  } catch {
+    const id = ANSWER_START.exec(line)?.[1];
+    return id === undefined ? undefined : unreadable(Number(id));
+  }
+  if (!isRecord(given) || given.jsonrpc !== "2.0" || given.method || !/^\d+$/.test(String(given.id))) return undefined;
+  const { jsonrpc, id, result, error } = given;
+  return (
+    toMessage(JSON.stringify({ jsonrpc, id, ...(error ? { error } : { result: withoutNulls(result) }) })) ??
+    unreadable(Number(id))
+  );
+}

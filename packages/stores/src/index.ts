@@ -1,0 +1,1 @@
+export { RedisRunStore } from "./redis.js";
