@@ -1,4 +1,6 @@
 import CodeCallPlugin, { type CodeCallPluginOptionsInput } from "codecall";
+import { createCodeCall } from "codecall/core";
+import { fromMcpServers } from "codecall/mcp";
 import { App, FrontMcp, FrontMcpInstance, Tool, ToolContext, z } from "codecall/host";
 
 @Tool({ name: "double", inputSchema: { n: z.number() }, codecall: { enabledInCodeCall: true } })
@@ -23,3 +25,15 @@ const script = `const { n }: { n: number } = await callTool("double", { n: 21 })
 const ran = await server.callTool("codecall:execute", { script });
 console.log(JSON.stringify([found.structuredContent, ran.structuredContent]));
 await server.dispose();
+
+const codeCall = await createCodeCall({
+  tools: {
+    half: { inputSchema: z.object({ n: z.number() }), execute: ({ n }) => n / 2 },
+    // @ts-expect-error A function's input has the type of its schema.
+    wrong: { inputSchema: z.object({ n: z.number() }), execute: ({ n }) => n.toUpperCase() },
+  },
+  sources: [fromMcpServers({})],
+});
+const { result } = await codeCall.execute({ script: `return callTool("half", { n: 42 })` });
+await codeCall.close();
+if (result !== 21) throw new Error(`createCodeCall gave ${JSON.stringify(result)}`);

@@ -55,7 +55,7 @@ const serverSchema = z
   .strictObject({
     /** Default: `stdio` with a `command`, and `http` with a `url`. */
     type: z.enum(["stdio", "http", "sse"]).optional(),
-    command: z.string().min(1).optional(),
+    command: z.string().optional(),
     args: names.optional(),
     env: z.record(z.string(), z.string()).optional(),
     /** Whether the command also gets a few safe variables of this process, such as `PATH` and `HOME`. Default true. */
@@ -96,7 +96,7 @@ function listsOf(given: readonly string[] | readonly (readonly string[])[] | und
   return given.every((item) => typeof item === "string") ? [given] : [...given];
 }
 
-export const nameSchema = z
+const nameSchema = z
   .string()
   .regex(/^[^:\p{Cc}]+$/u, "A server's name cannot be empty, or hold a colon or a control character");
 
