@@ -44,3 +44,4 @@ export { findRefusedName } from "./script/check-names.js";
 export { compileScript } from "./script/compile.js";
 export { toolHint } from "./script/diagnosis.js";
 export { callSource, type SourceReply } from "./sources/call.js";
+export { SourceLifetime } from "./sources/lifetime.js";

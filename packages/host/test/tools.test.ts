@@ -257,3 +257,24 @@ describe("an author's mistake", () => {
     await expect(direct(config)).rejects.toThrow(message);
   });
 });
+
+test("a tool class without execute stops the start, and one that has it as a field does not", async () => {
+  @Tool({ name: "misspelt", inputSchema: {} })
+  class Misspelt extends ToolContext {
+    run() {}
+  }
+  @Tool({ name: "field", inputSchema: {} })
+  class Field extends ToolContext {
+    execute = () => ({ ran: true });
+  }
+  @Tool({ name: "needy", inputSchema: {} })
+  class Needy extends ToolContext {
+    name = this.scope.info.name;
+    execute = () => ({ ran: this.name !== "" });
+  }
+  await expect(direct({ tools: [Misspelt] })).rejects.toThrow(
+    'The class of tool "misspelt" needs an execute(input) method',
+  );
+  const server = await direct({ tools: [Field, Needy] });
+  expect([await server.value("field"), await server.value("needy")]).toEqual([{ ran: true }, { ran: true }]);
+});

@@ -64,6 +64,12 @@ describe("init() throws a ZodError that names the option", () => {
     }
   };
 
+  test("in a readable message, with the option that was meant", () => {
+    expect(() => CodeCallPlugin.init({ preset: "full" })).toThrow(
+      'Invalid CodeCall options:\n  Unrecognized key: "preset"; did you mean vm.preset?',
+    );
+  });
+
   test("and lists the modes for a misspelt one", () => {
     expect(issueOf({ mode: "codecall-only" })).toMatchObject({
       path: ["mode"],

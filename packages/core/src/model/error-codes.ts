@@ -224,13 +224,19 @@ const CODE_EXECUTION = {
   METHOD_NOT_ALLOWED: { meaning: "The route takes another HTTP method.", retry: "change" },
 } as const satisfies Record<string, ErrorEntry>;
 
-/** The host gives these to a client, in `_meta.code`. */
+/** The host gives these to a client. */
 const HOST = {
   PUBLIC_ERROR: { meaning: "A tool threw a `PublicMcpError` with no code of its own.", retry: "check" },
   TOOL_EXECUTION_ERROR: { meaning: "A tool threw another error. The log has it, under its `errorId`.", retry: "check" },
   SERVER_ERROR: { meaning: "A hook or the host failed. The log has it, under its `errorId`.", retry: "check" },
   NESTING_LIMIT: { meaning: "Tools call each other too many levels deep.", retry: "check" },
   RESOURCE_NOT_FOUND: { meaning: "No resource has that URI.", retry: "change" },
+  PROMPT_NOT_FOUND: { meaning: "No prompt has that name.", retry: "change" },
+  RESULT_TOO_LARGE: { meaning: "The tool ran, and its result is too large for a client on stdio.", retry: "check" },
+  AUTH_UNAVAILABLE: {
+    meaning: "The token cannot be checked now, as when its issuer's keys cannot be fetched.",
+    retry: "safe",
+  },
   SHUTTING_DOWN: { meaning: "The server is draining, and takes no new request.", retry: "safe" },
 } as const satisfies Record<string, ErrorEntry>;
 

@@ -3,7 +3,7 @@ import type { Tool, ToolResult } from "./tool.js";
 
 /** Where tools come from. Policy, budgets, approvals and the journal are CodeCall's; a source only lists and calls. */
 export interface Source {
-  /** Runs once, before anything else. A rejection stops the start. Call `toolsChanged` after each later change. */
+  /** Runs first, and not again until `close` has. A rejection stops the start. Call `toolsChanged` after each later change. */
   start?(context: SourceContext): void | Promise<void>;
   /** A tool that has not changed should stay the same object, which keeps its place in the search index. */
   tools(): readonly Tool[];

@@ -14,7 +14,7 @@ export interface FunctionTool<Schema = unknown> extends Pick<
   Tool,
   "description" | "annotations" | "tags" | "examples"
 > {
-  /** A Standard Schema or a JSON Schema, of an object. A call that does not fit is refused. Default: no fields. */
+  /** A Standard Schema or a JSON Schema, of an object. A call that does not fit is refused. Default: any object. */
   readonly inputSchema?: Schema;
   /** Tells the model what to expect. A result that does not fit fails the call. */
   readonly outputSchema?: StandardSchema | JsonSchema;
@@ -67,7 +67,7 @@ function implement(name: string, declared: FunctionTool): [Tool, Implementation]
       throw new TypeError(`The ${side}Schema of tool "${name}" cannot be used: ${messageOf(cause)}`, { cause });
     }
   });
-  const inputSchema = input ? { type: "object", ...input.json } : { type: "object", properties: {} };
+  const inputSchema = { type: "object", ...input?.json };
   const tool = { name, description, annotations, tags, examples, inputSchema, outputSchema: output?.json };
   return [tool, { declared, input, output }];
 }

@@ -2,6 +2,7 @@ import type { Logger } from "../model/logger.js";
 import type { CallContext, Outage, Source } from "../model/source.js";
 import { fullNameOf, type Tool } from "../model/tool.js";
 import { callSource, type SourceReply } from "./call.js";
+import { SourceLifetime } from "./lifetime.js";
 
 interface Tables {
   readonly list: readonly Tool[];
@@ -22,13 +23,16 @@ export class ToolRegistry {
   /** Goes up with every change. */
   version = 0;
   readonly #sourceOf = new WeakMap<Tool, Source>();
+  readonly #lifetimes: readonly SourceLifetime[];
   #tables: Tables | undefined;
   #started = false;
 
   constructor(
     private readonly sources: readonly Source[],
     private readonly logger: Logger,
-  ) {}
+  ) {
+    this.#lifetimes = sources.map((source) => new SourceLifetime(source));
+  }
 
   /** Rejects if a source does, or if two tools cannot be told apart. */
   async start(): Promise<void> {
@@ -36,7 +40,7 @@ export class ToolRegistry {
       this.version++;
       this.#tables = undefined;
     };
-    await Promise.all(this.sources.map((source) => source.start?.({ logger: this.logger, toolsChanged })));
+    await Promise.all(this.#lifetimes.map((each) => each.start({ logger: this.logger, toolsChanged })));
     toolsChanged();
     const [duplicate] = this.sources.length > 1 ? this.#current.duplicates : [];
     if (duplicate !== undefined) throw new Error(`Two tools are named "${duplicate}". Rename one of them`);
@@ -87,7 +91,7 @@ export class ToolRegistry {
   }
 
   async close(): Promise<void> {
-    const closing = this.sources.map(async (source) => source.close?.());
+    const closing = this.#lifetimes.map((each) => each.close());
     for (const closed of await Promise.allSettled(closing)) {
       if (closed.status === "rejected") this.logger.error("A source could not be closed", { error: closed.reason });
     }

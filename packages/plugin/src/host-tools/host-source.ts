@@ -65,6 +65,6 @@ export class HostSource implements Source {
 
   async close(): Promise<void> {
     this.#unsubscribe?.();
-    await Promise.all(this.mounted.map(async ({ source }) => source.close?.()));
+    await Promise.all(this.mounted.map((each) => each.close()));
   }
 }

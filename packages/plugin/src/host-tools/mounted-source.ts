@@ -1,4 +1,4 @@
-import { callSource, type SourceReply } from "#core/plugin";
+import { SourceLifetime, callSource, type SourceReply } from "#core/plugin";
 import type { CallContext, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
@@ -21,13 +21,16 @@ export type DirectCallListener = (
 export class MountedSource {
   readonly #entries = new Map<Tool, ToolEntry>();
   readonly #own = new WeakSet<ToolEntry>();
+  readonly #lifetime: SourceLifetime;
   #expected: GatedCall | undefined;
 
   constructor(
     readonly source: Source,
     private readonly scope: Scope,
     private readonly onDirectCall: DirectCallListener,
-  ) {}
+  ) {
+    this.#lifetime = new SourceLifetime(source);
+  }
 
   /** Rejects if the source does, or the host refuses one of its tools. */
   async start(): Promise<void> {
@@ -35,9 +38,13 @@ export class MountedSource {
     const toolsChanged = (): void => {
       for (const error of this.#update()) logger.error("A source's tools could not be added", { error });
     };
-    await this.source.start?.({ logger, toolsChanged });
+    await this.#lifetime.start({ logger, toolsChanged });
     const [error] = this.#update();
     if (error) throw error;
+  }
+
+  close(): Promise<void> {
+    return this.#lifetime.close();
   }
 
   /** Call it from `onDispatch`. The host runs the tool's handler next, with nothing in between. */

@@ -26,7 +26,6 @@ export function fromMcpServers(
   const settings = parseOptions(serversSchema, servers, "MCP servers");
   const { connect, waitMs, concurrency } = parseOptions(sourceOptionsSchema, options, "options of fromMcpServers");
   let running = new Map<string, Server>();
-  let inUse = false;
   let startup: Promise<void> | undefined;
   const all = (): Server[] => [...running.values()];
   const connectAll = async (): Promise<void> => void (await Promise.all(all().map((server) => server.start())));
@@ -35,8 +34,7 @@ export function fromMcpServers(
 
   return {
     async start(context: SourceContext): Promise<void> {
-      if (inUse) throw new Error("This source already serves another CodeCall. Call fromMcpServers() once for each");
-      [inUse, startup] = [true, undefined];
+      startup = undefined;
       const shared = { ...context, waitMs, queue: new CallQueue("CodeCall", concurrency) };
       running = new Map(Object.entries(settings).map(([name, each]) => [name, new Server(name, each, shared)]));
       if (connect === "at-start") await awaitStartup();
@@ -56,7 +54,6 @@ export function fromMcpServers(
     },
     async close(): Promise<void> {
       await Promise.all(all().map((server) => server.close()));
-      inUse = false;
     },
     status: () => all().map((server) => server.status),
     connect: connectAll,
