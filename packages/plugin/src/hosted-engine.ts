@@ -1,7 +1,7 @@
 import { Engine, Namespaces, declaredTool, runCode } from "#core/plugin";
 import type { CodeRequest, CodeResult, EngineRequest, RequestOrigin, Sandbox, SearchIndex } from "#core/plugin";
 import { declareAll } from "#schema";
-import { RedisRunStore } from "#stores";
+import { RedisRunStore } from "#stores/redis";
 import type { Tool } from "codecall/core";
 import type { Scope, SkillEntry, ToolContext } from "codecall/host";
 import { listenersOf, type AuditLoggerService } from "./audit.js";

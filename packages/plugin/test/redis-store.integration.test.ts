@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RedisRunStore } from "#stores";
+import { RedisRunStore } from "#stores/redis";
 import { startRedis } from "../../host/test/redis-server.js";
 import { direct } from "../../host/test/support.js";
 import { eventually } from "./instances.js";

@@ -1,1 +1,0 @@
-export { RedisRunStore } from "./redis.js";
