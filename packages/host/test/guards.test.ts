@@ -1,6 +1,10 @@
-import { buildPartitionContext, createGuardManager, z } from "codecall/host";
+import { getEventListeners } from "node:events";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { Plugin, ToolHook, buildPartitionContext, createGuardManager, z } from "codecall/host";
 import fc from "fast-check";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { Slots } from "../src/guards/slots.js";
 import { aborted, app, as, deferred, direct, fn, relay } from "./support.js";
 
 afterEach(() => void vi.useRealTimers());
@@ -209,6 +213,54 @@ describe("concurrency and timeouts", () => {
     open();
   });
 
+  test("a call that has timed out in the queue never runs, and holds up nobody", async () => {
+    const { open, order, call } = await gated({ maxConcurrent: 1, queueTimeoutMs: 5 });
+    const first = call(1);
+    await call(2);
+    open();
+    expect([await first, await call(3), order]).toEqual(["ok", "ok", [1, 3]]);
+  });
+
+  test("a call that waited keeps its slot until its work ends, though cancelled and past queueTimeoutMs", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const [gates, started] = [[deferred(), deferred(), deferred()], []];
+    const held = fn("t", ({ n }) => (started.push(n), gates[n].promise), {
+      concurrency: { maxConcurrent: 1, queueTimeoutMs: 1000 },
+      inputSchema: { n: z.number() },
+    });
+    const server = await direct({ tools: [held] });
+    const call = (n, options?) => outcome(server.callTool("t", { n }, options));
+    const controller = new AbortController();
+    const calls = [call(0), call(1, { signal: controller.signal })];
+    await turn();
+    gates[0].resolve();
+    await turn();
+    controller.abort();
+    vi.advanceTimersByTime(1000);
+    calls.push(call(2));
+    await turn();
+    expect(started).toEqual([0, 1]);
+    for (const gate of gates) gate.resolve();
+    await Promise.all(calls);
+    expect(started).toEqual([0, 1, 2]);
+  });
+
+  test("a slot is free for the very next call, even one made by a hook after releaseSemaphore", async () => {
+    const outcomes = [];
+    @Plugin({ name: "again" })
+    class Again {
+      @ToolHook.Did("releaseSemaphore")
+      async again({ state }) {
+        if (state.origin === "client") outcomes.push(await outcome(state.toolContext.callTool("t")));
+      }
+    }
+    const tools = [fn("t", undefined, { concurrency: { maxConcurrent: 1 } })];
+    const server = await direct({ tools, plugins: [Again] });
+    await server.callTool("t");
+    await server.callTool("t");
+    expect(outcomes).toEqual(["ok", "ok"]);
+  });
+
   test("the global limit counts clients' calls, so a nested call cannot wait for its parent", async () => {
     const gate = deferred();
     const server = await direct({
@@ -232,5 +284,42 @@ describe("concurrency and timeouts", () => {
       message: 'Execution of "relay" timed out after 5ms',
     });
     await stopped.promise;
+  });
+});
+
+describe("slots", () => {
+  const limit = { maxConcurrent: 1, queueTimeoutMs: 1000 };
+
+  test.each([
+    ["are served", ({ release }) => release(), "ok"],
+    ["time out", () => vi.advanceTimersByTime(1000), 'Concurrency limit reached for "t" (max: 1)'],
+    ["are cancelled", ({ controller }) => controller.abort(), 'The call to "t" was cancelled'],
+    ["are refused at shutdown", ({ slots }) => slots.refuseWaiting(), 'Concurrency limit reached for "t" (max: 1)'],
+  ])("many waiters on one signal that %s leave no warning, timer or listener", async (_, end, expected) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const [warn, any] = [vi.spyOn(process, "emitWarning"), vi.spyOn(AbortSignal, "any")];
+    onTestFinished(() => void vi.restoreAllMocks());
+    const [slots, controller] = [new Slots(), new AbortController()];
+    const acquire = () => slots.acquire("key", "t", limit, controller.signal);
+    const release = await acquire();
+    const waiters = Array.from({ length: 50 }, () => outcome(acquire().then((giveBack) => giveBack())));
+    end({ slots, controller, release });
+    expect(await Promise.all(waiters)).toEqual(Array(50).fill(expected));
+    const signals = [controller.signal, ...any.mock.results.map(({ value }) => value)];
+    expect(signals.flatMap((signal) => getEventListeners(signal, "abort"))).toEqual([]);
+    expect([warn.mock.calls, vi.getTimerCount()]).toEqual([[], 0]);
+  });
+
+  test("an idle key takes no memory", async () => {
+    setFlagsFromString("--expose-gc");
+    const collect = runInNewContext("gc");
+    const heapBytes = () => (collect(), process.memoryUsage().heapUsed);
+    const slots = new Slots();
+    const before = heapBytes();
+    for (let caller = 0; caller < 50_000; caller++) (await slots.acquire(`caller ${caller}`, "t", limit))();
+    await turn();
+    expect(heapBytes() - before).toBeLessThan(2_000_000);
+    // Keeps the slots alive through the measurement.
+    slots.refuseWaiting();
   });
 });
