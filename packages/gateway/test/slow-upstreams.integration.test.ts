@@ -4,16 +4,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { start } from "./harness.js";
 
 /** Node's fetch gives up after five minutes of silence. Here it does so within about a second. */
 beforeAll(() => {
-  void new Headers();
-  const key = Symbol.for("undici.globalDispatcher.1");
-  const usual = globalThis[key];
-  globalThis[key] = new usual.constructor({ headersTimeout: 500, bodyTimeout: 500 });
-  return () => void (globalThis[key] = usual);
+  const usual = getGlobalDispatcher();
+  setGlobalDispatcher(new Agent({ headersTimeout: 500, bodyTimeout: 500 }));
+  return () => setGlobalDispatcher(usual);
 });
 
 test.each(["json", "stream", "sse"])("call_tool_timeout, not fetch, limits a silent call over %s", async (kind) => {
