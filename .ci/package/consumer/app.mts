@@ -33,6 +33,7 @@ const codeCall = await createCodeCall({
     wrong: { inputSchema: z.object({ n: z.number() }), execute: ({ n }) => n.toUpperCase() },
   },
   sources: [fromMcpServers({})],
+  approvals: { require: "writes", ask: () => "allow" },
 });
 const { result } = await codeCall.execute({ script: `return callTool("half", { n: 42 })` });
 await codeCall.close();

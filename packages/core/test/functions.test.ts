@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
+import { z as zodV3 } from "zod/v3";
 import { z as z3 } from "zod3";
 import { onBothEngines } from "../../plugin/test/harness.js";
 import { READ, failureOf, shared, start } from "./harness.js";
@@ -13,6 +14,7 @@ const valibot = v.object({ id: v.string(), limit: v.optional(v.pipe(v.number(), 
 const SCHEMAS = {
   zod4: z.object({ id: z.string(), limit: z.number().max(50).optional() }),
   zodMini: mini.object({ id: mini.string(), limit: mini.optional(mini.number().check(mini.maximum(50))) }),
+  zod3Standard: zodV3.object({ id: zodV3.string(), limit: zodV3.number().max(50).optional() }),
   zod3: z3.object({ id: z3.string(), limit: z3.number().max(50).optional() }),
   arktype: type({ id: "string", "limit?": "number <= 50" }),
   valibot: toStandardJsonSchema(valibot),
@@ -106,6 +108,16 @@ onBothEngines("a function's value", (engine) => {
   ] as const;
   const LOST = [
     ["NaN", { ratio: NaN }, '"ratio" is NaN'],
+    ["an invalid date", { at: new Date("soon") }, '"at" is an invalid date'],
+    [
+      "an instance that shows nothing",
+      new (class Money {
+        get cents() {
+          return 1;
+        }
+      })(),
+      "a value of type Money",
+    ],
     ["a cycle", cyclic, "circular"],
     ["a nested promise", { rows: Promise.resolve([]) }, '"rows" is a value of type Promise'],
     ["a function", () => 1, "it is a function"],
@@ -172,6 +184,8 @@ test("a function keeps its `this`, and gets the request's caller, context and pr
 test.each([
   [{ t: { description: "No handler" } }, "tools.t.execute: A tool needs an execute function"],
   [{ t: { execute() {}, inputSchema: { id: z.string() } } }, "Wrap the fields, as in z.object({ ... })"],
+  [{ t: { execute() {}, inputSchema: { id: z3.string() } } }, "Wrap the fields"],
+  [{ t: { execute() {}, inputSchema: { id: { type: "string" } } } }, "neither a Standard Schema nor a JSON Schema"],
   [{ t: { execute() {}, inputschema: {} } }, 'Unrecognized key: "inputschema"; did you mean inputSchema?'],
   [{ t: { execute() {}, annotations: { readOnly: true } } }, "did you mean annotations.readOnlyHint?"],
   [

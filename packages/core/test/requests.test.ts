@@ -54,9 +54,11 @@ describe("the meta-tools", () => {
   });
 
   test("media moves to content", async () => {
-    expect(await (await engine()).execute(`return { chart: await callTool("chart") }`)).toEqual({
+    expect(
+      await (await engine()).execute(`return { chart: { ...await callTool("chart"), caption: "Sales" } }`),
+    ).toEqual({
       status: "ok",
-      result: { chart: { type: "image", mimeType: "image/png", contentIndex: 0 } },
+      result: { chart: { type: "image", mimeType: "image/png", caption: "Sales", contentIndex: 0 } },
       content: [PIXEL],
     });
   });
@@ -72,7 +74,7 @@ describe("the meta-tools", () => {
     expect((await execute(close('["T-1", "T-2"]'), { resume }, { caller: "ann" })).result).toBe("done");
     expect(closed).toEqual(["T-1", "T-2"]);
     await expect(execute("return 1", {}, { caller: "" })).rejects.toThrow(
-      "`caller` must be a string that is not empty",
+      "caller: Invalid input: expected a string that is not empty",
     );
   });
 
@@ -88,6 +90,23 @@ describe("the meta-tools", () => {
       },
     });
     expect(await execute.execute('{"script": "return 1", "resume": null}')).toEqual({ status: "ok", result: 1 });
+  });
+
+  test("a request option that is misspelt or misplaced is refused, not dropped", async () => {
+    const { codeCall, execute } = await engine();
+    await expect(execute("return 1", { caller: "ann" })).rejects.toThrow("`caller` goes in the second argument");
+    await expect(execute("return 1", {}, { allowedTools: [] })).rejects.toThrow("It goes in the first argument");
+    expect(() => codeCall.tools({ userId: "ann" })).toThrow('Unrecognized key: "userId"');
+    expect(() => codeCall.tools("ann")).toThrow("expected object, received string");
+  });
+
+  test("invoke names a field that the tool does not have, and knows that a call cancelled ahead did nothing", async () => {
+    const { invoke } = await engine();
+    expect((await invoke("desk.get_ticket", { id: "T-1", ful: true })).hint).toContain('has no field "ful"');
+    expect((await invoke("chart", {}, { signal: AbortSignal.abort() })).error).toMatchObject({
+      code: "CANCELLED",
+      effect: "none",
+    });
   });
 
   test("tools() gives four plain definitions that the instructions name", async () => {
@@ -167,6 +186,7 @@ test("onActivity has each script and call, and a listener's failure harms neithe
 
 test.each([
   [{ preset: "full" }, 'Unrecognized key: "preset"; did you mean vm.preset?'],
+  [{ mcpServers: {} }, "Give them as sources: [fromMcpServers"],
   [{ vm: "full" }, 'vm: Invalid input: expected object, received string; did you mean vm.preset: "full"?'],
   [{ vm: { preset: "ful" } }, 'did you mean "full"?'],
   [{ vm: { maxActive: 2 } }, "did you mean sandbox.maxActive?"],

@@ -36,7 +36,7 @@ describe.each(Object.keys(WAYS))("a source in %s", (way) => {
         result: { content: [{ type: "text", text: "No" }], isError: true },
       },
       secret: { kind: "failure", effect: "none", code: "DB_PASSWORD_WRONG" },
-      shapeless: { sent: true },
+      shapeless: { kind: "value", result: 5 },
     };
     const call = async (_, { how }) => outcomes[how] ?? Promise.reject(new Error("A private detail"));
     const { execute } = await open({ sources: [{ tools: () => [tool("mail.send")], call }] });
@@ -65,7 +65,7 @@ describe.each(Object.keys(WAYS))("a source in %s", (way) => {
       if (how !== "silent") setSent(false);
       if (how === "sent") setSent(true);
       if (began.add(how).size === 3) all.resolve();
-      return how === "wait" ? all.promise.then(() => ({ kind: "value" })) : new Promise(() => {});
+      return how === "wait" ? all.promise.then(() => ({ kind: "value", value: 1 })) : new Promise(() => {});
     };
     const { execute } = await open({ sources: [{ tools: () => [tool("mail.send")], call }] });
     const { writes } = await execute(
@@ -105,6 +105,13 @@ describe.each(Object.keys(WAYS))("a source in %s", (way) => {
     await expect(open({ sources })).rejects.toThrow("No licence");
     expect(closed).toEqual(["good", "bad"]);
   });
+});
+
+test("a source that is not ready delays no tool that is known, and no request that is cancelled", async () => {
+  const slow = { tools: () => [], call() {}, ready: () => new Promise(() => {}) };
+  const { execute, invoke } = await start({ sources: [slow], tools: { one: { execute: () => 1 } } });
+  expect((await invoke("one")).result).toBe(1);
+  expect((await execute("return 1", {}, { signal: AbortSignal.timeout(20) })).error.code).toBe("CANCELLED");
 });
 
 test("tools of one name are told apart by their apps, and two that cannot be stop the start", async () => {

@@ -12,9 +12,10 @@ test("a script combines servers and functions, a missing server costs only itsel
   process.env.CODECALL_TEST_SECRET = "hidden";
   onTestFinished(() => void delete process.env.CODECALL_TEST_SECRET);
   const servers = fromMcpServers({
-    hub: mock({ env: { OWN: "1" } }),
+    hub: mock({ env: { OWN: "1", UNSET: undefined } }),
     safe: mock({ readOnly: true, enabledTools: ["get_*", "close_*"] }),
     none: mock({ enabledTools: [] }),
+    lost: mock({ cwd: "/codecall-no-such-folder" }),
     gone: { command: "codecall-no-such-program" },
   });
   const { codeCall, execute, invoke } = await start({ sources: [servers], tools: { me: { execute: () => "ann" } } });
@@ -22,6 +23,7 @@ test("a script combines servers and functions, a missing server costs only itsel
     { state: "ready" },
     { state: "ready", tools: 1 },
     { state: "ready", tools: 0 },
+    { state: "down", reason: "its folder was not found" },
     { state: "down" },
   ]);
   expect(await execute(`return safe.get_user({ username: await callTool("me") })`)).toEqual({
@@ -83,6 +85,9 @@ test("fromMcpClient follows a connected client's tools and has its instructions"
 });
 
 test.each([
+  [{ mcpServers: { a: { command: "x" } } }, 'Pass the object inside "mcpServers"'],
+  [{ command: "x" }, "Give the server a name"],
+  [{ a: { command: "x", disabled: true } }, "leave its entry out"],
   [{ a: {} }, "a: A server needs either a command or a url"],
   [{ a: { command: "x", headers: {} } }, "a.headers: This does not go with a command"],
   [{ a: { command: "x", arg: [] } }, 'a: Unrecognized key: "arg"; did you mean args?'],

@@ -2,7 +2,7 @@ import { fromFunctions } from "../sources/functions.js";
 import { Engine } from "./engine.js";
 import type { CodeCall } from "./in-process/code-call.js";
 import { serveInProcess } from "./in-process/serve.js";
-import { createOptionsSchema, type CodeCallOptions } from "./options/create.js";
+import { FOREIGN_OPTIONS, createOptionsSchema, type CodeCallOptions } from "./options/create.js";
 import { parseOptions } from "./options/explain.js";
 import { createLogger } from "./options/logging.js";
 import { resolveSettings } from "./options/resolve.js";
@@ -18,7 +18,7 @@ import { resolveSettings } from "./options/resolve.js";
  * await codeCall.execute({ script: `return callTool("double", { n: 21 })` }); // { status: "ok", result: 42 }
  */
 export async function createCodeCall<Schemas>(given: CodeCallOptions<Schemas> = {}): Promise<CodeCall> {
-  const options = parseOptions(createOptionsSchema, given, "CodeCall options");
+  const options = parseOptions(createOptionsSchema, given, "CodeCall options", FOREIGN_OPTIONS);
   const { sources = [], logging, onAudit, onActivity } = options;
   const engine = new Engine({
     settings: resolveSettings(options),

@@ -34,6 +34,8 @@ interface Flight {
 
 /** The calls that a run has sent and that have not settled. They outlive the attempt that made them. */
 export class CallsInFlight {
+  /** Whether any call may have begun to take effect. */
+  anySent = false;
   readonly #flights = new Map<Call, Flight>();
 
   constructor(
@@ -77,6 +79,7 @@ export class CallsInFlight {
     for (const [call, { delivery, since, undo }] of this.#flights) {
       this.#flights.delete(call);
       delivery.abort();
+      this.anySent ||= delivery.sent;
       if (!delivery.sent) undo();
       const outcome = cancelledCall(call.tool.name, delivery.sent ? "unknown" : "none");
       this.request.emit({ type: "call:failure", call, code: "CANCELLED", outcome }, since);
@@ -86,6 +89,7 @@ export class CallsInFlight {
   #land(call: Call, flight: Flight, reply: SourceReply, options: SendOptions): CallReply | undefined {
     const { request, record } = this;
     if (!this.#flights.delete(call)) return undefined;
+    this.anySent ||= flight.delivery.sent;
     try {
       if (reply.kind === "failure") return this.#fail(call, flight, reply);
       if (reply.kind === "question") return this.#ask(call, flight, reply.question, options);

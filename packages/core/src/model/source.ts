@@ -44,13 +44,13 @@ export interface Progress {
 }
 
 /** What a tool is told about the call that it serves. */
-export interface ToolCallContext {
+export interface ToolCallContext<Context = unknown> {
   /** Undefined when the request named no caller. */
   readonly caller: string | undefined;
   /** Aborts when the request is cancelled, or the script ends before the call does. */
   readonly signal: AbortSignal;
   /** What the app passed as the request's `context`. In the plugin it is the host's `ToolContext`. */
-  readonly context: unknown;
+  readonly context: Context;
   progress(progress: number, total?: number, message?: string): void;
 }
 

@@ -18,13 +18,18 @@ export class Observations {
     for (const oldest of this.results.keys()) if (this.results.size > MAX_RESULTS) this.results.delete(oldest);
   }
 
-  /** A tool drops the fields that it does not know, so a misspelt filter would give a wrong answer and no error. */
-  input(name: string, { inputSchema }: Tool, input: JsonObject): void {
-    const { properties } = inputSchema;
-    if (this.notes.size >= MAX_NOTES || !isRecord(properties) || OPEN_ENDED.some((key) => key in inputSchema)) return;
-    const stray = Object.keys(input).find((field) => !Object.hasOwn(properties, field));
-    if (stray === undefined) return;
-    const fields = clip(Object.keys(properties).join(", ") || "none", 300);
-    this.notes.add(`"${name}" has no field ${JSON.stringify(clip(stray, 60))}. Its fields: ${fields}.`);
+  input(name: string, tool: Tool, input: JsonObject): void {
+    const note = this.notes.size < MAX_NOTES ? strayFieldNote(name, tool, input) : undefined;
+    if (note) this.notes.add(note);
   }
+}
+
+/** A tool drops the fields that it does not know, so a misspelt filter would give a wrong answer and no error. */
+export function strayFieldNote(name: string, { inputSchema }: Tool, input: JsonObject): string | undefined {
+  const { properties } = inputSchema;
+  if (!isRecord(properties) || OPEN_ENDED.some((key) => key in inputSchema)) return undefined;
+  const stray = Object.keys(input).find((field) => !Object.hasOwn(properties, field));
+  if (stray === undefined) return undefined;
+  const fields = clip(Object.keys(properties).join(", ") || "none", 300);
+  return `"${name}" has no field ${JSON.stringify(clip(stray, 60))}. Its fields: ${fields}.`;
 }

@@ -18,8 +18,7 @@ export async function callSource(
   let outcome: CallOutcome;
   try {
     outcome = await source.call(tool, input, context);
-    if (!["value", "result", "question", "failure"].includes(outcome?.kind))
-      throw new TypeError('A source\'s call() must give { kind: "value" | "result" | "question" | "failure" }');
+    if (!isOutcome(outcome)) throw new TypeError(`A source's call() must give ${OUTCOMES}`);
   } catch (error) {
     logger.error("A source could not make a call", { tool: tool.name, error });
     return { kind: "failure", effect: "unknown", cause: error };
@@ -32,6 +31,13 @@ export async function callSource(
   }
 }
 
+const OUTCOMES = '{ kind: "value", value }, { kind: "result", result: { content } } or { kind: "failure", effect }';
+
+function isOutcome(outcome: CallOutcome | undefined): boolean {
+  if (outcome?.kind === "result") return Array.isArray(outcome.result?.content);
+  return outcome?.kind === "value" ? "value" in outcome : outcome?.kind === "failure" || outcome?.kind === "question";
+}
+
 function resultOf(value: unknown): ToolResult {
   const text = JSON.stringify(value, withoutLoss);
   if (text !== undefined) return { content: [{ type: "text", text }], structuredContent: JSON.parse(text) };
@@ -40,7 +46,8 @@ function resultOf(value: unknown): ToolResult {
 }
 
 /** Left to itself, JSON would turn each of these into `null` or `{}` without a word. */
-function withoutLoss(key: string, value: unknown): unknown {
+function withoutLoss(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  if (value === null && this[key] instanceof Date) throw foundAt(key, "an invalid date");
   if (typeof value === "bigint") return String(value);
   if (typeof value === "number" && !Number.isFinite(value)) throw foundAt(key, String(value));
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
@@ -49,9 +56,10 @@ function withoutLoss(key: string, value: unknown): unknown {
   if (value instanceof Error) return { ...value, name: value.name, message: value.message };
   if (value instanceof RegExp) return String(value);
   if (Symbol.iterator in value && !(value instanceof String)) return [...(value as Iterable<unknown>)];
-  // A promise, a stream, a `Response` or a `Blob` has a tag of its own, and nothing that JSON can see.
-  const tag = Symbol.toStringTag in value ? String(value[Symbol.toStringTag]) : undefined;
-  if (tag !== undefined && Object.keys(value).length === 0) throw foundAt(key, `a value of type ${tag}`);
+  // A promise, a stream, a `Response`, or an instance whose fields are all private.
+  const { name = "Object" } = Object.getPrototypeOf(value)?.constructor ?? {};
+  const isBoxed = value instanceof String || value instanceof Number || value instanceof Boolean;
+  if (name !== "Object" && !isBoxed && Object.keys(value).length === 0) throw foundAt(key, `a value of type ${name}`);
   return value;
 }
 

@@ -2,12 +2,17 @@
 import { isRecord } from "../data/json.js";
 import { messageOf } from "../data/text.js";
 import type { CallContext, CallOutcome, FailedOutcome, Source, ToolCallContext } from "../model/source.js";
-import type { JsonSchema, Tool } from "../model/tool.js";
+import type { Tool } from "../model/tool.js";
 import { cancelledCall, categoryOf, failed, invalidInput, isInterruption } from "./failures.js";
-import { enforce, type EnforcedSchema, type StandardSchema } from "./schemas.js";
+import { enforce, type EnforcedSchema, type OldZodSchema, type StandardSchema, type ToolSchema } from "./schemas.js";
 
 /** What `execute` gets: the output of a Standard Schema, or else an object that has passed its JSON Schema. */
-export type InputOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : Record<string, unknown>;
+export type InputOf<Schema> =
+  Schema extends StandardSchema<infer Output>
+    ? Output
+    : Schema extends OldZodSchema<infer Output>
+      ? Output
+      : Record<string, unknown>;
 
 /** A tool that is a function. Its name is its key in `tools`. */
 export interface FunctionTool<Schema = unknown> extends Pick<
@@ -17,7 +22,7 @@ export interface FunctionTool<Schema = unknown> extends Pick<
   /** A Standard Schema or a JSON Schema, of an object. A call that does not fit is refused. Default: any object. */
   readonly inputSchema?: Schema;
   /** Tells the model what to expect. A result that does not fit fails the call. */
-  readonly outputSchema?: StandardSchema | JsonSchema;
+  readonly outputSchema?: ToolSchema;
   /**
    * A script gets what it returns, as JSON. What it throws fails the call, and the model reads the error's `message`
    * and `code`. The call then counts as having done nothing, unless the error is a timeout, an abort or a lost
@@ -57,7 +62,7 @@ function implement(name: string, declared: FunctionTool): [Tool, Implementation]
   const { description, annotations, tags, examples } = declared;
   const [input, output] = (["input", "output"] as const).map((side) => {
     // The options' schema has checked that each is one of the two kinds.
-    const schema = declared[`${side}Schema`] as StandardSchema | JsonSchema | undefined;
+    const schema = declared[`${side}Schema`] as ToolSchema | undefined;
     try {
       const enforced = schema && enforce(schema, side);
       if (side === "input" && ![enforced?.json?.type ?? "object"].flat().includes("object"))

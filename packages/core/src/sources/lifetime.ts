@@ -15,6 +15,8 @@ export class SourceLifetime {
     if (source.start || source.close) running.add(source);
     this.#started = true;
     await source.start?.(context);
+    if (!Array.isArray(source.tools()))
+      throw new TypeError("A source's tools() must give an array. Fetch them in start()");
   }
 
   async close(): Promise<void> {

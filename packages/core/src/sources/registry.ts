@@ -47,8 +47,13 @@ export class ToolRegistry {
     this.#started = true;
   }
 
-  async ready(appId?: string): Promise<void> {
-    await Promise.all(this.sources.map((source) => source.ready?.(appId)));
+  /** Also resolves when `signal` aborts. */
+  async ready(signal?: AbortSignal, appId?: string): Promise<void> {
+    if (signal?.aborted) return;
+    let stop = (): void => undefined;
+    const aborted = new Promise<void>((resolve) => signal?.addEventListener("abort", (stop = () => resolve())));
+    const ready = Promise.all(this.sources.map((source) => source.ready?.(appId)));
+    await Promise.race([ready, aborted]).finally(() => signal?.removeEventListener("abort", stop));
   }
 
   outages(): Outage[] {

@@ -24,14 +24,48 @@ export interface EnforcedSchema {
   check(value: unknown): Promise<{ value: unknown } | { problem: string }>;
 }
 
-export function isStandardSchema(schema: unknown): schema is StandardSchema {
+/** Before 3.24, Zod had no `~standard`. */
+export interface OldZodSchema<Output = unknown> {
+  readonly _output: Output;
+  safeParseAsync(value: unknown): Promise<{ data?: Output; error?: { issues: readonly Issue[] } }>;
+}
+
+export type ToolSchema = StandardSchema | OldZodSchema | JsonSchema;
+
+/** At least one of them stands at the root of any JSON Schema that asks for something. */
+const KEYWORDS = "type properties required $ref allOf anyOf oneOf not if enum const items additionalProperties".split(
+  " ",
+);
+
+/** Why a value is no schema, if it is none. Taken for JSON Schema, it would let everything through. */
+export function whyNoSchema(value: unknown): string | undefined {
+  if (isLibrarySchema(value)) return undefined;
+  if (!isRecord(value)) return "expected a Standard Schema, such as Zod's, or a JSON Schema";
+  if (Object.values(value).some(isLibrarySchema))
+    return "expected one schema, not an object of fields. Wrap the fields, as in z.object({ ... })";
+  if (Reflect.ownKeys(value).length === 0 || KEYWORDS.some((keyword) => Object.hasOwn(value, keyword)))
+    return undefined;
+  return 'this is neither a Standard Schema nor a JSON Schema. A JSON Schema has { type: "object", properties: { ... } }';
+}
+
+function isLibrarySchema(schema: unknown): schema is StandardSchema | OldZodSchema {
+  return isStandardSchema(schema) || (isRecord(schema) && "_def" in schema && "safeParseAsync" in schema);
+}
+
+async function judge(schema: StandardSchema | OldZodSchema, value: unknown): Promise<Verdict<unknown>> {
+  if (isStandardSchema(schema)) return schema["~standard"].validate(value);
+  const { data, error } = await schema.safeParseAsync(value);
+  return error ? { issues: error.issues } : { value: data };
+}
+
+function isStandardSchema(schema: unknown): schema is StandardSchema {
   // ArkType's schemas are functions.
   return (isRecord(schema) || typeof schema === "function") && "~standard" in schema;
 }
 
 /** Throws for a JSON Schema that cannot be enforced. */
-export function enforce(schema: StandardSchema | JsonSchema, side: Side): EnforcedSchema {
-  if (!isStandardSchema(schema)) {
+export function enforce(schema: ToolSchema, side: Side): EnforcedSchema {
+  if (!isLibrarySchema(schema)) {
     const validate = compileValidator(schema, side);
     return {
       json: schema,
@@ -45,7 +79,7 @@ export function enforce(schema: StandardSchema | JsonSchema, side: Side): Enforc
   return {
     json,
     async check(value) {
-      const verdict = await schema["~standard"].validate(value);
+      const verdict = await judge(schema, value);
       if (!verdict.issues) return verdict;
       const issues = verdict.issues.map((issue) => ({
         ...issue,
@@ -57,7 +91,7 @@ export function enforce(schema: StandardSchema | JsonSchema, side: Side): Enforc
   };
 }
 
-function toJsonSchema(schema: StandardSchema, side: Side): JsonSchema | undefined {
+function toJsonSchema(schema: StandardSchema | OldZodSchema, side: Side): JsonSchema | undefined {
   const converted = convert(schema, side);
   if (!converted) return undefined;
   // Naming the dialect would only cost tokens.
@@ -66,9 +100,13 @@ function toJsonSchema(schema: StandardSchema, side: Side): JsonSchema | undefine
 }
 
 /** Each cast follows the test that tells which library made the schema. */
-function convert(schema: StandardSchema, side: Side): JsonSchema | undefined {
-  if ("_zod" in schema) return z.toJSONSchema(schema as z.ZodType, { io: side, unrepresentable: "any" });
-  const standard: { vendor: string; jsonSchema?: Record<Side, (options: object) => JsonSchema> } = schema["~standard"];
+function convert(schema: StandardSchema | OldZodSchema, side: Side): JsonSchema | undefined {
+  if ("_zod" in schema) return z.toJSONSchema(schema as unknown as z.ZodType, { io: side, unrepresentable: "any" });
+  const standard: { vendor: string; jsonSchema?: Record<Side, (options: object) => JsonSchema> } = isStandardSchema(
+    schema,
+  )
+    ? schema["~standard"]
+    : { vendor: "zod" };
   if (standard.jsonSchema) return standard.jsonSchema[side]({ target: "draft-2020-12" });
   if (standard.vendor !== "zod") return undefined;
   const strategies =

@@ -1,4 +1,4 @@
-import { messageOf, parseOptions } from "#core/sources";
+import { messageOf, parseOptions, unavailable } from "#core/sources";
 import type { Client } from "@modelcontextprotocol/client";
 import type { Source } from "codecall/core";
 import { z } from "zod";
@@ -56,6 +56,7 @@ export function fromMcpClient(client: Client, options: McpClientOptions): Source
     },
     call: async (tool, input, context) =>
       refuseArguments(tool, input) ??
+      (client.transport ? undefined : unavailable(name, "its connection is closed")) ??
       callServer(client, { server: name, tool: tools.originalOf(tool), input, context, timeoutMs: callTimeoutMs }),
     close: () => unfollow?.(),
   };

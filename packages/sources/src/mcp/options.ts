@@ -5,7 +5,7 @@ export interface Command {
   readonly kind: "stdio";
   readonly command: string;
   readonly args: readonly string[];
-  readonly env: Readonly<Record<string, string>>;
+  readonly env: Readonly<Record<string, string | undefined>>;
   readonly cwd: string | undefined;
 }
 
@@ -57,7 +57,8 @@ const serverSchema = z
     type: z.enum(["stdio", "http", "sse"]).optional(),
     command: z.string().optional(),
     args: names.optional(),
-    env: z.record(z.string(), z.string()).optional(),
+    /** A variable that is undefined is left out. */
+    env: z.record(z.string(), z.string().optional()).optional(),
     /** Whether the command also gets a few safe variables of this process, such as `PATH` and `HOME`. Default true. */
     inheritEnv: z.boolean().optional(),
     cwd: z.string().optional(),
@@ -101,6 +102,18 @@ const nameSchema = z
   .regex(/^[^:\p{Cc}]+$/u, "A server's name cannot be empty, or hold a colon or a control character");
 
 export const serversSchema = z.record(nameSchema, serverSchema);
+
+/** What is wrong with servers that were pasted from a client's config at the wrong depth, if they were. */
+export function wrongDepth(servers: Record<string, unknown>): string | undefined {
+  const isEntry = (value: unknown): boolean => typeof Object(value).command === "string" || "url" in Object(value);
+  if (typeof servers?.command === "string" || typeof servers?.url === "string")
+    return "Give the server a name: fromMcpServers({ files: { command, args } })";
+  const wrapper = ["mcpServers", "servers"].find((key) => servers?.[key] && !isEntry(servers[key]));
+  return wrapper && `Pass the object inside "${wrapper}": fromMcpServers(config.${wrapper})`;
+}
+
+const SWITCH = "To switch a server off, leave its entry out";
+export const FOREIGN_FIELDS: Readonly<Record<string, string>> = { disabled: SWITCH, enabled: SWITCH };
 
 export const sourceOptionsSchema = z.strictObject({
   /**

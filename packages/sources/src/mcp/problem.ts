@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { messageOf, redactExplanation } from "#core/sources";
 import {
   InsufficientScopeError,
@@ -56,6 +57,8 @@ export function problemOf(error: unknown, target: Command | Address, timeoutMs: 
     );
   }
   if (target.kind === "stdio" && code === "ENOENT") {
+    if (target.cwd !== undefined && !existsSync(target.cwd))
+      return down("its folder was not found", `There is no folder ${JSON.stringify(target.cwd)}. Check its cwd`);
     const hint = /\s/.test(target.command)
       ? 'Its arguments go in "args", not in "command"'
       : "Install it, or give its full path";

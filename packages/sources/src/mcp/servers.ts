@@ -1,7 +1,14 @@
 import { parseOptions, type SourceContext } from "#core/sources";
 import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
-import { serversSchema, sourceOptionsSchema, type McpServerOptions, type McpServersOptions } from "./options.js";
+import {
+  FOREIGN_FIELDS,
+  serversSchema,
+  sourceOptionsSchema,
+  wrongDepth,
+  type McpServerOptions,
+  type McpServersOptions,
+} from "./options.js";
 import { Server, type McpServerStatus } from "./server.js";
 import { waitFor } from "./wait.js";
 
@@ -23,7 +30,9 @@ export function fromMcpServers(
   servers: Readonly<Record<string, McpServerOptions>>,
   options: McpServersOptions = {},
 ): McpServersSource {
-  const settings = parseOptions(serversSchema, servers, "MCP servers");
+  const mistake = wrongDepth(servers);
+  if (mistake) throw new TypeError(mistake);
+  const settings = parseOptions(serversSchema, servers, "MCP servers", FOREIGN_FIELDS);
   const { connect, waitMs, concurrency } = parseOptions(sourceOptionsSchema, options, "options of fromMcpServers");
   let running = new Map<string, Server>();
   let startup: Promise<void> | undefined;

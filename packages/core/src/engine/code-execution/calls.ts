@@ -55,7 +55,9 @@ export class ScriptCalls {
     // A server's tools are unknown until it has started. Waiting first keeps the calls in their order.
     const { registry, settings } = this.services;
     const { budgets } = settings.codeExecutionProfile;
-    await Promise.all(batch.calls.map(({ server }, index) => !refusals[index] && registry.ready(server)));
+    await Promise.all(
+      batch.calls.map(({ server }, index) => !refusals[index] && registry.ready(this.request.signal, server)),
+    );
     const queue = pLimit(batch.maxParallel ?? this.rules.maxParallel);
     let chars = 0;
     const slots = batch.calls.map(async (call, index) => {

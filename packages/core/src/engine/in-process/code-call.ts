@@ -23,7 +23,12 @@ export interface RequestOptions {
 
 export type InvokeResult =
   /** `content` has the blocks of an MCP result, when they hold more than `result` does. */
-  | { readonly status: "ok"; readonly result?: unknown; readonly content?: readonly ContentBlock[] }
+  | {
+      readonly status: "ok";
+      readonly result?: unknown;
+      readonly content?: readonly ContentBlock[];
+      readonly hint?: string;
+    }
   /** `effect` says whether the call may have done its work all the same. */
   | {
       readonly status: "tool_error";

@@ -4,18 +4,15 @@ import type { ContentBlock, ToolResult } from "../../model/tool.js";
 import type { InvokeReply } from "../meta-tools/invoke.js";
 import type { InvokeResult } from "./code-call.js";
 
-/** The engine's own failures that can come after the call was sent. */
-const MAY_FOLLOW_SENDING = new Set(["CANCELLED", "INPUT_REQUIRED", "INTERNAL_ERROR"]);
-
 export function invokeResultOf(reply: Exclude<InvokeReply, { kind: "tool-question" }>): InvokeResult {
-  if (reply.kind === "done") return okResult(reply.result);
+  if (reply.kind === "done") return { ...okResult(reply.result), ...(reply.note && { hint: reply.note }) };
   if (reply.kind === "refused")
     return { status: "tool_error", error: { ...reply.error, effect: "none", ...(reply.hint && { hint: reply.hint }) } };
-  const effect = reply.outcome?.effect ?? (MAY_FOLLOW_SENDING.has(reply.error.code) ? "unknown" : "none");
+  const effect = reply.outcome?.effect ?? (reply.wasSent ? "unknown" : "none");
   return { status: "tool_error", error: { ...reply.error, effect } };
 }
 
-function okResult({ json, raw }: CallResult): InvokeResult {
+function okResult({ json, raw }: CallResult): InvokeResult & { status: "ok" } {
   const { content }: ToolResult = JSON.parse(raw);
   const result = tryParse(json);
   const fields = isRecord(result) ? Object.values(result) : [];

@@ -11,7 +11,7 @@ import { defineSearch, search } from "../meta-tools/search.js";
 import type { CodeCall } from "./code-call.js";
 import { invokeResultOf } from "./invoke-result.js";
 import { OpenRequests } from "./open-requests.js";
-import { serveMetaTool, type ServedTool } from "./served-tool.js";
+import { checkRequestOptions, serveMetaTool, type ServedTool } from "./served-tool.js";
 
 const MAX_INSTRUCTION_CHARS = 8000;
 
@@ -40,7 +40,7 @@ export function serveInProcess(engine: Engine): CodeCall {
     describe: served.describe.call,
     invoke: served.invoke.call,
     execute: served.execute.call,
-    tools: (options) => META_TOOL_NAMES.map((name) => served[name].forAgent(options)),
+    tools: (options) => META_TOOL_NAMES.map((name) => served[name].forAgent(checkRequestOptions(options))),
     get instructions() {
       const [search, describe, execute, invoke] = META_TOOL_NAMES.map((name) => listedName(name, settings));
       const own =

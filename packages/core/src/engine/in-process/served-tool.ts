@@ -9,10 +9,24 @@ import type { Engine } from "../engine.js";
 import { notify } from "../listeners.js";
 import { mendArguments, type MetaToolDefinition } from "../meta-tools/definition.js";
 import { parseOptions } from "../options/explain.js";
+import { callback } from "../options/schema.js";
 import { failureOutcome } from "../telemetry/operation.js";
 import { startRequestSpan } from "../telemetry/spans.js";
 import type { AgentTool, RequestOptions } from "./code-call.js";
 import type { OpenRequests } from "./open-requests.js";
+
+const requestOptionsSchema = z.strictObject({
+  caller: z.string().min(1, "Invalid input: expected a string that is not empty").optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+  context: z.unknown().optional(),
+  onProgress: callback<(progress: Progress) => void>().optional(),
+});
+
+/** Throws a `ZodError`. A misspelt `caller` would otherwise make all users one, and a misplaced limit do nothing. */
+export function checkRequestOptions(options: RequestOptions = {}): RequestOptions {
+  const inInput = "It goes in the first argument";
+  return parseOptions(requestOptionsSchema, options, "request options", { allowedTools: inInput, resume: inInput });
+}
 
 /** A meta-tool for code, and for a model. */
 export interface ServedTool<Result> {
@@ -56,8 +70,12 @@ export function serveMetaTool<Input, Result extends object>(
     });
 
   return {
-    call: async (input, options) =>
-      send(parseOptions(schema, mendArguments(settings, inputSchema, input), `input for ${shortName}`), options),
+    async call(input, options) {
+      const misplaced = isRecord(input) && Object.keys(requestOptionsSchema.shape).find((key) => key in input);
+      if (misplaced) throw new TypeError(`\`${misplaced}\` goes in the second argument of ${shortName}()`);
+      const parsed = parseOptions(schema, mendArguments(settings, inputSchema, input), `input for ${shortName}`);
+      return send(parsed, checkRequestOptions(options));
+    },
     forAgent: (bound) => ({
       name,
       description,
@@ -79,6 +97,5 @@ export function serveMetaTool<Input, Result extends object>(
 /** The empty id is that of requests which name no caller, so nobody else may have it. */
 function callerOf(name: string | undefined): Caller {
   if (name === undefined) return { id: "", name, signedIn: false, competes: false };
-  if (typeof name !== "string" || name === "") throw new TypeError("`caller` must be a string that is not empty");
   return { id: name, name, signedIn: true, competes: true };
 }

@@ -44,7 +44,7 @@ export async function describe(
   request: EngineRequest,
   input: Required<DescribeInput>,
 ): Promise<Cached<DescribeResult>> {
-  await registry.ready();
+  await registry.ready(request.signal);
   const since = performance.now();
   const { toolNames, format } = input;
   const { id } = request.caller;

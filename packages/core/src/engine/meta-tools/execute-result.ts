@@ -30,11 +30,10 @@ export interface ScriptError extends Diagnosis, Partial<ToolError> {
 }
 
 /** A script's value, or why there is none. A run that was kept for resuming adds its `runId` and `writes`. */
-export interface ExecuteResult extends Partial<Receipt> {
-  readonly status: (typeof STATUSES)[number];
+export type ExecuteResult = ResultDetails & ({ readonly status: "ok"; readonly error?: undefined } | Failed);
+
+interface ResultDetails extends Partial<Receipt> {
   readonly result?: unknown;
-  /** Set for every status but `ok`. */
-  readonly error?: ScriptError;
   /** Set when `result` was cut to `vm.maxOutputChars`. `counts` then has the true lengths, by path. */
   readonly truncated?: true;
   readonly counts?: Readonly<Record<string, number>>;
@@ -53,7 +52,10 @@ export interface ExecuteReply {
   readonly nonFinite?: string;
 }
 
-type Failed = Pick<ExecuteResult, "status"> & { error: ScriptError };
+interface Failed {
+  readonly status: Exclude<(typeof STATUSES)[number], "ok">;
+  readonly error: ScriptError;
+}
 
 /** A client may act on these, so they carry their code under every preset. */
 const ALWAYS_CODED = /^(RUN|SANDBOX)_/;

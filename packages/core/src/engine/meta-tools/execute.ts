@@ -48,7 +48,7 @@ export async function execute(
 ): Promise<ExecuteReply | ClientQuestion> {
   const { registry, settings, scriptApi } = services;
   const { profile } = settings;
-  await registry.ready();
+  await registry.ready(request.signal);
   const since = performance.now();
   let status: string = "runtime_error";
   try {

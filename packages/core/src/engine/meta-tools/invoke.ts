@@ -13,6 +13,7 @@ import type { FailedOutcome } from "../../model/source.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
 import { performRun, type AttemptEnd } from "../../runs/lifecycle.js";
 import { whyAbsent } from "../../script/diagnosis.js";
+import { strayFieldNote } from "../../script/observations.js";
 import type { Services } from "../services.js";
 import type { MetaToolDefinition } from "./definition.js";
 
@@ -22,11 +23,12 @@ export interface InvokeInput {
 }
 
 export type InvokeReply =
-  | { readonly kind: "done"; readonly result: CallResult }
+  | /** `note` names a field of the input that the tool does not have. */
+    { readonly kind: "done"; readonly result: CallResult; readonly note: string | undefined }
   /** Policy refused the name. */
   | { readonly kind: "refused"; readonly error: ToolError; readonly hint: string | undefined }
-  /** `outcome` is set when the call reached the tool's source. */
-  | { readonly kind: "failed"; readonly error: ToolError; readonly outcome?: FailedOutcome }
+  /** `outcome` is set when the call reached the tool's source, and then knows better than `wasSent`. */
+  | { readonly kind: "failed"; readonly error: ToolError; readonly wasSent: boolean; readonly outcome?: FailedOutcome }
   /** The tool has a question for the client's user. `runId` names the run that holds the call's approval. */
   | { readonly kind: "tool-question"; readonly question: object; readonly runId: string | undefined };
 
@@ -46,7 +48,7 @@ export async function invoke(
   request: EngineRequest,
   { tool: name, input }: InvokeInput,
 ): Promise<InvokeReply | ClientQuestion> {
-  await services.registry.ready();
+  if (services.registry.findAll(name).length === 0) await services.registry.ready(request.signal);
   const since = performance.now();
   const end = await performRun<InvokeReply>(services, request, {
     metaTool: "invoke",
@@ -60,7 +62,7 @@ export async function invoke(
     end.kind === "ended"
       ? end.result
       : end.kind === "refused"
-        ? failedWith(name, end.error)
+        ? failedWith(name, end.error, false)
         : replyOf(services, name, { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });
   if (reply.kind !== "tool-question")
     request.emit({ type: "invoke", toolName: name, success: reply.kind === "done" }, since);
@@ -83,7 +85,8 @@ async function attemptCall(
       resolve(end);
     };
     const end = (result: InvokeReply): void => settle({ kind: "ended", result, complete: true });
-    const cancel = (): void => end(failedWith(name, { code: "CANCELLED", message: messages.callCancelled(name) }));
+    const cancelled = { message: messages.callCancelled(name), toolName: name, code: "CANCELLED" };
+    const cancel = (): void => end({ kind: "failed", error: cancelled, wasSent: run.calls.anySent });
     const onQuestion = (question: object): void =>
       end({ kind: "tool-question", question, runId: run.record?.stored ? run.record.id : undefined });
     const gate = new Gate(services, request, {
@@ -91,26 +94,38 @@ async function attemptCall(
       access,
       features: settings.profile.features,
       onQuestion: canAskClient ? onQuestion : undefined,
-      onStop: (error) => end(failedWith(name, error)),
+      onStop: (error) => end(failedWith(name, error, run.calls.anySent)),
     });
-    if (signal.aborted) return cancel();
+    if (signal.aborted) return end({ kind: "failed", error: cancelled, wasSent: false });
     signal.addEventListener("abort", cancel);
     // Only this meta-tool starts or continues a run under its name, and it always stores an object.
-    void gate.call(name, input as JsonObject).then((reply) => end(replyOf(services, name, reply)));
+    const given = input as JsonObject;
+    const tool = access.find(name);
+    const note = tool && strayFieldNote(name, tool, given);
+    void gate.call(name, given).then((reply) => end(replyOf(services, name, reply, note)));
     if (gate.held.length > 0) settle({ kind: "held", held: gate.held });
   });
 }
 
-function failedWith(toolName: string, { code, message }: { code: string; message: string }): InvokeReply {
-  return { kind: "failed", error: { message, toolName, code } };
+function failedWith(
+  toolName: string,
+  { code, message }: { code: string; message: string },
+  wasSent: boolean,
+): InvokeReply {
+  return { kind: "failed", error: { message, toolName, code }, wasSent };
 }
 
-function replyOf(services: Services, toolName: string, reply: CallReply): InvokeReply {
-  if (reply.ok) return { kind: "done", result: reply.result };
+function replyOf(services: Services, toolName: string, reply: CallReply, note?: string): InvokeReply {
+  if (reply.ok) return { kind: "done", result: reply.result, note };
   const { settings } = services;
   const { code } = reply.failure;
   if (code !== "ACCESS_DENIED" && code !== "SELF_REFERENCE")
-    return { kind: "failed", error: toolErrorOf(reply.failure, toolName, "public"), outcome: reply.outcome };
+    return {
+      kind: "failed",
+      error: toolErrorOf(reply.failure, toolName, "public"),
+      wasSent: code === "INPUT_REQUIRED",
+      outcome: reply.outcome,
+    };
   const message =
     code === "ACCESS_DENIED"
       ? messages.notAvailable(toolName, listedName("search", settings))

@@ -19,7 +19,11 @@ export function extractMedia(
   const rest = replaceDeep(value, (item) => {
     const found = isRecord(item) ? readBlock(item) : undefined;
     if (!found) return undefined;
-    const { block, note, mediaChars } = found;
+    const { block, mediaChars } = found;
+    // The script's own fields beside the media stay.
+    const moved = block.type === "resource" ? "resource" : "data";
+    const beside = Object.entries(item as JsonObject).filter(([key]) => key !== moved);
+    const note = { ...Object.fromEntries(beside), ...found.note };
     const textChars = JSON.stringify(block).length - mediaChars;
     const fits = blocks.length < MAX_BLOCKS && mediaChars <= mediaRoom && textChars <= textRoom;
     // Text that does not fit stays data, and is cut like any other.

@@ -65,7 +65,7 @@ export function defineSearch(settings: Settings, scriptsEnabled: boolean): MetaT
 
 export async function search(services: Services, request: EngineRequest, input: Parsed): Promise<Cached<SearchResult>> {
   const { registry, policy, cache } = services;
-  await registry.ready();
+  await registry.ready(request.signal);
   const since = performance.now();
   const access = await policy.accessFor(request);
   const { id } = request.caller;

@@ -1,27 +1,25 @@
 // The options of createCodeCall. Their defaults are the best behaviour that there is, where the plugin's keep the
 // behaviour that apps already rely on.
 import { z } from "zod";
-import { isRecord } from "../../data/json.js";
 import { LOG_LEVELS, type LogSink } from "../../model/logger.js";
-import type { JsonSchema } from "../../model/tool.js";
 import { isReservedName } from "../../policy/policy.js";
 import type { FunctionTool } from "../../sources/functions.js";
-import { isStandardSchema, type StandardSchema } from "../../sources/schemas.js";
+import { whyNoSchema, type ToolSchema } from "../../sources/schemas.js";
 import { codeCallVmOptionsSchema, codeCallVmPresetSchema, engineOptionsSchema, withMethods } from "./schema.js";
 
 const flag = z.boolean().optional();
 
-const toolSchemaOption = z.custom<StandardSchema | JsonSchema>(isSchema, {
-  error: ({ input }) =>
-    isRecord(input)
-      ? "Invalid input: expected one schema, not an object of fields. Wrap the fields, as in z.object({ ... })"
-      : "Invalid input: expected a Standard Schema, such as Zod's, or a JSON Schema",
+const toolSchemaOption = z.custom<ToolSchema>((value) => whyNoSchema(value) === undefined, {
+  error: ({ input }) => `Invalid input: ${whyNoSchema(input)}`,
 });
 
-/** As JSON Schema, an object of fields would have no keyword, and so would let everything through. */
-function isSchema(value: unknown): boolean {
-  return isStandardSchema(value) || (isRecord(value) && !Object.values(value).some(isStandardSchema));
-}
+/** What people bring from the plugin or from a client's config, and what to do about it. */
+export const FOREIGN_OPTIONS: Readonly<Record<string, string>> = {
+  mode: "Only the plugin has it, since there is no MCP listing here",
+  appIds: "Only the plugin has it, since there is no MCP listing here",
+  mcpServers: "Give them as sources: [fromMcpServers({ ... })], from codecall/mcp",
+  servers: "Give them as sources: [fromMcpServers({ ... })], from codecall/mcp",
+};
 
 const functionToolSchema = z.strictObject({
   description: z.string().optional(),

@@ -9,15 +9,22 @@ type OptionTable = Map<string, unknown[]>;
 
 /**
  * Throws a `ZodError` whose message has a line for each mistake, with the nearest right option where there is one. Its
- * issues are Zod's own, and each also has that line, less its path, as `explanation`.
+ * issues are Zod's own, and each also has that line, less its path, as `explanation`. `advice` has a sentence for
+ * keys that people are known to bring from elsewhere.
  */
-export function parseOptions<Schema extends z.ZodType>(schema: Schema, given: unknown, what: string): z.output<Schema> {
+export function parseOptions<Schema extends z.ZodType>(
+  schema: Schema,
+  given: unknown,
+  what: string,
+  advice: Readonly<Record<string, string>> = {},
+): z.output<Schema> {
   const { data, error } = schema.safeParse(given);
   if (!error) return data;
   const table: OptionTable = new Map();
   collect(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), "", table);
   const lines = error.issues.map((issue) => {
-    const explanation = explain(issue, issue.path, given, table);
+    const known = issue.code === "unrecognized_keys" ? issue.keys.find((key) => Object.hasOwn(advice, key)) : undefined;
+    const explanation = known ? `${issue.message}. ${advice[known]}` : explain(issue, issue.path, given, table);
     Object.assign(issue, { explanation });
     return `  ${withPath(issue.path, explanation)}`;
   });
