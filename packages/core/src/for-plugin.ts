@@ -36,6 +36,7 @@ export { hasMetaPrefix, listedName } from "./model/meta-tools.js";
 export type { EngineRequest, RequestOrigin } from "./model/request.js";
 export type { Settings } from "./model/settings.js";
 export type { Progress } from "./model/source.js";
+export { isTracking } from "./model/store.js";
 export type { Access } from "./policy/access.js";
 export { Namespaces } from "./policy/namespaces.js";
 export type { Permissions, Rights } from "./policy/permissions.js";

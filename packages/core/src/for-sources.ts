@@ -5,4 +5,5 @@ export { parseOptions } from "./engine/options/explain.js";
 export type { Logger } from "./model/logger.js";
 export type { FailedOutcome, SourceContext } from "./model/source.js";
 export { cancelledCall, categoryOf, failed, invalidInput, isInterruption } from "./sources/failures.js";
-export { reportedFailure, unavailable } from "./sources/failures.js";
+export { within } from "./data/wait.js";
+export { readsAsInterruption, reportedFailure, unavailable } from "./sources/failures.js";

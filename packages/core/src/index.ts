@@ -5,7 +5,7 @@ export type { FunctionTool } from "./sources/functions.js";
 
 export type { DescribeInput, DescribeResult } from "./engine/meta-tools/describe.js";
 export type { ExecuteResult } from "./engine/meta-tools/execute-result.js";
-export type { ExecuteInput } from "./engine/meta-tools/execute.js";
+export type { ExecuteInput } from "./engine/meta-tools/execute-input.js";
 export type { InvokeInput } from "./engine/meta-tools/invoke.js";
 export type { SearchInput, SearchResult } from "./engine/meta-tools/search.js";
 export { ERROR_CODES } from "./model/error-codes.js";

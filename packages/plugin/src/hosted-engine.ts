@@ -1,5 +1,13 @@
-import { Engine, Namespaces, declaredTool, runCode } from "#core/plugin";
-import type { CodeRequest, CodeResult, EngineRequest, RequestOrigin, Sandbox, SearchIndex } from "#core/plugin";
+import { Engine, Namespaces, declaredTool, isTracking, runCode } from "#core/plugin";
+import type {
+  CodeRequest,
+  CodeResult,
+  EngineRequest,
+  RequestOrigin,
+  Sandbox,
+  SearchIndex,
+  Settings,
+} from "#core/plugin";
 import { declareAll } from "#schema";
 import { RedisRunStore } from "#stores/redis";
 import type { Tool } from "codecall/core";
@@ -32,7 +40,8 @@ export class HostedEngine extends CodeCallRuntime {
     super();
     const { sources = [], toolNames, onAudit, onActivity } = options;
     if (onAudit) audit.subscribe(onAudit);
-    const report: DirectCallListener = (context, ...call) => this.engine.reportDirectCall(originOf(context), ...call);
+    const report: DirectCallListener = (context, ...call) =>
+      this.engine.reportDirectCall(originOf(context, this.engine.settings), ...call);
     const mounted = sources.map((source) => new MountedSource(source, scope, report));
     this.portableNames = toolNames === "portable" ? new PortableNames(scope, options) : undefined;
     this.engine = new Engine({
@@ -62,7 +71,7 @@ export class HostedEngine extends CodeCallRuntime {
 
   /** The engine's request for a call of a meta-tool. */
   requestOf(context: ToolContext, changes?: Partial<RequestOrigin>): EngineRequest {
-    return this.engine.openRequest({ ...originOf(context), ...changes }, spanOf(context));
+    return this.engine.openRequest({ ...originOf(context, this.engine.settings), ...changes }, spanOf(context));
   }
 
   resizeSandbox(maxActive: number | undefined): void {
@@ -90,10 +99,23 @@ export class HostedEngine extends CodeCallRuntime {
   }
 }
 
-function originOf(context: ToolContext): RequestOrigin {
+/** A connection ends with its process. Where runs outlive that, a local caller's are those of whoever starts the server. */
+function runOwnerOf({ caller, signedIn, transport }: ToolContext, { runs }: Settings): string | undefined {
+  if (signedIn || transport === "http") return caller;
+  if (runs.localOwner !== undefined) return `local:${runs.localOwner}`;
+  return transport === "stdio" && runs.store && isTracking(runs.store) ? "local:" : caller;
+}
+
+function originOf(context: ToolContext, settings: Settings): RequestOrigin {
   const { caller, signedIn, requestState: state } = context;
   return {
-    caller: { id: caller, name: caller, signedIn, competes: signedIn && context.transport === "http" },
+    caller: {
+      id: caller,
+      runOwner: runOwnerOf(context, settings),
+      name: caller,
+      signedIn,
+      competes: signedIn && context.transport === "http",
+    },
     signal: context.signal,
     context,
     nested: context.parents.length > 0,

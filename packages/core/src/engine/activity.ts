@@ -20,6 +20,8 @@ type Fields = ({ readonly type: "execution" } & ScriptAnswer) | ({ readonly type
 export type ActivityRecord = Fields & {
   /** A UUID that the records of one request share. */
   readonly executionId: string;
+  /** The same in every request of one run. A client's direct call of a listed tool has none. */
+  readonly runId: string | undefined;
   readonly caller: string | undefined;
   readonly durationMs: number;
 };
@@ -33,7 +35,7 @@ export function activityListener(logger: Logger, listener: ActivityListener): Ev
     if (!fields) return;
     const executionId = ids.get(request) ?? crypto.randomUUID();
     ids.set(request, executionId);
-    const record = { executionId, caller: request.caller.name, ...fields, durationMs };
+    const record = { executionId, caller: request.caller.name, ...fields, durationMs, runId: request.run?.id };
     notify(listener, record, logger, "An activity listener failed");
   };
 }

@@ -65,7 +65,7 @@ export function auditListener(logger: Logger, listeners: ReadonlySet<AuditEventL
   return (event, request, durationMs) => {
     if (event.type === "script:start") scripts.set(request, { text: event.script });
     const logs = logger.enabled("info");
-    const entry = logs || listeners.size > 0 ? entryOf(event, request.runKey, fieldsOfScript(request)) : undefined;
+    const entry = logs || listeners.size > 0 ? entryOf(event, request.run?.key, fieldsOfScript(request)) : undefined;
     if (!entry) return;
     const [type, data] = entry;
     const audited: AuditEvent = Object.freeze({
@@ -131,6 +131,8 @@ function entryOf(event: EngineEvent, run: string | undefined, script: Entry[1]):
       return ["RUN_SAVED", { run }];
     case "run:resumed":
       return ["RUN_RESUMED", { run, edited: event.edited }];
+    case "run:start":
+    case "run:end":
     case "script:answered":
     case "call:refused":
       return undefined;

@@ -15,11 +15,13 @@ import type { CallContext, Source } from "../model/source.js";
 import type { RunStore } from "../model/store.js";
 import { NO_RESTRICTIONS, type Permissions } from "../policy/permissions.js";
 import { Policy } from "../policy/policy.js";
+import { OpenRuns } from "../runs/open-runs.js";
 import type { ScriptApi } from "../script/api.js";
 import type { SourceReply } from "../sources/call.js";
 import { ToolRegistry } from "../sources/registry.js";
 import { activityListener, type ActivityListener } from "./activity.js";
 import { auditListener, type AuditEventListener } from "./audit.js";
+import { HistoryWriter } from "./history.js";
 import type { EventListener } from "./listeners.js";
 import { executeApi } from "./meta-tools/execute.js";
 import type { Services } from "./services.js";
@@ -55,6 +57,8 @@ export class Engine implements Services {
   readonly spendCall: SpendCall;
   readonly scriptApi: ScriptApi;
   readonly compiler = new Compiler();
+  readonly openRuns = new OpenRuns();
+  readonly #history: HistoryWriter | undefined;
   readonly #listeners: readonly EventListener[];
   #sandbox: Sandbox | undefined;
   #stopObserving: (() => void) | undefined;
@@ -71,7 +75,9 @@ export class Engine implements Services {
     this.store = settings.runs.store ?? parts.defaultStore ?? new MemoryRunStore();
     this.spendCall = parts.spendCall ?? localCallBudget();
     this.scriptApi = executeApi(settings);
+    this.#history = settings.history && new HistoryWriter(settings.history, logger);
     this.#listeners = [
+      ...(this.#history ? [this.#history.listener] : []),
       telemetryListener,
       auditListener(logger.child("audit"), auditListeners),
       ...(onActivity ? [activityListener(logger, onActivity)] : []),
@@ -123,6 +129,8 @@ export class Engine implements Services {
 
   async close(): Promise<void> {
     this.#stopObserving?.();
+    await this.openRuns.close();
     await Promise.all([this.#sandbox?.close(), this.compiler.close(), this.catalogue.close(), this.registry.close()]);
+    this.#history?.close();
   }
 }

@@ -1,6 +1,6 @@
 import type { AnswerCache } from "../catalogue/answer-cache.js";
 import type { Catalogue } from "../catalogue/catalogue.js";
-import type { RunServices } from "../runs/lifecycle.js";
+import type { RunServices } from "../runs/services.js";
 import type { ScriptApi } from "../script/api.js";
 import type { ScriptServices } from "../script/services.js";
 

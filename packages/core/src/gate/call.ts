@@ -5,11 +5,15 @@ import type { Failure } from "../model/failure.js";
 import type { FailedOutcome } from "../model/source.js";
 
 export interface Call extends ToolCall {
+  readonly json: string;
+  /** Set for a write. */
+  readonly idempotencyKey: string | undefined;
   /** Undefined when the run keeps no journal. */
   readonly entry: JournalEntry | undefined;
 }
 
 /** What the gate answers to a call. `outcome` is set when the failure has just come from the tool's source. */
 export type CallReply =
-  | { readonly ok: true; readonly result: CallResult }
+  | /** `unreadable` is for a rehearsal, which has no result to give: it ends if the script looks at this one. */
+    { readonly ok: true; readonly result: CallResult; readonly unreadable?: true }
   | { readonly ok: false; readonly failure: Failure; readonly outcome?: FailedOutcome };

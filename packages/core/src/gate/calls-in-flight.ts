@@ -1,7 +1,8 @@
 // The gate's last two steps: record ahead, and send. It guarantees that a stored run's write is recorded as unknown
 // before it is sent, and stays so unless its source says how it ended.
+import { within } from "../data/wait.js";
 import { CallResult, valueOf } from "../journal/call-result.js";
-import type { RunRecord } from "../journal/run-record.js";
+import type { Journal, JournalEntry } from "../journal/journal.js";
 import { failureOf } from "../model/failure.js";
 import type { Budgets } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
@@ -22,6 +23,14 @@ export interface SendOptions {
   onQuestion?(question: object): void;
 }
 
+/** Where a run's calls are recorded. */
+export interface Recorder {
+  readonly journal: Journal;
+  /** The write is not sent until this resolves, and not at all if it rejects. */
+  beforeWrite?(entry: JournalEntry): Promise<void>;
+  afterWrite?(): void;
+}
+
 interface Flight {
   readonly delivery: Delivery;
   readonly since: number;
@@ -36,12 +45,15 @@ interface Flight {
 export class CallsInFlight {
   /** Whether any call may have begun to take effect. */
   anySent = false;
+  #sending = true;
+  /** How to put back the entry of each write that is being recorded, and has not been sent. */
+  readonly #recording = new Set<() => void>();
   readonly #flights = new Map<Call, Flight>();
 
   constructor(
     private readonly services: GateServices,
     private readonly request: EngineRequest,
-    private readonly record: RunRecord | undefined,
+    private readonly record: Recorder | undefined,
   ) {}
 
   /** Undefined when the call was not wanted any more, was aborted, or asked a question. Rejects if the store fails. */
@@ -51,13 +63,18 @@ export class CallsInFlight {
     const before = { state: entry?.state ?? "unsent", approval: entry?.approval };
     const undo = (): void => entry && record?.journal.update(entry, before);
     if (entry) record?.journal.update(entry, { state: entry.write ? "unknown" : "unsent", approval: undefined });
-    if (entry?.write && record?.stored) {
-      await record.save().catch((error: unknown) => {
-        undo();
-        throw error;
-      });
-      if (!options.isWanted()) return void undo();
+    if (entry?.write && record?.beforeWrite) {
+      this.#recording.add(undo);
+      const failure = await record.beforeWrite(entry).then(
+        () => undefined,
+        (error: unknown) => ({ error }),
+      );
+      // The run has been aborted meanwhile, and has put the entry back itself.
+      if (!this.#recording.delete(undo)) return undefined;
+      if (failure) undo();
+      if (failure) throw failure.error;
     }
+    if (!options.isWanted() || !this.#sending) return void undo();
     const delivery = new Delivery(services, request, call);
     const flight: Flight = { delivery, since: performance.now(), wasUnknown: before.state === "unknown", undo };
     this.#flights.set(call, flight);
@@ -66,16 +83,20 @@ export class CallsInFlight {
   }
 
   /** Gives the writes among them this long to finish. */
-  async awaitWrites(ms: number): Promise<void> {
+  async awaitWrites(ms: number, signal?: AbortSignal): Promise<void> {
     const writes = [...this.#flights].filter(([{ entry }]) => entry?.write).map(([, { settled }]) => settled);
-    if (writes.length === 0) return;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    await Promise.race([Promise.allSettled(writes), new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
-    clearTimeout(timer);
+    if (writes.length > 0) await within(ms, Promise.allSettled(writes), signal);
+  }
+
+  /** Calls that are made from now on get no answer. */
+  sendNoMore(): void {
+    this.#sending = false;
   }
 
   /** A write among them that has begun stays unknown. */
   abort(): void {
+    for (const undo of this.#recording) undo();
+    this.#recording.clear();
     for (const [call, { delivery, since, undo }] of this.#flights) {
       this.#flights.delete(call);
       delivery.abort();
@@ -96,11 +117,11 @@ export class CallsInFlight {
       const value = valueOf(reply.result);
       const result = new CallResult(reply.result, value);
       if (call.entry) record?.journal.complete(call.entry, result);
-      request.emit({ type: "call:success", call }, flight.since);
+      request.emit({ type: "call:success", call, json: result.json }, flight.since);
       options.onResult(result, value);
       return { ok: true, result };
     } finally {
-      if (call.entry?.write) record?.saveLater();
+      if (call.entry?.write) record?.afterWrite?.();
     }
   }
 

@@ -1,9 +1,9 @@
-import type { ToolCall } from "../model/events.js";
 import type { Budgets } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
 import type { CallContext } from "../model/source.js";
 import type { SourceReply } from "../sources/call.js";
 import { cancelledCall, failed } from "../sources/failures.js";
+import type { Call } from "./call.js";
 import type { GateServices } from "./services.js";
 
 /** One call's trip to its source, and how far it got. */
@@ -15,7 +15,7 @@ export class Delivery {
   constructor(
     private readonly services: GateServices,
     private readonly request: EngineRequest,
-    private readonly call: ToolCall,
+    private readonly call: Call,
   ) {}
 
   /** A lone call has no budgets. */
@@ -40,6 +40,7 @@ export class Delivery {
     return {
       caller: caller.name,
       context,
+      idempotencyKey: this.call.idempotencyKey,
       signal: this.#controller.signal,
       progress: (progress, total, message) => onProgress?.({ progress, total, message }),
       setSent: (sent) => void (this.sent = sent),

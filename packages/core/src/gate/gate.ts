@@ -1,28 +1,23 @@
 // The one path from a meta-tool to a tool. Its order is fixed: budgets, policy, arguments, journal, patterns, approval,
-// record ahead, send. It guarantees that no call starts once it is closed.
+// record ahead, send. It guarantees that no call starts once it is closed, and that no new write overtakes a finished
+// one of the same script unless a rehearsal has cleared it.
 import { parseJsonStrings } from "#schema";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { JsonObject } from "../data/json.js";
-import type { RunRecord } from "../journal/run-record.js";
-import { toStopError, type StopError } from "../model/errors.js";
+import { digest } from "../data/text.js";
+import { StopError, toStopError } from "../model/errors.js";
 import { failureOf } from "../model/failure.js";
 import type { Features } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
-import type { Tool } from "../model/tool.js";
+import { isWrite, type Tool } from "../model/tool.js";
 import type { Access } from "../policy/access.js";
 import { callToApprove, type HeldCall } from "./approval.js";
 import type { BudgetMeter } from "./budget-meter.js";
 import type { Call, CallReply } from "./call.js";
-import type { CallsInFlight, SendOptions } from "./calls-in-flight.js";
-import { matchInJournal } from "./replay.js";
+import type { SendOptions } from "./calls-in-flight.js";
+import { matchInJournal, standInFor } from "./replay.js";
+import type { Replay, Run } from "./run.js";
 import type { GateServices } from "./services.js";
-
-/** What lasts from one attempt to the next. */
-export interface Run {
-  /** Undefined when nothing could resume the run. */
-  readonly record: RunRecord | undefined;
-  readonly calls: CallsInFlight;
-}
 
 export interface GateOptions extends Pick<SendOptions, "onQuestion"> {
   readonly run: Run;
@@ -34,7 +29,7 @@ export interface GateOptions extends Pick<SendOptions, "onQuestion"> {
   room?(): Promise<void> | undefined;
   /** Whoever made the calls must end now. */
   onStop(error: StopError): void;
-  /** No call is under way, and some wait for approval. */
+  /** No call is under way, and some wait. */
   onQuiet?(): void;
 }
 
@@ -52,6 +47,8 @@ const never = (): Promise<never> => new Promise(() => undefined);
 export class Gate {
   /** The calls that wait for a person's approval. */
   readonly held: HeldCall[] = [];
+  /** The new writes that wait until the finished ones have been matched. */
+  readonly unproven: { readonly key: string; proceed(): void }[] = [];
   /** Calls that were admitted and have not settled. */
   underWay = 0;
   readonly #slots: LimitFunction;
@@ -80,6 +77,11 @@ export class Gate {
     }
   }
 
+  /** The calls that cannot go on by themselves. */
+  get waiting(): number {
+    return this.held.length + this.unproven.length;
+  }
+
   /** Starts no further call. Those that have been sent are the run's to await or abort. */
   close(): void {
     this.#open = false;
@@ -102,15 +104,50 @@ export class Gate {
 
     const { input, json } = this.#readArguments(tool, given, givenJson, expand);
 
-    const { entry, recorded } = run.record ? matchInJournal(run.record.journal, { tool, name, input, json }) : {};
-    const call: Call = { tool, name, input, entry, ordinal: meter?.calls };
+    const { replay } = run;
+    // A full journal only means that a read would be sent again.
+    const journalled = replay && !(replay.journal.isFull && !isWrite(tool) && !this.services.settings.approvals);
+    const { entry, recorded } = journalled ? matchInJournal(replay, { tool, name, input, json }) : {};
+    const ordinal = meter?.calls;
+    const idempotencyKey = isWrite(tool)
+      ? digest(`${run.key} ${entry?.key} ${entry ? (entry.nth ?? 0) : ordinal}`, 32)
+      : undefined;
+    const call: Call = { tool, name, input, json, entry, ordinal, idempotencyKey };
     if (!recorded) meter?.checkRate();
 
     meter?.checkPatterns(tool.name, input, json, recorded && entry ? entry.at : Date.now());
-    if (recorded) return this.#follow(this.#replay(call, recorded));
+    if (replay?.rehearsal) return this.#rehearse(replay, call, recorded, queue);
+    const reply = recorded ? this.#follow(this.#replay(call, recorded)) : this.#proveAndSend(call, queue);
+    if (replay?.matcher.due.size === 0) for (const { proceed } of this.unproven.splice(0)) proceed();
+    return reply;
+  }
 
+  /** While finished writes of this script are unmatched, a new one might be one of them with other arguments. */
+  #proveAndSend(call: Call, queue: CallOptions["queue"]): Promise<CallReply> {
+    const { meter, run } = this.options;
+    const { entry, json } = call;
     meter?.countWaitingInput(json.length);
-    return this.#holdForApproval(call, json) ?? this.#follow(this.#sendInTurn(call, json, queue));
+    const send = (): Promise<CallReply> => this.#holdForApproval(call) ?? this.#follow(this.#sendInTurn(call, queue));
+    if (!entry?.write || !run.replay?.matcher.due.size || run.replay.cleared.has(entry.key)) return send();
+    return new Promise((resolve) => {
+      this.unproven.push({ key: entry.key, proceed: () => resolve(send()) });
+      if (this.underWay === 0) this.options.onQuiet?.();
+    });
+  }
+
+  #rehearse(
+    replay: Replay,
+    call: Call,
+    recorded: CallReply | undefined,
+    queue: CallOptions["queue"],
+  ): Promise<CallReply> {
+    const { entry, tool, json } = call;
+    if (!recorded && entry?.write && replay.matcher.due.size > 0) replay.cleared.add(entry.key);
+    if (replay.matcher.due.size === 0) throw new StopError("RUN_DIVERGED", "The rehearsal is over.");
+    if (recorded) return this.#follow(this.#replay(call, recorded));
+    if (entry?.write || callToApprove(this.services.settings.approvals, tool, json))
+      return this.#follow(Promise.resolve(standInFor(replay, call)));
+    return this.#follow(this.#sendInTurn(call, queue));
   }
 
   #readArguments(
@@ -130,16 +167,17 @@ export class Gate {
     const refusal = await this.services.policy.permissions.judgeInput(call.tool, call.input, this.request);
     if (!this.#open) return undefined;
     const reply: CallReply = refusal ? { ok: false, failure: failureOf(refusal) } : recorded;
-    this.request.emit({ type: "call:replayed", call, code: reply.ok ? undefined : reply.failure.code });
+    const code = reply.ok ? undefined : reply.failure.code;
+    if (!this.options.run.replay?.rehearsal) this.request.emit({ type: "call:replayed", call, code });
     if (reply.ok) this.options.meter?.checkResult(reply.result.json);
     return reply;
   }
 
   /** Undefined when the call may be sent. */
-  #holdForApproval({ tool, name, entry }: Call, json: string): Promise<CallReply> | undefined {
+  #holdForApproval({ tool, name, entry, json }: Call): Promise<CallReply> | undefined {
     const { meter, run } = this.options;
     const { approvals } = this.services.settings;
-    if (!entry || entry.approval === "granted" || run.record?.head.allowedTools.includes(name)) return undefined;
+    if (!entry || entry.approval === "granted" || run.replay?.head.allowedTools.includes(name)) return undefined;
     const call = callToApprove(approvals, tool, json);
     if (!call) return undefined;
     if (approvals?.ask || this.request.canAskClient) {
@@ -151,17 +189,18 @@ export class Gate {
     meter?.countWaitingInput(-json.length);
     this.request.emit({ type: "approval", step: "unavailable", toolNames: [name] });
     const failure = { code: "APPROVAL_UNAVAILABLE" } as const;
-    run.record?.journal.update(entry, { failure });
+    run.replay?.journal.update(entry, { failure });
     return Promise.resolve({ ok: false, failure });
   }
 
-  #sendInTurn(call: Call, json: string, queue: CallOptions["queue"]): Promise<CallReply | undefined> {
+  #sendInTurn(call: Call, queue: CallOptions["queue"]): Promise<CallReply | undefined> {
     const { run, meter, room, onQuestion } = this.options;
     const send = async (): Promise<CallReply | undefined> => {
       const waiting = room?.();
       if (waiting) await waiting;
-      meter?.countWaitingInput(-json.length);
+      meter?.countWaitingInput(-call.json.length);
       if (!this.#open) return undefined;
+      if (call.entry?.write) run.replay?.matcher.noteNewWrite();
       return run.calls.send(call, {
         budgets: meter?.budgets,
         isWanted: () => this.#open,
@@ -179,7 +218,7 @@ export class Gate {
   async #follow(work: Promise<CallReply | undefined>): Promise<CallReply> {
     this.underWay++;
     const reply = await work.catch((error: unknown) => void this.#stop(error));
-    if (--this.underWay === 0 && this.held.length > 0) this.options.onQuiet?.();
+    if (--this.underWay === 0 && this.waiting > 0) this.options.onQuiet?.();
     return reply ?? never();
   }
 

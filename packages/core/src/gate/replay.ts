@@ -1,25 +1,34 @@
 import { shorten } from "#schema";
 import { canonicalJson, type JsonObject } from "../data/json.js";
 import { digest } from "../data/text.js";
-import type { Journal, JournalEntry } from "../journal/journal.js";
+import { CallResult } from "../journal/call-result.js";
+import type { JournalEntry } from "../journal/journal.js";
 import { fullNameOf, isWrite, type Tool } from "../model/tool.js";
-import type { CallReply } from "./call.js";
+import type { Call, CallReply } from "./call.js";
+import type { Replay } from "./run.js";
 
 const MAX_INPUT_CHARS = 200;
 
 /** The call's entry in the journal, and what the journal answers in the tool's place, if anything. */
 export function matchInJournal(
-  journal: Journal,
+  { journal, matcher }: Replay,
   { tool, name, input, json }: { tool: Tool; name: string; input: JsonObject; json: string },
 ): { entry: JournalEntry; recorded?: CallReply } {
   const key = digest(canonicalJson([fullNameOf(tool), input]), 32);
-  const write = isWrite(tool) ? { input: summarize(json) } : undefined;
-  const entry = journal.take(key) ?? journal.add({ key, tool: name, write, at: Date.now() });
+  const idempotent = tool.annotations?.idempotentHint === true || undefined;
+  const write = isWrite(tool) ? { input: summarize(json), idempotent } : undefined;
+  const entry = matcher.entryFor({ key, tool: name, write });
   if (entry.result) return { entry, recorded: { ok: true, result: entry.result } };
   if (entry.failure) return { entry, recorded: { ok: false, failure: entry.failure } };
-  if (!write || tool.annotations?.idempotentHint === true || !journal.bars(key)) return { entry };
-  if (entry.state === "unsent") journal.update(entry, { state: "dropped" });
+  if (!write || idempotent || !matcher.bars(entry)) return { entry };
+  if (entry.state === "unsent") journal.drop(entry);
   return { entry, recorded: { ok: false, failure: { code: "WRITE_UNKNOWN" } } };
+}
+
+/** What a rehearsal gives for a call that it does not send: the same tool's recorded result, if there is one. */
+export function standInFor({ journal }: Replay, { name }: Call): CallReply {
+  const result = journal.entries.find((entry) => entry.tool === name && entry.result)?.result;
+  return result ? { ok: true, result } : { ok: true, result: new CallResult({ content: [] }), unreadable: true };
 }
 
 function summarize(json: string): unknown {

@@ -39,6 +39,7 @@ export function codeExecutionGlobals(runtime: GuestRuntime): void {
 
   /** Lets a script read the payload's fields on the result itself, where they do not show when it is returned. */
   const expose = (slot: Slot): Slot => {
+    if (slot.ok && !slot.result) return { ok: true, result: runtime.unreadable() as Fields };
     const payload = slot.result && payloadOf(slot.result);
     if (!slot.result || !isObject(payload)) return slot;
     for (const key of keys(payload)) {

@@ -53,6 +53,8 @@ export interface GuestRuntime {
   fail(error: unknown): never;
   /** Notes where a value that is no `Error` is being thrown. */
   trace(value: unknown): void;
+  /** Stands for the result of a call that a rehearsal did not make. Looking into it ends the rehearsal. */
+  unreadable(): object;
   /** Ends the script over a limit. */
   stop(message: string): never;
 }
@@ -67,7 +69,7 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   const failures = new WeakMap<object, number>();
   const failureOf = WeakMap.prototype.get.bind(failures) as (error: unknown) => number | undefined;
   const listeners: (() => void)[] = [];
-  const ErrorClass = Error;
+  const [ErrorClass, ProxyClass] = [Error, Proxy];
   let traced: { value: unknown; stack: unknown } | undefined;
   const text = (value: unknown, length: number): string => stringify(`${value as string}`.slice(0, length));
 
@@ -116,6 +118,18 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
     fail: (error) => bridge.finish(threw(error)),
     trace(value) {
       if (!(value instanceof ErrorClass) && traced?.value !== value) traced = { value, stack: new ErrorClass().stack };
+    },
+    unreadable() {
+      const peek = (): never => {
+        bridge.notice("peeked", "");
+        return runtime.stop("The rehearsal is over");
+      };
+      // A promise looks for `then` on whatever it resolves to.
+      const get = (_: object, key: unknown): undefined => (key === "then" ? undefined : peek());
+      return new ProxyClass(
+        {},
+        { get, has: peek, ownKeys: peek, getOwnPropertyDescriptor: peek, getPrototypeOf: peek },
+      );
     },
     stop: (message) => bridge.finish(`{"kind":"stopped","message":${text(message, 1000)}}`),
   };

@@ -66,7 +66,7 @@ export function toolGlobals(runtime: GuestRuntime): void {
             : reject(toThrow(failed));
         }
         try {
-          const data: unknown = reply === "" ? undefined : parse(reply);
+          const data: unknown = reply === "" ? undefined : reply === "?" ? runtime.unreadable() : parse(reply);
           resolve(wraps ? { success: true, data } : data);
         } catch (error) {
           reject(error);

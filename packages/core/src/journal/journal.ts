@@ -1,5 +1,4 @@
-// What a run's calls were and how each ended. It guarantees that a write which was done, or may have been done, is
-// never handed out for sending again. It assumes that the gate marks a write unknown before it sends it.
+// What a run's calls were, and how each ended.
 import { StopError } from "../model/errors.js";
 import type { Failure } from "../model/failure.js";
 import { CallResult } from "./call-result.js";
@@ -10,7 +9,11 @@ export interface JournalEntry {
   readonly key: string;
   readonly tool: string;
   /** Set for a write: enough of its input for a model to tell it from the others. */
-  readonly write?: { readonly input: unknown };
+  readonly write?: { readonly input: unknown; readonly idempotent?: true };
+  /** For a write: which of the identical ones it is, for its idempotency key. Default 0. */
+  readonly nth?: number;
+  /** The latest resume in which the script made or reached the call. */
+  epoch?: number;
   readonly at: number;
   state: "unsent" | "unknown" | "done" | "failed" | "dropped";
   /** Set when the script was given a failure that is to be replayed. */
@@ -24,6 +27,11 @@ export interface JournalEntry {
 /** The place of a reply in the order that the script got them, and the time on its clock. Stored as `moment:<key>`. */
 export type ReplySlot = readonly [seq: number, at: number];
 
+/** Whether the entry is a write that was done, or may have been. */
+export function mayHaveWritten({ write, state }: JournalEntry): boolean {
+  return write !== undefined && (state === "done" || state === "unknown");
+}
+
 const MAX_ENTRIES = 50_000;
 /** Reads cannot use up the room of writes, whose results cannot be fetched again. */
 const ROOM_CHARS = { reads: 32 * 1024 * 1024, writes: 16 * 1024 * 1024 };
@@ -33,8 +41,6 @@ export class Journal {
   readonly replies = new Map<string, ReplySlot>();
   readonly #room = { ...ROOM_CHARS };
   readonly #changed = new Set<JournalEntry | string>();
-  #untaken = new Map<string, JournalEntry[]>();
-  #barred = new Set<string>();
   #nextReply = 0;
 
   /** `fields` are those that {@link Journal.takeChanges} gave. */
@@ -63,36 +69,31 @@ export class Journal {
       if (entry.state === "unknown")
         this.update(entry, { inherited: true, failure: retried ? entry.failure : undefined });
       if (entry.state === "done" || entry.state === "unknown") effective.add(entry.key);
-      else if (!retried && entry.approval !== "granted") this.update(entry, { state: "dropped" });
+      else if (!retried && entry.approval !== "granted") this.drop(entry);
     }
   }
 
-  /** Starts the matching over, for a script that runs from its first line. */
-  rewind(): void {
-    this.#untaken = new Map();
-    this.#barred = new Set();
-    for (const entry of this.entries.toReversed()) {
-      if (entry.approval === "asked") this.update(entry, { approval: undefined });
-      if (entry.state === "unknown" && (entry.inherited || !entry.failure)) this.#barred.add(entry.key);
-      if (entry.state !== "dropped" && !this.#untaken.get(entry.key)?.push(entry))
-        this.#untaken.set(entry.key, [entry]);
-    }
+  get nextSeq(): number {
+    return (this.entries.at(-1)?.seq ?? -1) + 1;
   }
 
-  /** The next recorded occurrence of a call. */
-  take(key: string): JournalEntry | undefined {
-    return this.#untaken.get(key)?.pop();
+  get isFull(): boolean {
+    return this.nextSeq >= MAX_ENTRIES;
   }
 
-  /** Whether an earlier attempt may have made this very write. A script's own retry loop must not repeat it either. */
-  bars(key: string): boolean {
-    return this.#barred.has(key);
+  /** One that can be changed without changing this one. */
+  copy(): Journal {
+    const copy = new Journal();
+    for (const entry of this.entries) copy.entries.push({ ...entry });
+    for (const [key, slot] of this.replies) copy.replies.set(key, slot);
+    Object.assign(copy.#room, this.#room);
+    copy.#nextReply = this.#nextReply;
+    return copy;
   }
 
-  add(call: Pick<JournalEntry, "key" | "tool" | "write" | "at">): JournalEntry {
-    const seq = (this.entries.at(-1)?.seq ?? -1) + 1;
-    if (seq >= MAX_ENTRIES)
-      throw new StopError("RUN_FULL", `A run records at most ${MAX_ENTRIES} calls. Split the work.`);
+  add(call: Omit<JournalEntry, "seq" | "state">): JournalEntry {
+    const seq = this.nextSeq;
+    if (this.isFull) throw new StopError("RUN_FULL", `A run records at most ${MAX_ENTRIES} calls. Split the work.`);
     const entry: JournalEntry = { ...call, seq, state: "unsent" };
     this.entries.push(entry);
     this.#changed.add(entry);
@@ -101,9 +102,16 @@ export class Journal {
 
   update(
     entry: JournalEntry,
-    change: Partial<Pick<JournalEntry, "state" | "failure" | "approval" | "inherited">>,
+    change: Partial<Pick<JournalEntry, "state" | "failure" | "approval" | "inherited" | "epoch">>,
   ): void {
     this.#changed.add(Object.assign(entry, change));
+  }
+
+  /** Takes a call that had no effect, or a read, out of the matching. */
+  drop(entry: JournalEntry): void {
+    this.#room.reads += entry.result?.size ?? 0;
+    entry.result = undefined;
+    this.update(entry, { state: "dropped" });
   }
 
   /** A read whose result there is no room for is simply sent again. */
@@ -120,8 +128,8 @@ export class Journal {
     this.#changed.add(key);
   }
 
-  /** The fields that have changed since the last call. */
-  takeChanges(): Record<string, string> {
+  /** The fields that have changed since the last call, and the entries among them. */
+  takeChanges(): { fields: Record<string, string>; entries: JournalEntry[] } {
     const fields: Record<string, string> = {};
     for (const changed of this.#changed) {
       if (typeof changed === "string") {
@@ -132,8 +140,9 @@ export class Journal {
         fields[`call:${entry.seq}`] = result ? `${json.slice(0, -1)},"result":${result.raw}}` : json;
       }
     }
+    const entries = [...this.#changed].filter((changed) => typeof changed !== "string");
     this.#changed.clear();
-    return fields;
+    return { fields, entries };
   }
 
   #fit({ write }: JournalEntry, result: CallResult): CallResult | undefined {

@@ -1,30 +1,32 @@
-// A run's record is its script, its journal, and a claim on both in a store. Only the holder of the claim can record a write,
-// and a stored run's write is recorded before it is sent, so two holders never both send it.
-import { digest, messageOf, randomHex } from "../data/text.js";
-import { StopError } from "../model/errors.js";
-import type { Logger } from "../model/logger.js";
-import type { RunLease, RunStore } from "../model/store.js";
-import { Journal } from "./journal.js";
+// A run as it is stored: its script, its journal and, for one that ended in the background, its result.
+import { digest, randomHex } from "../data/text.js";
+import type { RunRelease } from "../model/store.js";
+import { Claim, RunError, type RunPlace } from "./claim.js";
+import { Journal, mayHaveWritten, type JournalEntry } from "./journal.js";
+import type { Epochs } from "./matcher.js";
 
-/** The version of the stored fields: `head`, `call:<seq>` and `moment:<key>`. */
+/** The version of the stored fields: `head`, `call:<seq>`, `moment:<key>` and `result`. A reader skips what it does not know. */
 const FORMAT_VERSION = 1;
-const LEASE_MS = 15_000;
 
 /** What a run needs in order to start again. */
 export interface RunInput {
   readonly script: string;
   readonly allowedTools?: readonly string[];
   readonly deadlineMs?: number;
+  /** Whether the model asked for it to run in the background. */
+  readonly background?: boolean;
   /** The script's `input`, where it has one. */
   readonly input?: unknown;
   /** Whatever else the meta-tool that started the run needs. */
   readonly options?: unknown;
 }
 
-interface Head {
+export interface RunHead extends Epochs {
   readonly version: number;
   /** The meta-tool that started the run, and alone can continue it. The format fixes the field's name. */
   readonly face: string;
+  /** For a later request that is told of this run. */
+  id?: string;
   readonly seed: readonly number[];
   readonly startedAt: number;
   request: RunInput;
@@ -36,73 +38,98 @@ interface Head {
   rounds: number;
   /** What the answer to the open question must carry. */
   nonce?: string;
+  /** `running` once its request has been answered ahead of it, and `parked` if it then needed the client's user. */
+  background?: "running" | "parked";
 }
 
-export interface RunPlace {
-  readonly store: RunStore;
-  readonly ttlMs: number;
-  readonly caller: string | undefined;
-  readonly logger: Logger;
+export interface StoredRun {
+  readonly head: RunHead;
+  readonly journal: Journal;
 }
 
-/** The run cannot be claimed, read or stored. */
-export class RunError extends StopError {
-  constructor(code: "RUN_NOT_FOUND" | "RUN_BUSY" | "RUN_UNREADABLE" | "RUN_STORE_UNAVAILABLE", message: string) {
-    super(code, message);
+export function newRunId(): string {
+  return `run_${randomHex(32)}`;
+}
+
+/** The owner is part of the key, so to anyone else the id names nothing. Safe to log: the id cannot be had from it. */
+export function runKeyOf(owner: string | undefined, id: string): string {
+  return digest(JSON.stringify([owner, id]), 32);
+}
+
+/** Undefined when there is no such run. Throws a {@link RunError} for one that cannot be read. */
+export function readRun(fields: Record<string, string>): StoredRun | undefined {
+  if (fields.head === undefined) return undefined;
+  try {
+    const head: RunHead = JSON.parse(fields.head);
+    if (head.version === FORMAT_VERSION) return { head, journal: new Journal(fields) };
+    throw new RunError(
+      "RUN_UNREADABLE",
+      `The run is stored in format ${head.version}, and this server reads ${FORMAT_VERSION}.`,
+    );
+  } catch (error) {
+    if (error instanceof RunError) throw error;
+    throw new RunError("RUN_UNREADABLE", "The stored run is damaged, so it cannot be continued. Nothing was run.");
   }
 }
 
-export class RunRecord {
-  /** Whether anyone else can know of the run. Until then nothing needs recording ahead. */
-  stored = false;
-  /** The caller is part of the key, so to anyone else the id names nothing. Safe to log: the id cannot be had from it. */
+export class RunRecord implements StoredRun {
   readonly key: string;
-  readonly #lease: RunLease;
-  #unwritten: Record<string, string> = {};
-  #writtenHead = "";
-  #writing: Promise<unknown> = Promise.resolve();
-  #heartbeat: ReturnType<typeof setInterval> | undefined;
+  /** The JSON of how it ended in the background, or the empty string. */
+  result = "";
   // Both are set by `start` and `open`.
-  head!: Head;
+  head!: RunHead;
   journal!: Journal;
+  readonly #claim: Claim;
+  /** The length of each stored field, with its name. */
+  readonly #sizes = new Map<string, number>();
+  readonly #marked = new Set<string>();
+  #scriptMark: { of: RunInput; mark: string } | undefined;
+  #unwritten: { fields: Record<string, string>; marks: string[] } = { fields: {}, marks: [] };
+  #written = { head: "", result: "" };
+  #writing: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly place: RunPlace,
     readonly id: string,
   ) {
-    this.key = digest(JSON.stringify([place.caller, id]), 32);
-    this.#lease = { holder: randomHex(16), leaseMs: LEASE_MS, ttlMs: place.ttlMs };
+    this.key = runKeyOf(place.owner, id);
+    this.#claim = new Claim(place, this.key, () => this.saveLater());
   }
 
-  static start(place: RunPlace, metaTool: string, request: RunInput): RunRecord {
-    const run = new RunRecord(place, `run_${randomHex(32)}`);
+  static start(place: RunPlace, id: string, metaTool: string, request: RunInput): RunRecord {
+    const record = new RunRecord(place, id);
     const seed = [...crypto.getRandomValues(new Int32Array(4))];
-    run.head = {
-      version: FORMAT_VERSION,
-      face: metaTool,
-      seed,
-      startedAt: Date.now(),
-      request,
-      spentMs: 0,
-      allowedTools: [],
-      rounds: 0,
-    };
-    run.journal = new Journal();
-    return run;
+    const counters = { spentMs: 0, allowedTools: [], rounds: 0 };
+    record.head = { version: FORMAT_VERSION, face: metaTool, id, seed, startedAt: Date.now(), request, ...counters };
+    record.journal = new Journal();
+    return record;
   }
 
-  /** Claims a stored run. Throws a {@link RunError}. */
-  static async open(place: RunPlace, metaTool: string, id: string): Promise<RunRecord> {
-    const run = new RunRecord(place, id);
-    const fields = await run.#claim();
+  /** Claims a stored run. Undefined while another request holds it. Throws a {@link RunError}. */
+  static async open(place: RunPlace, id: string, metaTool: string): Promise<RunRecord | undefined> {
+    const record = new RunRecord(place, id);
+    const fields = await record.#claim.take();
+    if (!fields) return undefined;
+    record.#measure(fields);
     try {
-      run.#read(fields, metaTool);
-      return run;
+      const stored = readRun(fields);
+      if (stored?.head.face !== metaTool) {
+        const advice = "Nothing was run. Check what the run already did before you send its writes again.";
+        throw new RunError("RUN_NOT_FOUND", `There is no such run, or it has expired. ${advice}`);
+      }
+      record.head = { ...stored.head, id };
+      record.journal = stored.journal;
+      record.result = record.#written.result = fields.result ?? "";
+      return record;
     } catch (error) {
-      await run.close();
-      if (error instanceof RunError) throw error;
-      throw new RunError("RUN_UNREADABLE", "The stored run is damaged, so it cannot be continued. Nothing was run.");
+      await record.close("keep");
+      throw error;
     }
+  }
+
+  /** Whether anyone else can know of the run. */
+  get stored(): boolean {
+    return this.#claim.held;
   }
 
   /** Stores what has changed, and claims the run first if it is new. Throws a {@link RunError}. */
@@ -117,62 +144,51 @@ export class RunRecord {
     if (this.stored) this.save().catch(() => undefined);
   }
 
-  async close(): Promise<void> {
-    clearInterval(this.#heartbeat);
-    if (!this.stored) return;
+  /** What a later request that sends this write, or the same script, would look for. */
+  marksOf({ key, write }: JournalEntry): string[] {
+    const { owner } = this.place;
+    const { face, request } = this.head;
+    if (owner === undefined || !write || (write.idempotent && face === "invoke")) return [];
+    if (this.#scriptMark?.of !== request)
+      this.#scriptMark = {
+        of: request,
+        mark: digest(JSON.stringify([owner, face, request.script, request.input]), 32),
+      };
+    return write.idempotent
+      ? [this.#scriptMark.mark]
+      : [this.#scriptMark.mark, digest(JSON.stringify([owner, key]), 32)];
+  }
+
+  /** Never rejects. */
+  async close(outcome: RunRelease["outcome"]): Promise<void> {
     await this.#writing;
-    // A claim that cannot be released lapses by itself.
-    await this.#attempt(() => this.place.store.release(this.key, this.#lease)).catch(() => undefined);
-  }
-
-  #read(fields: Record<string, string>, metaTool: string): void {
-    const head: Head | undefined = fields.head === undefined ? undefined : JSON.parse(fields.head);
-    if (head && head.version !== FORMAT_VERSION) {
-      throw new RunError(
-        "RUN_UNREADABLE",
-        `The run is stored in format ${head.version}, and this server reads ${FORMAT_VERSION}.`,
-      );
-    }
-    if (head?.face !== metaTool) {
-      const advice = "Nothing was run. Check what the run already did before you send its writes again.";
-      throw new RunError("RUN_NOT_FOUND", `There is no such run, or it has expired. ${advice}`);
-    }
-    this.head = head;
-    this.journal = new Journal(fields);
-  }
-
-  async #claim(): Promise<Record<string, string>> {
-    const fields = await this.#attempt(() => this.place.store.claim(this.key, this.#lease));
-    if (fields === "busy")
-      throw new RunError("RUN_BUSY", "Another request is continuing this run. Try again when it has ended.");
-    this.stored = true;
-    this.#heartbeat = setInterval(() => this.saveLater(), LEASE_MS / 3);
-    return fields;
+    this.#claim.stopRenewing();
+    if (!this.stored) return;
+    let chars = 0;
+    for (const size of this.#sizes.values()) chars += size;
+    await this.#claim.release({ owner: digest(JSON.stringify([this.place.owner]), 32), chars, outcome });
   }
 
   async #write(): Promise<void> {
-    if (!this.stored) await this.#claim();
-    const head = JSON.stringify(this.head);
-    const fields = Object.assign(this.#unwritten, this.journal.takeChanges(), head !== this.#writtenHead && { head });
-    if (!(await this.#attempt(() => this.place.store.write(this.key, this.#lease, fields)))) {
-      throw new RunError(
-        "RUN_BUSY",
-        "This request lost its claim on the run, so it makes no further write. Resume the run.",
-      );
+    if (!this.stored && !(await this.#claim.take())) throw new RunError("RUN_BUSY", "Another request holds this run.");
+    const now = { head: JSON.stringify(this.head), result: this.result };
+    const { fields, marks } = this.#unwritten;
+    const changes = this.journal.takeChanges();
+    Object.assign(fields, changes.fields);
+    for (const name of ["head", "result"] as const) if (now[name] !== this.#written[name]) fields[name] = now[name];
+    // The marks of an earlier request may have been taken away.
+    for (const entry of this.#written.head === "" ? this.journal.entries : changes.entries) {
+      if (!mayHaveWritten(entry) || this.#marked.has(entry.key)) continue;
+      this.#marked.add(entry.key);
+      for (const mark of this.marksOf(entry)) if (this.#marked.size < this.#marked.add(mark).size) marks.push(mark);
     }
-    this.#unwritten = {};
-    this.#writtenHead = head;
+    await this.#claim.write(fields, marks);
+    this.#measure(fields);
+    this.#unwritten = { fields: {}, marks: [] };
+    this.#written = now;
   }
 
-  async #attempt<Value>(operation: () => Promise<Value>): Promise<Value> {
-    try {
-      return await operation();
-    } catch (error) {
-      this.place.logger.error("The run store failed", { error: messageOf(error) });
-      throw new RunError(
-        "RUN_STORE_UNAVAILABLE",
-        "The run store cannot be reached. A write that is not recorded could be repeated, so none is made until it is back.",
-      );
-    }
+  #measure(fields: Record<string, string>): void {
+    for (const [name, text] of Object.entries(fields)) this.#sizes.set(name, name.length + text.length);
   }
 }

@@ -170,6 +170,20 @@ const SCRIPT = {
     inCodeExecution: "EXECUTION_FAILED",
   },
   APPROVAL_PENDING: { meaning: "The client will ask its user no more in this request.", retry: "resume" },
+  RUN_INTERRUPTED: {
+    meaning:
+      "An earlier run with the same script or write made writes, and its reply never left. This one was stopped.",
+    retry: "resume",
+    name: "RunError",
+    inCodeExecution: "RUN_INTERRUPTED",
+  },
+  RUN_DIVERGED: {
+    meaning:
+      "An unchanged script would now send a write that might stand in for a finished one. Resume with an edited one.",
+    retry: "resume",
+    name: "RunError",
+    inCodeExecution: "RUN_DIVERGED",
+  },
   RUN_FULL: { meaning: "The run has recorded as many calls as it can. Split the work.", retry: "check" },
   RUN_NOT_FOUND: {
     meaning: "The run has expired, was pushed out of a full store, or is another caller's.",
@@ -184,7 +198,7 @@ const SCRIPT = {
     inCodeExecution: "RUN_BUSY",
   },
   RUN_STORE_UNAVAILABLE: {
-    meaning: "The run store is down, so no approved or resumed write is made.",
+    meaning: "The run store is down, so no write is made that it should have recorded.",
     retry: "resume",
     name: "RunError",
     inCodeExecution: "EXECUTION_FAILED",

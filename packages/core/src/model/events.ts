@@ -1,6 +1,7 @@
-// The one stream of events. Audit, telemetry and the activity record each read it, and choose what may leave.
+// The one stream of events. Audit, telemetry, the activity record and history each read it, and choose what may leave.
 import type { ApprovalAnswer } from "./approval.js";
 import type { Failure } from "./failure.js";
+import type { RunFailure } from "./history.js";
 import type { ScriptEnd } from "./script-end.js";
 import type { FailedOutcome } from "./source.js";
 import type { Tool } from "./tool.js";
@@ -11,6 +12,8 @@ export interface ToolCall {
   /** As the caller is shown it. */
   readonly name: string;
   readonly input: Record<string, unknown>;
+  /** The JSON of `input`, where that is at hand. */
+  readonly json?: string;
   /** Its number in a script, from 1. A lone call has none. */
   readonly ordinal?: number;
 }
@@ -26,6 +29,7 @@ export interface ScriptAnswer {
   readonly ok: boolean;
   /** The result's status or code. */
   readonly error?: string;
+  readonly cancelled?: true;
 }
 
 export type EngineEvent =
@@ -40,7 +44,7 @@ export type EngineEvent =
   | { readonly type: "script:error"; readonly error: unknown }
   | { readonly type: "script:answered"; readonly answer: ScriptAnswer }
   | { readonly type: "call:start"; readonly call: ToolCall }
-  | { readonly type: "call:success"; readonly call: ToolCall }
+  | { readonly type: "call:success"; readonly call: ToolCall; readonly json?: string }
   | {
       readonly type: "call:failure";
       readonly call: ToolCall;
@@ -72,8 +76,21 @@ export type EngineEvent =
   | {
       readonly type: "approval";
       readonly step: "requested" | "unavailable" | ApprovalAnswer;
+      readonly asked?: "client" | "app";
       /** One for each call. */
       readonly toolNames: readonly string[];
+    }
+  | {
+      readonly type: "run:start";
+      readonly metaTool: string;
+      readonly how: "started" | "resumed" | "edited" | "answered";
+      readonly input: { readonly script: string; readonly input?: unknown };
+    }
+  /** The request's part of the run is over. */
+  | {
+      readonly type: "run:end";
+      readonly outcome: { readonly value: unknown } | RunFailure | "paused" | "interrupted";
+      readonly replayed?: number;
     }
   | { readonly type: "run:saved" }
   | { readonly type: "run:resumed"; readonly edited: boolean };

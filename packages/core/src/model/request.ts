@@ -5,6 +5,8 @@ import type { Progress } from "./source.js";
 export interface Caller {
   /** Whose cache, shapes and runs these are. An anonymous HTTP caller has none, and keeps nothing between requests. */
   readonly id: string | undefined;
+  /** Whose runs these are. It may outlast `id`, which can be that of one connection. */
+  readonly runOwner: string | undefined;
   /** What tools and `approvals.ask` are told. */
   readonly name: string | undefined;
   /** Whether audit events name the caller. */
@@ -31,8 +33,12 @@ export interface RequestOrigin {
 /** One call of a meta-tool. */
 export interface EngineRequest extends RequestOrigin {
   readonly id: string;
-  /** Set once the request holds a run. It is the same in every request of that run, and is safe to log. */
-  runKey?: string;
+  /** A run that may go into the background replaces it with a signal of its own. */
+  signal: AbortSignal;
+  /** Set once the request holds a run. Both are the same in every request of that run. Only `key` is safe to log. */
+  run?: { readonly id: string; readonly key: string };
+  /** Set when the client has been answered, and the run goes on without it. */
+  detached?: boolean;
   /** `since` is the `performance.now()` from which the event's duration counts. */
   emit(event: EngineEvent, since?: number): void;
 }

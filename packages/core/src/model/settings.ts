@@ -1,6 +1,7 @@
 import type { SandboxOptions } from "#sandbox";
 import type { IndexOptions, MeaningOptions } from "#search";
 import type { ApprovalSettings } from "./approval.js";
+import type { HistoryLimits, HistoryStore } from "./history.js";
 import type { Profile } from "./profile.js";
 import type { RunStore } from "./store.js";
 import type { Tool } from "./tool.js";
@@ -34,6 +35,14 @@ export interface Settings {
   readonly sidecar: SidecarSettings;
   readonly sandbox: SandboxOptions & { readonly fairShare: boolean };
   /** Approvals park a run in the store even when failed runs are not kept. */
-  readonly runs: { readonly enabled: boolean; readonly ttlMs: number; readonly store?: RunStore };
+  readonly runs: {
+    readonly enabled: boolean;
+    readonly ttlMs: number;
+    readonly store?: RunStore;
+    readonly localOwner?: string;
+    readonly replyWithinMs?: number;
+    readonly backgroundDeadlineMs: number;
+  };
+  readonly history?: HistoryLimits & { readonly store: HistoryStore; readonly samples: boolean };
   readonly approvals?: ApprovalSettings;
 }

@@ -51,6 +51,8 @@ export interface ToolCallContext<Context = unknown> {
   readonly signal: AbortSignal;
   /** What the app passed as the request's `context`. In the plugin it is the host's `ToolContext`. */
   readonly context: Context;
+  /** Set for a write. It is the same each time that a run sends this write, so a service can refuse a repeat. */
+  readonly idempotencyKey?: string;
   progress(progress: number, total?: number, message?: string): void;
 }
 

@@ -26,7 +26,8 @@ export async function seekApproval(
   held: readonly HeldCall[],
 ): Promise<"answered" | "paused" | ClientQuestion> {
   const ask = services.settings.approvals?.ask;
-  if (!ask && record.head.rounds >= MAX_ROUNDS) {
+  if (!ask && (request.detached || record.head.rounds >= MAX_ROUNDS)) {
+    if (request.detached) record.head.background = "parked";
     await record.save();
     return "paused";
   }
@@ -34,15 +35,25 @@ export async function seekApproval(
   for (const { entry } of asked) record.journal.update(entry, { approval: "asked" });
   if (!ask) Object.assign(record.head, { rounds: record.head.rounds + 1, nonce: randomHex(32) });
   await record.save();
-  request.emit({ type: "approval", step: "requested", toolNames: asked.map(({ entry }) => entry.tool) });
+  request.emit({
+    type: "approval",
+    step: "requested",
+    asked: ask ? "app" : "client",
+    toolNames: asked.map(({ entry }) => entry.tool),
+  });
   if (!ask) return { kind: "ask-client", message, state: `${record.id}.${record.head.nonce}` };
   const question = { calls: asked.map(({ call }) => call), message, caller: request.caller.name };
-  applyAnswer(request, record, await askOperator(services, ask, question, request.signal));
+  applyAnswer(request, record, await askOperator(services, ask, question, request.signal), "app");
   return "answered";
 }
 
 /** Applies to the calls that were asked about. Undefined is no answer. */
-export function applyAnswer(request: EngineRequest, record: RunRecord, answer: ApprovalAnswer | undefined): void {
+export function applyAnswer(
+  request: EngineRequest,
+  record: RunRecord,
+  answer: ApprovalAnswer | undefined,
+  who: "client" | "app",
+): void {
   const { journal, head } = record;
   const asked = journal.entries.filter((entry) => entry.approval === "asked");
   const toolNames = asked.map(({ tool }) => tool);
@@ -51,7 +62,7 @@ export function applyAnswer(request: EngineRequest, record: RunRecord, answer: A
   for (const entry of asked)
     journal.update(entry, granted ? { approval: "granted" } : { approval: undefined, failure: { code } });
   if (answer === "allow-tool") head.allowedTools = [...new Set([...head.allowedTools, ...toolNames])];
-  request.emit({ type: "approval", step: answer ?? "unavailable", toolNames });
+  request.emit({ type: "approval", step: answer ?? "unavailable", asked: who, toolNames });
 }
 
 /** Undefined when no answer came. */

@@ -1,50 +1,16 @@
-// Takes a run through its states, which docs/architecture.md draws. An attempt that waits for approval is ended, and
-// the next one replays it, so a parked run holds nothing but its record.
-import type { HeldCall } from "../gate/approval.js";
+// Takes a run through its states, which docs/architecture.md draws.
 import { CallsInFlight } from "../gate/calls-in-flight.js";
-import type { Run } from "../gate/gate.js";
-import type { GateServices } from "../gate/services.js";
-import { RunError, RunRecord, type RunInput } from "../journal/run-record.js";
+import { RunError } from "../journal/claim.js";
+import { RunRecord, newRunId, runKeyOf } from "../journal/run-record.js";
 import type { EngineRequest } from "../model/request.js";
-import type { RunStore } from "../model/store.js";
-import { applyAnswer, seekApproval, type ClientQuestion } from "./approvals.js";
-import { receiptOf, type Receipt } from "./receipt.js";
-
-/** A write that is cut off is unknown, and blocks a resume. When a script fails by itself, a short wait spares that. */
-const WRITE_GRACE_MS = 2000;
-
-export interface RunServices extends GateServices {
-  readonly store: RunStore;
-}
-
-export interface RunTask<Result> {
-  /** Stored with the run, which only this meta-tool can continue. */
-  readonly metaTool: string;
-  /** With `resume`, a field that is left out keeps its stored value. */
-  readonly input: Partial<RunInput>;
-  readonly resume?: string;
-  /** Whether a run that ends incomplete is kept for resuming. */
-  readonly keepsIncomplete: boolean;
-  attempt(input: RunInput, run: Run): Promise<AttemptEnd<Result>>;
-}
-
-export type AttemptEnd<Result> =
-  | { readonly kind: "held"; readonly held: readonly HeldCall[] }
-  | {
-      readonly kind: "ended";
-      readonly result: Result;
-      /** False for a failure, or a result that was cut. */
-      readonly complete: boolean;
-      /** Whether the writes in flight get a short time to finish before they are aborted. */
-      readonly awaitsWrites?: boolean;
-    };
-
-export type RunEnd<Result> =
-  | { readonly kind: "ended"; readonly result: Result; readonly receipt?: Receipt }
-  | ClientQuestion
-  /** The client will ask no more questions in this request. */
-  | { readonly kind: "paused"; readonly receipt: Receipt }
-  | { readonly kind: "refused"; readonly error: RunError; readonly receipt?: Receipt };
+import { isTracking } from "../model/store.js";
+import { runAttempts } from "./attempts.js";
+import { WRITE_GRACE_MS, followBackgroundRun } from "./background.js";
+import { closeRun, emitEnd, fetchResult, finishRun } from "./ending.js";
+import { LostReplyWatch } from "./lost-replies.js";
+import { claimRun, isEdited, prepareResume, takeAnswer } from "./opening.js";
+import { placeOf, type RunServices } from "./services.js";
+import type { RunEnd, RunTask } from "./task.js";
 
 /** Starts or continues a run, and holds it until it ends or is parked. No call is in flight afterwards. */
 export async function performRun<Result>(
@@ -52,94 +18,110 @@ export async function performRun<Result>(
   request: EngineRequest,
   task: RunTask<Result>,
 ): Promise<RunEnd<Result>> {
-  let record: RunRecord | undefined;
+  const { approvals, runs } = services.settings;
+  const { metaTool } = task;
+  const [answeredId, nonce] = (approvals && request.reply?.state.split(".")) ?? [];
+  const id = answeredId ?? task.resume;
+  if (!runs.enabled && !approvals) return performUnrecorded(services, request, task);
+  if (id === undefined) {
+    const record = RunRecord.start(placeOf(services, request), newRunId(), metaTool, { script: "", ...task.input });
+    return holdRun(services, request, task, record, { how: "started" });
+  }
+  let record: RunRecord;
   try {
-    record = await startOrClaim(services, request, task);
-    return await runAttempts(services, request, task, record);
+    const running = answeredId === undefined ? await followBackgroundRun(services, request, id, task) : undefined;
+    if (running) return running;
+    record = await claimRun(services, request, id, metaTool);
   } catch (error) {
     if (!(error instanceof RunError)) throw error;
-    return { kind: "refused", error, receipt: record && receiptOf(record) };
-  } finally {
-    await record?.close();
+    return { kind: "refused", error };
   }
+  if (answeredId !== undefined) return holdRun(services, request, task, record, { how: "answered", nonce });
+  const edited = isEdited(record, task);
+  if (task.cancel || (record.result !== "" && !edited)) return fetchResult(request, record);
+  return holdRun(services, request, task, record, { how: edited ? "edited" : "resumed" });
 }
 
-async function startOrClaim<Result>(
-  { settings, store, logger }: RunServices,
-  request: EngineRequest,
-  { metaTool, input, resume, keepsIncomplete }: RunTask<Result>,
-): Promise<RunRecord | undefined> {
-  const { approvals, runs } = settings;
-  if (!keepsIncomplete && !approvals) return undefined;
-  const place = { store, ttlMs: runs.ttlMs, caller: request.caller.id, logger };
-  const [answeredId, nonce] = (approvals && request.reply?.state.split(".")) ?? [];
-  const id = answeredId ?? resume;
-  const record =
-    id === undefined
-      ? RunRecord.start(place, metaTool, { script: "", ...input })
-      : await RunRecord.open(place, metaTool, id);
-  request.runKey = record.key;
-
-  const { head, journal } = record;
-  if (answeredId !== undefined) {
-    const answer = nonce !== undefined && nonce === head.nonce ? request.reply?.answer : undefined;
-    if (answer) applyAnswer(request, record, answer);
-  } else if (resume !== undefined) {
-    const edited = input.script !== undefined && input.script !== head.request.script;
-    const given = Object.entries(input).filter(([, value]) => value !== undefined);
-    Object.assign(head, { request: { ...head.request, ...Object.fromEntries(given) }, spentMs: 0, rounds: 0 });
-    // The person allowed a tool for the script that was running then.
-    if (edited) head.allowedTools = [];
-    journal.resume(!edited);
-    request.emit({ type: "run:resumed", edited });
-  }
-  head.nonce = undefined;
-  return record;
-}
-
-async function runAttempts<Result>(
+/** With neither `runs` nor `approvals`, nothing could continue a run. It has one attempt, and no journal. */
+async function performUnrecorded<Result>(
   services: RunServices,
   request: EngineRequest,
   task: RunTask<Result>,
-  record: RunRecord | undefined,
 ): Promise<RunEnd<Result>> {
-  const calls = new CallsInFlight(services, request, record);
-  const abortCalls = (): void => calls.abort();
-  request.signal.addEventListener("abort", abortCalls);
+  const id = newRunId();
+  const input = { script: "", ...task.input };
+  const { key } = (request.run = { id, key: runKeyOf(request.caller.runOwner, id) });
+  const calls = new CallsInFlight(services, request, undefined);
+  request.emit({ type: "run:start", metaTool: task.metaTool, how: "started", input });
+  let outcome;
   try {
-    for (;;) {
-      record?.journal.rewind();
-      const since = performance.now();
-      const end = await task.attempt(record?.head.request ?? { script: "", ...task.input }, { record, calls });
-      if (end.kind === "ended") {
-        if (end.awaitsWrites) await calls.awaitWrites(WRITE_GRACE_MS);
-        calls.abort();
-        const receipt = record && (await finish(request, record, task.keepsIncomplete && !end.complete));
-        return { kind: "ended", result: end.result, receipt };
-      }
-      if (!record) throw new Error("A call waited for approval in a run that has no record");
-      record.head.spentMs += performance.now() - since;
-      const next = await seekApproval(services, request, record, end.held);
-      if (next === "paused") return { kind: "paused", receipt: receiptOf(record) };
-      if (next !== "answered") return next;
-    }
+    const end = await task.attempt(input, { key, calls, replay: undefined });
+    if (end.kind !== "ended") throw new Error("A call waited in a run that has no record");
+    outcome = end.outcome;
+    return { kind: "ended", result: end.result };
   } finally {
-    request.signal.removeEventListener("abort", abortCalls);
     calls.abort();
+    emitEnd(request, outcome);
   }
 }
 
-/** Stores the run if it is to be kept, or was stored before: a repeated resume must find what this one did. */
-async function finish(request: EngineRequest, record: RunRecord, keep: boolean): Promise<Receipt | undefined> {
-  if (!keep && !record.stored) return undefined;
+async function holdRun<Result>(
+  services: RunServices,
+  request: EngineRequest,
+  task: RunTask<Result>,
+  record: RunRecord,
+  { how, nonce }: { how: "started" | "resumed" | "edited" | "answered"; nonce?: string },
+): Promise<RunEnd<Result>> {
+  const { store, settings, logger, openRuns } = services;
+  const { head, journal } = record;
+  const tracks = settings.runs.enabled && isTracking(store);
+  const watch = tracks ? new LostReplyWatch({ store, logger, openRuns }, request, record) : undefined;
+  const calls = new CallsInFlight(services, request, {
+    journal,
+    async beforeWrite(entry) {
+      await watch?.check([entry]);
+      if (record.stored || (tracks && store.tracking === "durable")) await record.save();
+    },
+    afterWrite: () => record.saveLater(),
+  });
+  const { run, remove } = openRuns.add({ record, request, calls });
+  const abortCalls = (): void => calls.abort();
+  request.signal.addEventListener("abort", abortCalls);
+  request.run = { id: record.id, key: record.key };
+
+  let end: RunEnd<Result> | undefined;
   try {
-    await record.save();
-  } catch (error) {
-    if (!(error instanceof RunError)) throw error;
-    if (!keep) return undefined; // Each write was recorded before it was sent, so none can be repeated.
-    return { ...receiptOf(record), runError: `${error.code}: the run could not be stored in full.` };
+    const script = how === "edited" ? task.input.script : undefined;
+    request.emit({
+      type: "run:start",
+      metaTool: task.metaTool,
+      how,
+      input: { ...head.request, ...(script && { script }) },
+    });
+    const wasParked = head.background === "parked";
+    if (how === "answered") takeAnswer(request, record, nonce);
+    else if (how !== "started") prepareResume(request, record, task);
+    [head.nonce, head.background, record.result] = [undefined, undefined, ""];
+    task.onOpen?.(run, wasParked);
+
+    const last = await runAttempts(services, run, task, watch).catch((error: unknown) => {
+      if (!(error instanceof RunError)) throw error;
+      return { kind: "refused", error } as const;
+    });
+    run.ending = true;
+    if (last.kind === "ended" && !last.stopped) await calls.awaitWrites(WRITE_GRACE_MS, request.signal);
+    calls.abort();
+    return (end = await finishRun(run, last, {
+      task,
+      tracks,
+      resumed: how === "resumed" || how === "edited",
+      lost: watch?.found,
+    }));
+  } finally {
+    run.ending = true;
+    request.signal.removeEventListener("abort", abortCalls);
+    calls.abort();
+    if (!end) emitEnd(request, undefined);
+    await closeRun(services, run, { end, continued: how !== "started", lost: watch?.found }, remove);
   }
-  if (!keep) return undefined;
-  request.emit({ type: "run:saved" });
-  return receiptOf(record);
 }

@@ -1,5 +1,6 @@
 import type { Journal, JournalEntry } from "../journal/journal.js";
-import type { RunRecord } from "../journal/run-record.js";
+import type { Matcher } from "../journal/matcher.js";
+import type { RunRecord, StoredRun } from "../journal/run-record.js";
 
 const MAX_LIST_CHARS = 12_000;
 
@@ -12,20 +13,64 @@ interface Write {
 }
 
 /** What a result says of a run that was kept for resuming. */
-export interface Receipt {
+export interface Receipt extends ReplayReport {
   /** Missing when the run could not be stored, and `runError` says why. */
   readonly runId?: string;
   readonly runError?: string;
   readonly writes: readonly Write[];
   /** The true counts, when there are too many writes to list. Those that are done are left out first. */
   readonly writeCounts?: Record<Write["status"], number>;
+  /** With `RUN_INTERRUPTED`, the other fields are of the earlier run. This is the run that was stopped, if it had written. */
+  readonly thisRun?: Receipt;
+}
+
+/** What a resumed result says of the journal's part in it. */
+interface ReplayReport {
+  /** Calls that were answered from the journal, and not sent again. */
+  readonly replayed?: number;
+  /** The reads among them that were recorded before a write which this script has since passed. */
+  readonly staleReads?: number;
+  /** Writes of the run that this script did not come to. Their effects stand. */
+  readonly unmatchedWrites?: readonly Write[];
+  /** Set when there are more than are listed. */
+  readonly unmatchedCount?: number;
+}
+
+/** How far a run in the background has come. */
+export interface RunProgress {
+  /** Calls that have ended, and the writes among them. */
+  readonly calls: number;
+  readonly writes: number;
+  /** Since the run first started. */
+  readonly elapsedMs: number;
+}
+
+export function progressOf({ head, journal }: StoredRun): RunProgress {
+  const ended = journal.entries.filter(({ state, failure }) => state === "done" || (failure && state !== "dropped"));
+  return {
+    calls: ended.length,
+    writes: ended.filter(({ write }) => write).length,
+    elapsedMs: Date.now() - head.startedAt,
+  };
+}
+
+/** A script that failed has all its writes in its receipt, and may only have stopped short of these. */
+export function replayReportOf({ replayed, staleReads, unmatched }: Matcher, returned: boolean): ReplayReport {
+  const entries = returned ? [...unmatched].sort((a, b) => a.seq - b.seq) : [];
+  const { writes } = listWrites({ entries });
+  return {
+    replayed,
+    ...(staleReads > 0 && { staleReads }),
+    ...(writes.length > 0 && { unmatchedWrites: writes }),
+    ...(writes.length < entries.length && { unmatchedCount: entries.length }),
+  };
 }
 
 export function receiptOf(run: RunRecord): Receipt {
   return { ...(run.stored && { runId: run.id }), ...listWrites(run.journal) };
 }
 
-function listWrites({ entries }: Journal): Pick<Receipt, "writes" | "writeCounts"> {
+export function listWrites({ entries }: Pick<Journal, "entries">): Pick<Receipt, "writes" | "writeCounts"> {
   const writes = entries.filter((entry) => entry.write && entry.state !== "dropped").map(toWrite);
   const having = (status: Write["status"]): Write[] => writes.filter((write) => write.status === status);
   const [unknown, failed, done] = [having("unknown"), having("failed"), having("done")];

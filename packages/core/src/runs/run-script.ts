@@ -1,9 +1,12 @@
 import type { RunInput } from "../journal/run-record.js";
 import type { EngineRequest } from "../model/request.js";
+import { failureOfEnd, type ScriptEnd } from "../model/script-end.js";
 import type { ScriptApi } from "../script/api.js";
 import { attemptScript, type EndedScript } from "../script/attempt.js";
 import type { ScriptServices } from "../script/services.js";
-import { performRun, type RunEnd, type RunServices, type RunTask } from "./lifecycle.js";
+import { performRun } from "./lifecycle.js";
+import type { RunServices } from "./services.js";
+import type { RunEnd, RunTask } from "./task.js";
 
 export interface ScriptTask<Result> extends Omit<RunTask<Result>, "attempt"> {
   readonly api: ScriptApi;
@@ -13,13 +16,14 @@ export interface ScriptTask<Result> extends Omit<RunTask<Result>, "attempt"> {
 
 /**
  * Runs a script for a meta-tool, between one `script:start` event and exactly one that closes it. `input` is what ran,
- * which for a continued run comes from the store.
+ * which for a continued run comes from the store. A request that only waits for a run, or fetches its result, has
+ * neither those events nor an `input`.
  */
 export async function runScript<Result>(
   services: RunServices & ScriptServices,
   request: EngineRequest,
   { api, present, ...task }: ScriptTask<Result>,
-): Promise<{ end: RunEnd<Result>; input: Partial<RunInput> }> {
+): Promise<{ end: RunEnd<Result>; input?: Partial<RunInput> }> {
   const since = performance.now();
   let started: Partial<RunInput> | undefined;
   const start = (input: Partial<RunInput>): Partial<RunInput> => {
@@ -33,13 +37,15 @@ export async function runScript<Result>(
       async attempt(input, run) {
         start(input);
         const script = await attemptScript(services, request, { api, input, run });
-        if ("held" in script) return { kind: "held", held: script.held };
-        last = script;
-        return { kind: "ended", awaitsWrites: failedByItself(script), ...present(script) };
+        if ("held" in script) return { kind: "waiting", ...script };
+        const { end } = (last = script);
+        const outcome = end.kind === "returned" ? { value: end.value } : failureOfEnd(end);
+        return { kind: "ended", outcome, stopped: !failedByItself(end), ...present(script) };
       },
     });
+    if (end.kind === "running" || (end.kind === "ended" && end.earlier)) return { end };
     const input = start(task.input);
-    const scriptEnd = end.kind === "refused" ? ({ kind: "stopped", error: end.error } as const) : last?.end;
+    const scriptEnd = end.kind === "ended" ? last?.end : end.kind === "refused" && stoppedBy(end.error);
     const callCount = last?.callCount ?? 0;
     request.emit(scriptEnd ? { type: "script:end", end: scriptEnd, callCount } : { type: "script:paused" }, since);
     return { end, input };
@@ -50,8 +56,11 @@ export async function runScript<Result>(
   }
 }
 
-/** As against being stopped by a limit or a cancellation, which must stop its calls too. */
-function failedByItself({ end }: EndedScript): boolean {
+function stoppedBy(error: Extract<ScriptEnd, { kind: "stopped" }>["error"]): ScriptEnd {
+  return { kind: "stopped", error };
+}
+
+function failedByItself(end: ScriptEnd): boolean {
   return (
     end.kind === "tool" || end.kind === "threw" || (end.kind === "stopped" && end.error.code === "SANDBOX_CRASHED")
   );

@@ -1,6 +1,5 @@
 // One attempt at a script: from its text to how it ended, or to the calls that it waits for.
-import type { HeldCall } from "../gate/approval.js";
-import type { Run } from "../gate/gate.js";
+import type { Run } from "../gate/run.js";
 import type { RunInput } from "../journal/run-record.js";
 import { messages } from "../model/messages.js";
 import { withDeadline } from "../model/profile.js";
@@ -12,7 +11,7 @@ import type { ScriptApi } from "./api.js";
 import { findRefusedName } from "./check-names.js";
 import { compileScript, type AbsentAppUse } from "./compile.js";
 import { Observations } from "./observations.js";
-import { SandboxJob, type JobResult } from "./sandbox-job.js";
+import { SandboxJob, type JobResult, type WaitingScript } from "./sandbox-job.js";
 import type { ScriptServices } from "./services.js";
 
 /** What is known of a script once it has ended. */
@@ -25,7 +24,7 @@ export async function attemptScript(
   services: ScriptServices,
   request: EngineRequest,
   { api, input, run }: { api: ScriptApi; input: RunInput; run: Run },
-): Promise<EndedScript | { readonly held: readonly HeldCall[] }> {
+): Promise<EndedScript | WaitingScript> {
   const profile = withDeadline(api.profile, input.deadlineMs);
   const access = (await services.policy.accessFor(request)).only(input.allowedTools, "allowedTools");
   const notRun = (end: ScriptEnd): EndedScript => ({

@@ -1,21 +1,21 @@
 import type { Gate } from "../gate/gate.js";
-import type { RunRecord } from "../journal/run-record.js";
+import type { Replay } from "../gate/run.js";
 import { Timeline } from "../journal/timeline.js";
 import type { Backlog } from "./backlog.js";
 
-/** Decides when a script gets each reply, and notices when it can go no further without an approval. */
+/** Decides when a script gets each reply, and notices when it can go no further without an approval or a rehearsal. */
 export class Replies {
   readonly #timeline: Timeline | undefined;
   #scriptIdle = false;
   #check: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
-    record: RunRecord | undefined,
-    private readonly gate: Pick<Gate, "underWay" | "held">,
+    replay: Replay | undefined,
+    private readonly gate: Pick<Gate, "underWay" | "waiting">,
     private readonly backlog: Backlog,
     private readonly onHeld: () => void,
   ) {
-    this.#timeline = record && new Timeline(record.journal, record.head.startedAt);
+    this.#timeline = replay && new Timeline(replay.journal, replay.head.startedAt);
   }
 
   get replaying(): boolean {
@@ -48,11 +48,11 @@ export class Replies {
 
   /** Looks in a later task, when every answer that is already known has been handed over. */
   review(): void {
-    if (this.#check !== undefined || (!this.replaying && this.gate.held.length === 0)) return;
+    if (this.#check !== undefined || (!this.replaying && this.gate.waiting === 0)) return;
     this.#check = setTimeout(() => {
       this.#check = undefined;
       if (this.#scriptIdle) this.#timeline?.unblock(this.gate.underWay > 0);
-      if (this.#scriptIdle && this.gate.underWay === 0 && this.gate.held.length > 0) this.onHeld();
+      if (this.#scriptIdle && this.gate.underWay === 0 && this.gate.waiting > 0) this.onHeld();
     });
   }
 

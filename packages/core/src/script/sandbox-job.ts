@@ -7,12 +7,13 @@ import { isRecord, tryParse } from "../data/json.js";
 import { clip } from "../data/text.js";
 import type { HeldCall } from "../gate/approval.js";
 import { BudgetMeter } from "../gate/budget-meter.js";
-import { Gate, type Run } from "../gate/gate.js";
+import { Gate } from "../gate/gate.js";
+import type { Run } from "../gate/run.js";
 import { Sidecar } from "../gate/sidecar.js";
 import type { StartData } from "../guest/runtime.js";
 import type { FailureReply } from "../guest/tools.js";
 import type { RunInput } from "../journal/run-record.js";
-import { toStopError, unreadableRequest } from "../model/errors.js";
+import { StopError, toStopError, unreadableRequest } from "../model/errors.js";
 import { toolErrorOf } from "../model/failure.js";
 import type { Profile } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
@@ -47,6 +48,12 @@ export interface JobResult {
   /** Calls whose failure the script was given. */
   readonly failedCalls: number;
   readonly observations: Observations;
+}
+
+/** A script that can go no further by itself. `unproven` has the journal's keys of its new writes. */
+export interface WaitingScript {
+  readonly held: readonly HeldCall[];
+  readonly unproven: readonly string[];
 }
 
 const MAX_NAME_LENGTH = 1000;
@@ -84,13 +91,13 @@ export class SandboxJob implements JobHost {
       onStop: (error) => this.#stop(error),
       onQuiet: () => this.#replies.review(),
     });
-    this.#replies = new Replies(run.record, this.#gate, this.#backlog, () => this.#interrupt("held"));
-    this.#logs = new ScriptLogs(logger, api.consoleGoesTo);
+    this.#replies = new Replies(run.replay, this.#gate, this.#backlog, () => this.#interrupt("held"));
+    this.#logs = new ScriptLogs(logger, run.replay?.rehearsal ? "result" : api.consoleGoesTo);
     this.#sidecar = settings.sidecar.enabled && api.hasToolGlobals ? new Sidecar(settings.sidecar) : undefined;
     this.#operations = api.operations?.(input, this.#gate) ?? {};
   }
 
-  async run(): Promise<JobResult | { readonly held: readonly HeldCall[] }> {
+  async run(): Promise<JobResult | WaitingScript> {
     const { signal, caller, nested } = this.origin;
     const { sandbox, settings } = this.services;
     const { api, profile, program, run } = this.script;
@@ -106,7 +113,7 @@ export class SandboxJob implements JobHost {
       code: program.code,
       budgets: {
         timeoutMs: Math.min(budgets.timeoutMs, budgets.deadlineMs),
-        deadlineMs: Math.max(1, budgets.deadlineMs - (run.record?.head.spentMs ?? 0)),
+        deadlineMs: Math.max(1, budgets.deadlineMs - (run.replay?.head.spentMs ?? 0)),
         memoryMb: budgets.memoryMb,
         maxMessageBytes: Math.max(
           budgets.maxCallInputBytes + 8 * MAX_NAME_LENGTH,
@@ -124,14 +131,15 @@ export class SandboxJob implements JobHost {
     this.#replies.close();
     signal.removeEventListener("abort", cancel);
 
-    if (this.#interrupted === "held") return { held: this.#gate.held };
+    if (this.#interrupted === "held")
+      return { held: this.#gate.held, unproven: this.#gate.unproven.map(({ key }) => key) };
     // A call too large to be read was still attempted.
     if (outcome.kind === "oversized" && outcome.op?.startsWith("call")) this.#meter.calls++;
     return {
       end: this.#interrupted ?? readOutcome(outcome, profile, this.#failures),
       logs: this.#logs.lines,
       callCount: this.#meter.calls,
-      abandonedCalls: this.#gate.underWay + this.#gate.held.length,
+      abandonedCalls: this.#gate.underWay + this.#gate.waiting,
       failedCalls: this.#failures.length,
       observations: this.#observations,
     };
@@ -168,6 +176,8 @@ export class SandboxJob implements JobHost {
   notice(op: string, payload: string): void {
     this.#guard(() => {
       if (op === "read") return this.#backlog.read(Number(payload) || 0);
+      if (op === "peeked")
+        throw new StopError("RUN_DIVERGED", "The script read a result that a rehearsal cannot give.");
       if (op === "wake") return this.#timers.wake(payload);
       this.#count();
       if (op !== "described") this.#logs.add(op, payload);
@@ -194,6 +204,7 @@ export class SandboxJob implements JobHost {
         const error = toolErrorOf(reply.failure, name, features.toolErrors);
         return `!${JSON.stringify({ failure: this.#failures.push({ error, line }) - 1, error } satisfies FailureReply)}`;
       }
+      if (reply.unreadable) return "?";
       const text = raw ? reply.result.raw : reply.result.json;
       if (raw) this.#meter.checkResult(text);
       const tool = features.diagnostics ? this.script.access.find(name) : undefined;
@@ -225,7 +236,7 @@ export class SandboxJob implements JobHost {
       looseInput: language.dialect === "javascript",
       maxParallelItems: budgets.maxParallelItems,
       namespaces,
-      replay: run.record && { seed: run.record.head.seed, now: run.record.head.startedAt },
+      replay: run.replay && { seed: run.replay.head.seed, now: run.replay.head.startedAt },
       unblocked: this.services.sandbox.canBlock ? undefined : { tools: definitionsOf(access) },
       input: input.input,
     };

@@ -36,17 +36,21 @@ const resumable = z.object({
   ...fields,
   resume: optionalText("The runId of a run that paused for approval. Send it alone."),
 });
-type Input = Omit<z.output<typeof resumable>, "resume"> & { resume?: string };
+type Input = z.output<typeof resumable>;
 
 /** While it is off the tool is hidden, not removed, so that a caller learns why it cannot be used. */
 export function codeExecutionTool(settings: CodeExecutionSettings, config: GatewayConfig): ToolDeclaration {
-  const inputSchema: z.ZodType<Input> = config.codecall.approvals ? resumable : z.object(fields);
+  // Without approvals, only a result with `RUN_INTERRUPTED` leads to `resume`, and its message says so.
+  const { $schema: _dialect, ...listed } = z.toJSONSchema(config.codecall.approvals ? resumable : z.object(fields), {
+    io: "input",
+  });
   return tool({
     name: CODE_EXECUTION_TOOL,
     codecall: { metaTool: true },
     visibility: settings.enabled ? "public" : "hidden",
     description: describe(settings, config),
-    inputSchema,
+    inputSchema: resumable,
+    rawInputSchema: listed,
   })(async (input, context) => {
     if (!settings.enabled) throw new PublicMcpError(DISABLED, "FEATURE_DISABLED", 403);
     const result = await context.get(CodeCallRuntime).runCode(await requestOf(input, settings, config), context);
@@ -74,7 +78,7 @@ async function requestOf(given: Input, settings: CodeExecutionSettings, config: 
   if (resume !== undefined) {
     if (code === undefined && script === undefined) return { resume };
     throw new PublicMcpError(
-      "A paused run goes on with its own source. Send 'resume' without 'code' or 'script'.",
+      "A run goes on with its own source. Send 'resume' without 'code' or 'script'.",
       "INVALID_REQUEST",
     );
   }

@@ -43,7 +43,14 @@ export class WrappedCalls {
     return new WrappedCall(context, (call) => {
       // It outlives this request, and makes no wait before it is sent.
       const { signal, progress } = call;
-      const own = { caller: context.caller, context, signal, progress, setSent: (): void => undefined };
+      const own = {
+        caller: context.caller,
+        idempotencyKey: context.idempotencyKey,
+        context,
+        signal,
+        progress,
+        setSent: (): void => undefined,
+      };
       return this.link.as(call, () => this.source.call(tool, input, own));
     });
   }

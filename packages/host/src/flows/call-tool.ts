@@ -49,7 +49,7 @@ class CallRun extends FlowRun<CallFields> {
   readonly #runtime: Runtime;
   readonly #invocation: Invocation;
   readonly #target: string | ToolEntry;
-  readonly #listeners: CallToolOptions | undefined;
+  readonly #options: CallToolOptions | undefined;
   readonly #callersSignals: readonly AbortSignal[];
   #releases: (() => void)[] | undefined;
 
@@ -59,7 +59,7 @@ class CallRun extends FlowRun<CallFields> {
     target: string | ToolEntry,
     args: unknown,
     parents: readonly ToolEntry[],
-    listeners?: CallToolOptions,
+    options?: CallToolOptions,
   ) {
     const { context, surface } = invocation.request;
     const named = typeof target !== "object";
@@ -78,7 +78,7 @@ class CallRun extends FlowRun<CallFields> {
     this.#runtime = runtime;
     this.#invocation = invocation;
     this.#target = target;
-    this.#listeners = listeners;
+    this.#options = options;
     this.#callersSignals = invocation.signals;
   }
 
@@ -194,12 +194,15 @@ class CallRun extends FlowRun<CallFields> {
     };
     return andThen(tool.providers.prepare(this.#invocation.request), () => {
       state.toolContext = tool.createContext(call);
+      if (this.#options?.idempotencyKey !== undefined)
+        state.toolContext.idempotencyKey ??= this.#options.idempotencyKey;
       this.plan = this.#runtime.hooks.forTool(tool, state.toolContext);
     });
   }
 
   async #callNested(target: string | ToolEntry, args: unknown, options: CallToolOptions = {}): Promise<CallToolResult> {
-    const { request, signals } = this.#invocation;
+    const { request } = this.#invocation;
+    const signals = options.detached ? [] : this.#invocation.signals;
     const { signal, progressToken, onProgress, inputResponses, requestState } = options;
     const invocation: Invocation = {
       request,
@@ -262,7 +265,7 @@ class CallRun extends FlowRun<CallFields> {
     const cancelled = abortedSignal(invocation);
     if (cancelled) throw new CancelledError(name, cancelled.reason);
     const timeoutMs = this.#runtime.guards.timeoutMs(metadata.timeout);
-    this.#listeners?.onDispatch?.();
+    this.#options?.onDispatch?.();
     try {
       const returned = await (timeoutMs === undefined
         ? context.execute(context.input)
@@ -275,7 +278,7 @@ class CallRun extends FlowRun<CallFields> {
       else if (abortedSignal(invocation)) throw new CancelledError(name, thrown);
       else throw new ToolExecutionError(name, thrown);
     }
-    this.#listeners?.onReturn?.();
+    this.#options?.onReturn?.();
   }
 
   async #executeWithin(timeoutMs: number): Promise<unknown> {

@@ -5,8 +5,12 @@ import type { CallFields } from "../flows/flows.js";
 import type { ToolEntry } from "./entry.js";
 
 export interface CallToolOptions {
-  /** Cancels this call alone. The calling tool's own signal always does. */
+  /** Cancels this call alone. The calling tool's own signal does too, unless `detached` is set. */
   signal?: AbortSignal;
+  /** Keeps the calling tool's own signal from cancelling it, for work that outlasts that tool's request. */
+  detached?: boolean;
+  /** What the tool finds in its own `idempotencyKey`. */
+  idempotencyKey?: string;
   /** Sends the tool's progress to the client under this token. */
   progressToken?: ProgressToken;
   /** Fires just before the tool's `execute` begins. A call that fails without it has done nothing. */
@@ -31,6 +35,8 @@ export abstract class ToolContext<Input = unknown> extends ExecutionContext {
   #input: Input | undefined;
   /** What `execute` returned. A hook may replace it. */
   output: unknown;
+  /** Set when CodeCall makes a write. It is the same each time that a run sends this write, so a service can refuse a repeat. */
+  idempotencyKey?: string;
 
   constructor(call: ToolCall) {
     super(call, call.tool.name);

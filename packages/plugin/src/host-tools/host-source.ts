@@ -46,6 +46,9 @@ export class HostSource implements Source {
       const result = await metaTool.callTool(entry, input, {
         ...answersForTool(metaTool),
         signal: context.signal,
+        // The run decides when its calls end, and it may outlast the request.
+        detached: true,
+        idempotencyKey: context.idempotencyKey,
         onProgress: ({ progress, total, message }) => context.progress(progress, total, message),
         onDispatch: () => {
           context.setSent(true);
@@ -53,9 +56,9 @@ export class HostSource implements Source {
         },
         onReturn: () => (returned = true),
       });
-      return result.isError
-        ? { ...reportedFailure(result), effect: gated.effect ?? "none" }
-        : { kind: "result", result };
+      if (!result.isError) return { kind: "result", result };
+      const failure = reportedFailure(result);
+      return { ...failure, effect: gated.effect ?? failure.effect };
     } catch (error) {
       if (error instanceof InputRequiredError) return { kind: "question", question: error.request };
       const effect = returned ? "unknown" : (gated.effect ?? (isInterruption(unwrapped(error)) ? "unknown" : "none"));

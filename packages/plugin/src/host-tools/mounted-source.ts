@@ -101,6 +101,7 @@ export class MountedSource {
         caller: context.caller,
         signal: context.signal,
         context,
+        idempotencyKey: context.idempotencyKey,
         progress: (...report) => void context.progress(...report),
         setSent: (sent) => gated?.setSent(sent || gated.effect === "unknown"),
       },

@@ -1,6 +1,6 @@
 // The one place that tells, for MCP, whether a failed call may have taken effect. It says `none` only when that is
 // certain.
-import { cancelledCall, categoryOf, failed, invalidInput, reportedFailure, unavailable } from "#core/sources";
+import { cancelledCall, failed, invalidInput, readsAsInterruption, reportedFailure, unavailable } from "#core/sources";
 import type { FailedOutcome } from "#core/sources";
 import { checkArguments } from "#schema";
 import { ProtocolError, SdkError, SdkErrorCode, type Client, type Tool as McpTool } from "@modelcontextprotocol/client";
@@ -12,6 +12,7 @@ import { systemCodeOf } from "./system-errors.js";
 export const STREAM_CUT = -32_099;
 /** The JSON-RPC code that stands in for an answer that could not be read. */
 export const UNREADABLE_ANSWER = -32_098;
+const INVALID_PARAMS = -32_602;
 /** What a proxy answers when it gave up waiting: the first SDK's timeout, and a cancellation. */
 const GAVE_UP = new Set<unknown>([-32_001, -32_800]);
 /** Statuses below 500 that may follow the work: "see other", and a proxy's timeouts. */
@@ -22,7 +23,7 @@ interface ServerCall {
   readonly server: string;
   readonly tool: McpTool;
   readonly input: Record<string, unknown>;
-  readonly context: Pick<CallContext, "signal" | "progress">;
+  readonly context: Pick<CallContext, "signal" | "progress" | "idempotencyKey">;
   readonly timeoutMs: number;
 }
 
@@ -32,12 +33,13 @@ export function refuseArguments({ name, inputSchema }: Tool, input: Record<strin
   return mistake === undefined ? undefined : invalidInput(name, mistake);
 }
 
-/** Sends one call, once. Nothing of the caller but its arguments goes with it. */
+/** Sends one call, once. Nothing of the caller but its arguments and its key goes with it. */
 export async function callServer(client: Client, call: ServerCall): Promise<CallOutcome> {
   const { tool, input, context, timeoutMs } = call;
+  const { idempotencyKey } = context;
   try {
     const result = await client.callTool(
-      { name: tool.name, arguments: input },
+      { name: tool.name, arguments: input, ...(idempotencyKey && { _meta: { idempotencyKey } }) },
       {
         signal: context.signal,
         timeout: timeoutMs,
@@ -63,7 +65,11 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: ServerC
     return inDoubt(`The server "${server}" gave up: ${cause.message}`, "REQUEST_TIMEOUT");
   // A proxy on the SDK's first version reports the loss of its own connection as an answer.
   if (cause instanceof ProtocolError && cause.code !== STREAM_CUT && !cause.message.endsWith("Connection closed"))
-    return failed(categoryOf(cause.message) === "TIMEOUT" ? "unknown" : "none", "UPSTREAM_ERROR", cause.message);
+    return failed(
+      code !== INVALID_PARAMS && readsAsInterruption(cause.message) ? "unknown" : "none",
+      "UPSTREAM_ERROR",
+      cause.message,
+    );
 
   const status = httpStatusOf(cause);
   if (status === 401) return unavailable(server, "it no longer accepts our credentials (HTTP 401)");

@@ -3,11 +3,10 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
-import { clip, type Logger } from "#core/sources";
+import { clip, within, type Logger } from "#core/sources";
 import { serializeMessage, type JSONRPCMessage, type Transport } from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
 import type { Command } from "./options.js";
-import { waitFor } from "./wait.js";
 import { StdoutLines } from "./stdout-lines.js";
 
 /** A result may come as text and as structured content, each up to what a script can take, and escaped. */
@@ -104,12 +103,12 @@ export class ChildTransport implements Transport {
   async #stop(): Promise<void> {
     const child = this.#child;
     child?.stdin?.end();
-    await waitFor(this.#exited, GRACE_MS);
+    await within(GRACE_MS, this.#exited);
     this.kill("SIGTERM");
     // Its last words may still be in the pipes.
-    await waitFor(this.#drained, GRACE_MS);
+    await within(GRACE_MS, this.#drained);
     this.kill("SIGKILL");
-    await waitFor(this.#exited, GRACE_MS);
+    await within(GRACE_MS, this.#exited);
     for (const stream of [child?.stdin, child?.stdout, child?.stderr]) stream?.destroy();
     if (running.delete(this) && running.size === 0) process.off("exit", killAll);
     this.onclose?.();

@@ -1,9 +1,8 @@
-import { messageOf, type Logger } from "#core/sources";
+import { messageOf, within, type Logger } from "#core/sources";
 import { Client, SSEClientTransport, SseError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { ProtocolError, SdkError, SdkErrorCode, type RequestId, type Transport } from "@modelcontextprotocol/client";
 import type { Address, Command } from "./options.js";
 import { VERSION } from "./version.js";
-import { waitFor } from "./wait.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
@@ -103,7 +102,7 @@ export class Connection {
     try {
       let opened = false;
       const opening = this.#handshake().then(() => (opened = true));
-      await waitFor(opening, timeoutMs, signal);
+      await within(timeoutMs, opening, signal);
       await Promise.race([opening, undefined]);
       if (!opened) throw new SdkError(SdkErrorCode.RequestTimeout, "No answer");
     } catch (error) {
@@ -138,7 +137,7 @@ export class Connection {
     this.#state = "closed";
     clearTimeout(this.#timer);
     if (wasOpen && transport instanceof StreamableHTTPClientTransport)
-      await waitFor(transport.terminateSession(), GOODBYE_MS);
+      await within(GOODBYE_MS, transport.terminateSession());
     // The client does not yet own a transport whose handshake never ended.
     await Promise.allSettled([this.client.close(), transport.close()]);
   }

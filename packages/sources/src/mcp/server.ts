@@ -1,4 +1,4 @@
-import { cancelledCall, unavailable, type Logger, type SourceContext } from "#core/sources";
+import { cancelledCall, unavailable, within, type Logger, type SourceContext } from "#core/sources";
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
@@ -8,7 +8,6 @@ import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 import type { Address, Command, ServerSettings } from "./options.js";
 import type { Problem } from "./problem.js";
-import { waitFor } from "./wait.js";
 
 export interface McpServerStatus {
   readonly name: string;
@@ -102,7 +101,7 @@ export class Server {
     return (
       refuseArguments(tool, input) ??
       this.#queue.run(tool.name, signal, async () => {
-        if (!this.#connection && this.#dueAt - performance.now() < waitMs) await waitFor(this.#attempt, waitMs, signal);
+        if (!this.#connection && this.#dueAt - performance.now() < waitMs) await within(waitMs, this.#attempt, signal);
         const send = (): Promise<CallOutcome> => this.#send(tool, input, context);
         return this.#connection ? queue.run(tool.name, signal, send) : send();
       })
@@ -158,7 +157,7 @@ export class Server {
     this.#logger[level](`The server is unavailable: ${problem.reason}`, { fix: problem.fix, retryInMs: delayMs });
     this.#problem = problem;
     this.#dueAt = performance.now() + delayMs;
-    const pause = waitFor(new Promise(() => undefined), delayMs, signal);
+    const pause = within(delayMs, undefined, signal);
     this.#attempt = Promise.all([closed, pause]).then(() => this.#connect(target));
   }
 

@@ -1,4 +1,4 @@
-import { parseOptions, type SourceContext } from "#core/sources";
+import { parseOptions, within, type SourceContext } from "#core/sources";
 import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
 import {
@@ -10,7 +10,6 @@ import {
   type McpServersOptions,
 } from "./options.js";
 import { Server, type McpServerStatus } from "./server.js";
-import { waitFor } from "./wait.js";
 
 export interface McpServersSource extends Source {
   /** Each server, in the order given. Empty until the source has started. */
@@ -39,7 +38,7 @@ export function fromMcpServers(
   const all = (): Server[] => [...running.values()];
   const connectAll = async (): Promise<void> => void (await Promise.all(all().map((server) => server.start())));
   // Counted from the first request that asks, so that one slow server delays only the first requests.
-  const awaitStartup = (): Promise<void> => (startup ??= waitFor(connectAll(), waitMs));
+  const awaitStartup = (): Promise<void> => (startup ??= within(waitMs, connectAll()));
 
   return {
     async start(context: SourceContext): Promise<void> {

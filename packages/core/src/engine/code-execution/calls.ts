@@ -96,7 +96,7 @@ export class ScriptCalls {
       candidates.length > 0 && !own
         ? { ok: false, failure: { code: "ACCESS_DENIED" } }
         : await this.gate.call(own && candidates.length > 1 ? fullNameOf(own) : name, call.args, undefined, { queue });
-    if (reply.ok) return reply.result.raw;
+    if (reply.ok) return reply.unreadable ? "null" : reply.result.raw;
 
     const { failure } = reply;
     const { message } = toolErrorOf(failure, name, settings.codeExecutionProfile.features.toolErrors);

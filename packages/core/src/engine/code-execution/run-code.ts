@@ -29,7 +29,7 @@ export type CodeRequest =
       /** Default: empty, which allows every server. */
       allowedServers?: string[];
     }
-  /** Continues a run that paused for approval. */
+  /** Continues a run that paused for approval, or whose reply was lost. */
   | { resume: string };
 
 /** What a run keeps, so that it continues as it began even if the config or the stored script has changed. */
@@ -80,7 +80,7 @@ export async function runCode(
       };
     },
   };
-  const { end, input } = await runScript<CodeResult>(services, request, {
+  const { end, input = {} } = await runScript<CodeResult>(services, request, {
     metaTool: "code_execution",
     api,
     ...("resume" in given ? { input: {}, resume: given.resume } : { input: newRunSchema.parse(given) }),
@@ -99,9 +99,16 @@ export async function runCode(
         : failure("APPROVAL_PENDING", messages.paused);
   const { language, storedScript: script } = optionsOf(input) ?? {};
   const ran = { tool: "code_execution", script, language, code: input.script, input: input.input } as const;
-  const answer = { ...ran, ok: result.ok, error: result.ok ? undefined : result.error.code };
+  const answer = {
+    ...ran,
+    ok: result.ok,
+    cancelled: request.signal.aborted || undefined,
+    error: result.ok ? undefined : result.error.code,
+  };
   request.emit({ type: "script:answered", answer }, since);
-  return end.kind === "ask-client" ? end : { kind: "done", result: { ...result, ...end.receipt } };
+  return end.kind === "ask-client"
+    ? end
+    : { kind: "done", result: { ...result, ...("receipt" in end && end.receipt) } };
 }
 
 /** Only this function's meta-tool starts or continues a run under its name, and it always stores the options. */

@@ -3,7 +3,7 @@ import type { Progress } from "../../model/source.js";
 import type { ContentBlock, JsonSchema, ToolAnnotations } from "../../model/tool.js";
 import type { DescribeInput, DescribeResult } from "../meta-tools/describe.js";
 import type { ExecuteResult } from "../meta-tools/execute-result.js";
-import type { ExecuteInput } from "../meta-tools/execute.js";
+import type { ExecuteInput } from "../meta-tools/execute-input.js";
 import type { InvokeInput } from "../meta-tools/invoke.js";
 import type { SearchInput, SearchResult } from "../meta-tools/search.js";
 

@@ -1,3 +1,5 @@
+import { within } from "../../data/wait.js";
+
 /** How long cancelled requests have to store their runs and answer. */
 const WIND_UP_MS = 3000;
 
@@ -22,9 +24,6 @@ export class OpenRequests {
   async close(): Promise<void> {
     this.#closed = true;
     for (const controller of this.#open.keys()) controller.abort();
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const timeUp = new Promise((resolve) => (timer = setTimeout(resolve, WIND_UP_MS)));
-    await Promise.race([Promise.allSettled(this.#open.values()), timeUp]);
-    clearTimeout(timer);
+    await within(WIND_UP_MS, Promise.allSettled(this.#open.values()));
   }
 }

@@ -96,6 +96,6 @@ export function serveMetaTool<Input, Result extends object>(
 
 /** The empty id is that of requests which name no caller, so nobody else may have it. */
 function callerOf(name: string | undefined): Caller {
-  if (name === undefined) return { id: "", name, signedIn: false, competes: false };
-  return { id: name, name, signedIn: true, competes: true };
+  if (name === undefined) return { id: "", runOwner: "", name, signedIn: false, competes: false };
+  return { id: name, runOwner: name, name, signedIn: true, competes: true };
 }

@@ -33,7 +33,8 @@ export function executeDescription(settings: Settings): string {
     features.toolErrors === "generic" && `A failed call does not say why; ${listedName("invoke", settings)} does.`,
     `Example: ${EXAMPLE}`,
     resumes &&
-      "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated.",
+      "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated. " +
+        "It undoes nothing, and a write whose arguments changed is sent as a new one.",
     `LIMITS: ${describeLimits(profile)}`,
   ]
     .filter(Boolean)

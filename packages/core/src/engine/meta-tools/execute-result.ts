@@ -6,7 +6,7 @@ import { SCRIPT_ERROR_NAME, messages } from "../../model/messages.js";
 import type { Profile } from "../../model/profile.js";
 import type { ScriptEnd } from "../../model/script-end.js";
 import type { ContentBlock } from "../../model/tool.js";
-import type { Receipt } from "../../runs/receipt.js";
+import type { Receipt, RunProgress } from "../../runs/receipt.js";
 import type { EndedScript } from "../../script/attempt.js";
 import type { Diagnosis } from "../../script/diagnosis.js";
 import { extractMedia } from "./media.js";
@@ -19,6 +19,7 @@ export const STATUSES = [
   "runtime_error",
   "timeout",
   "paused",
+  "running",
 ] as const;
 
 export interface ScriptError extends Diagnosis, Partial<ToolError> {
@@ -30,7 +31,8 @@ export interface ScriptError extends Diagnosis, Partial<ToolError> {
 }
 
 /** A script's value, or why there is none. A run that was kept for resuming adds its `runId` and `writes`. */
-export type ExecuteResult = ResultDetails & ({ readonly status: "ok"; readonly error?: undefined } | Failed);
+export type ExecuteResult = ResultDetails &
+  ({ readonly status: "ok" | "running"; readonly error?: undefined } | Failed);
 
 interface ResultDetails extends Partial<Receipt> {
   readonly result?: unknown;
@@ -38,6 +40,8 @@ interface ResultDetails extends Partial<Receipt> {
   readonly truncated?: true;
   readonly counts?: Readonly<Record<string, number>>;
   readonly hint?: string;
+  /** With `status: "running"`. */
+  readonly progress?: RunProgress;
   readonly logs?: readonly string[];
   /** Under the `metered` preset. */
   readonly apiCalls?: number;
@@ -53,7 +57,7 @@ export interface ExecuteReply {
 }
 
 interface Failed {
-  readonly status: Exclude<(typeof STATUSES)[number], "ok">;
+  readonly status: Exclude<(typeof STATUSES)[number], "ok" | "running">;
   readonly error: ScriptError;
 }
 

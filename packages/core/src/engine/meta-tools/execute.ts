@@ -1,40 +1,34 @@
-import { z } from "zod";
-import { exceedsBytes } from "../../data/text.js";
+import { clip } from "../../data/text.js";
 import { executeSetup } from "../../guest/setup.js";
 import { messages } from "../../model/messages.js";
-import type { Budgets } from "../../model/profile.js";
 import type { EngineRequest } from "../../model/request.js";
 import type { Settings } from "../../model/settings.js";
 import type { JsonSchema } from "../../model/tool.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
-import type { RunEnd } from "../../runs/lifecycle.js";
+import { answerInTime } from "../../runs/background.js";
 import { runScript } from "../../runs/run-script.js";
+import type { RunEnd, RunTask } from "../../runs/task.js";
 import type { ScriptApi } from "../../script/api.js";
 import { diagnose } from "../../script/diagnosis.js";
 import type { Services } from "../services.js";
 import { outline, type MetaToolDefinition } from "./definition.js";
 import { executeDescription } from "./execute-description.js";
-import { STATUSES, presentScript, stoppedResult, type ExecuteReply } from "./execute-result.js";
+import { executeInputSchema, type ParsedExecuteInput } from "./execute-input.js";
+import { STATUSES, presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
 
-export interface ExecuteInput {
-  /** The body of an async function. With `resume` it may be left out, and the stored one runs again. */
-  script?: string;
-  /** Limits the script to these tools. */
-  allowedTools?: string[];
-  /** The script's deadline. Only the `metered` preset takes one. */
-  timeoutMs?: number;
-  /** The `runId` of an earlier result. Its finished calls are replayed, not repeated. */
-  resume?: string;
-}
+/** A script that is sent to the background gets this long to be done, or to show a mistake. */
+const BACKGROUND_WAIT_MS = 250;
+/** How long `resume` waits for a run in the background, without `runs.replyWithinMs`. */
+const RESUME_WAIT_MS = 30_000;
 
 export function executeApi(settings: Settings): ScriptApi {
   return { setup: executeSetup(settings), hasToolGlobals: true, consoleGoesTo: "result", profile: settings.profile };
 }
 
-export function defineExecute(settings: Settings): MetaToolDefinition<ExecuteInput> {
+export function defineExecute(settings: Settings): MetaToolDefinition<ParsedExecuteInput> {
   return {
     description: executeDescription(settings),
-    inputSchema: inputSchema(settings),
+    inputSchema: executeInputSchema(settings),
     outputSchema: outputSchema(settings),
   };
 }
@@ -43,83 +37,107 @@ export function defineExecute(settings: Settings): MetaToolDefinition<ExecuteInp
 export async function execute(
   services: Services,
   request: EngineRequest,
-  { script, allowedTools, timeoutMs, resume }: ExecuteInput,
+  input: ParsedExecuteInput,
   firstBlockIndex: number,
 ): Promise<ExecuteReply | ClientQuestion> {
-  const { registry, settings, scriptApi } = services;
-  const { profile } = settings;
-  await registry.ready(request.signal);
+  const { registry, settings } = services;
+  const { enabled, replyWithinMs } = settings.runs;
   const since = performance.now();
-  let status: string = "runtime_error";
+  await registry.ready(request.signal);
+  const waitMs = input.background ? BACKGROUND_WAIT_MS : (replyWithinMs ?? RESUME_WAIT_MS);
+  const work = (onOpen?: RunTask<unknown>["onOpen"]): Promise<RunEnd<ExecuteReply>> =>
+    runToEnd(services, request, input, { firstBlockIndex, onOpen, waitMs: since + waitMs - performance.now() });
+  const mayOutlast = enabled && (input.background || replyWithinMs !== undefined || input.resume !== undefined);
+  const end = await (mayOutlast
+    ? answerInTime(
+        services,
+        request,
+        { since, waitMsFor: ({ head }) => (replyWithinMs || head.request.background ? waitMs : undefined) },
+        work,
+      )
+    : work());
+  if (end.kind === "ask-client") return end;
+  const reply = replyOf(end);
+  const notes = settings.profile.features.diagnostics ? notesOn(reply.result, input) : [];
+  return notes.length === 0 ? reply : { ...reply, result: withNotes(reply.result, notes) };
+}
+
+async function runToEnd(
+  services: Services,
+  request: EngineRequest,
+  { script, allowedTools, timeoutMs, resume, background, cancel }: ParsedExecuteInput,
+  { firstBlockIndex, ...task }: { firstBlockIndex: number } & Pick<RunTask<unknown>, "onOpen" | "waitMs">,
+): Promise<RunEnd<ExecuteReply>> {
+  const { profile, runs } = services.settings;
+  const since = performance.now();
+  const deadlineMs = timeoutMs ?? (background || runs.replyWithinMs ? runs.backgroundDeadlineMs : undefined);
+  let status: string | undefined = "runtime_error";
   try {
-    const { end } = await runScript<ExecuteReply>(services, request, {
+    const { end, input } = await runScript<ExecuteReply>(services, request, {
+      ...task,
       metaTool: "execute",
-      api: scriptApi,
-      input: { script, allowedTools, deadlineMs: timeoutMs },
+      api: services.scriptApi,
+      input: { script, allowedTools, deadlineMs, background: background || undefined },
       resume,
-      keepsIncomplete: settings.runs.enabled,
+      cancel,
+      keepsIncomplete: runs.enabled,
       present(ended) {
         const diagnosis = profile.features.diagnostics ? diagnose(ended, services) : undefined;
         return presentScript(ended, profile, diagnosis, firstBlockIndex);
       },
     });
-    const reply = end.kind === "ask-client" ? end : replyOf(end);
-    status = reply.kind === "ask-client" ? "paused" : reply.result.status;
-    return reply;
+    status = input && (end.kind === "ask-client" ? "paused" : replyOf(end).result.status);
+    return end;
   } finally {
     const ok = status === "ok";
-    const answer = { tool: "codecall_execute", code: script, ok, error: ok ? undefined : status } as const;
-    request.emit({ type: "script:answered", answer }, since);
+    const cancelled = (!ok && request.signal.aborted) || undefined;
+    const answer = { tool: "codecall_execute", code: script, ok, error: ok ? undefined : status, cancelled } as const;
+    if (status !== undefined) request.emit({ type: "script:answered", answer }, since);
   }
 }
 
 function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>): ExecuteReply {
-  if (end.kind === "ended") return { ...end.result, result: { ...end.result.result, ...end.receipt } };
-  const result =
-    end.kind === "refused"
-      ? stoppedResult(end.error, true)
-      : ({ status: "paused", error: { code: "APPROVAL_PENDING", message: messages.paused } } as const);
-  return { kind: "done", result: { ...result, ...end.receipt }, blocks: [] };
+  const only = (result: ExecuteResult): ExecuteReply => ({ kind: "done", result, blocks: [] });
+  switch (end.kind) {
+    case "ended":
+      return { ...end.result, result: { ...end.result.result, ...end.receipt } };
+    case "refused":
+      return only({ ...stoppedResult(end.error, true), ...end.receipt });
+    case "paused":
+      return only({ status: "paused", error: { code: "APPROVAL_PENDING", message: messages.paused }, ...end.receipt });
+    case "running":
+      return only({ status: "running", runId: end.runId, progress: end.progress, hint: messages.running });
+  }
 }
 
-function inputSchema({ profile: { budgets }, runs, approvals }: Settings): z.ZodType<ExecuteInput> {
-  const script = scriptSchema(budgets);
-  const range = budgets.deadlineRangeMs;
-  const deadline: object = range ? { timeoutMs: z.number().min(range[0]).max(range[1]).optional() } : {};
-  const common = {
-    allowedTools: z.array(z.string()).optional().describe("Limits the script to these tools"),
-    ...deadline,
-  };
-  if (!runs.enabled && !approvals) return z.object({ script, ...common });
-  // Models fill an optional field with the empty string.
-  const resume = z
-    .string()
-    .optional()
-    .transform((id) => id || undefined);
-  return z
-    .object({ script: script.optional(), ...common, resume })
-    .refine((input) => input.script !== undefined || input.resume !== undefined, {
-      path: ["script"],
-      error: "Invalid input: expected a script, or `resume` to run the stored one again",
-    });
+function notesOn({ unmatchedWrites, staleReads }: ExecuteResult, { ignored }: ParsedExecuteInput): string[] {
+  const names = ignored.slice(0, 5).map((name) => JSON.stringify(clip(name, 40)));
+  return [
+    names.length > 0 && `This tool has no argument ${names.join(" or ")}, so it was ignored.`,
+    unmatchedWrites && "`unmatchedWrites` were made earlier in this run, and their effects stand.",
+    staleReads &&
+      `${staleReads} replayed read(s) are older than a write of this run. Without \`resume\`, they are read afresh.`,
+  ].filter((note) => typeof note === "string");
 }
 
-function outputSchema({ approvals }: Settings): JsonSchema {
+function withNotes(result: ExecuteResult, notes: readonly string[]): ExecuteResult {
+  const after = (hint: string | undefined): string => [hint, ...notes].filter(Boolean).join(" ");
+  return result.error
+    ? { ...result, error: { ...result.error, hint: after(result.error.hint) } }
+    : { ...result, hint: after(result.hint) };
+}
+
+function outputSchema({ approvals, runs }: Settings): JsonSchema {
   const text = { type: "string" };
+  const occurs: Partial<Record<(typeof STATUSES)[number], boolean>> = {
+    paused: approvals !== undefined,
+    running: runs.enabled,
+  };
   const fields = outline({
-    status: { type: "string", enum: STATUSES.filter((status) => status !== "paused" || approvals) },
+    status: { type: "string", enum: STATUSES.filter((status) => occurs[status] ?? true) },
     result: {},
     error: outline({ message: text, name: text, code: text, toolName: text }),
     logs: { type: "array", items: text },
   });
   return { ...fields, required: ["status"] };
-}
-
-function scriptSchema({ script: { min, max, unit } }: Budgets): z.ZodString {
-  const schema = z.string().min(min).max(max);
-  if (unit === "characters") return schema;
-  return schema.refine(
-    (text) => text.length > max || !exceedsBytes(text, max),
-    `Too big: expected at most ${max} bytes of UTF-8`,
-  );
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import type { JsonObject } from "../../data/json.js";
+import { tryParse, type JsonObject } from "../../data/json.js";
 import type { CallReply } from "../../gate/call.js";
-import { Gate, type Run } from "../../gate/gate.js";
+import { Gate } from "../../gate/gate.js";
+import type { Run } from "../../gate/run.js";
 import type { CallResult } from "../../journal/call-result.js";
 import type { RunInput } from "../../journal/run-record.js";
 import { toolErrorOf, type ToolError } from "../../model/failure.js";
@@ -11,7 +12,8 @@ import type { EngineRequest } from "../../model/request.js";
 import type { Settings } from "../../model/settings.js";
 import type { FailedOutcome } from "../../model/source.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
-import { performRun, type AttemptEnd } from "../../runs/lifecycle.js";
+import { performRun } from "../../runs/lifecycle.js";
+import type { AttemptEnd, RunEnd } from "../../runs/task.js";
 import { whyAbsent } from "../../script/diagnosis.js";
 import { strayFieldNote } from "../../script/observations.js";
 import type { Services } from "../services.js";
@@ -62,7 +64,7 @@ export async function invoke(
     end.kind === "ended"
       ? end.result
       : end.kind === "refused"
-        ? failedWith(name, end.error, false)
+        ? refusalOf(name, end)
         : replyOf(services, name, { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });
   if (reply.kind !== "tool-question")
     request.emit({ type: "invoke", toolName: name, success: reply.kind === "done" }, since);
@@ -84,11 +86,13 @@ async function attemptCall(
       gate.close();
       resolve(end);
     };
-    const end = (result: InvokeReply): void => settle({ kind: "ended", result, complete: true });
+    const end = (result: InvokeReply): void =>
+      settle({ kind: "ended", result, complete: true, stopped: true, outcome: outcomeOf(result) });
     const cancelled = { message: messages.callCancelled(name), toolName: name, code: "CANCELLED" };
     const cancel = (): void => end({ kind: "failed", error: cancelled, wasSent: run.calls.anySent });
+    const wasApproved = run.replay?.journal.entries.some(({ approval }) => approval === "granted");
     const onQuestion = (question: object): void =>
-      end({ kind: "tool-question", question, runId: run.record?.stored ? run.record.id : undefined });
+      end({ kind: "tool-question", question, runId: wasApproved ? request.run?.id : undefined });
     const gate = new Gate(services, request, {
       run,
       access,
@@ -103,8 +107,24 @@ async function attemptCall(
     const tool = access.find(name);
     const note = tool && strayFieldNote(name, tool, given);
     void gate.call(name, given).then((reply) => end(replyOf(services, name, reply, note)));
-    if (gate.held.length > 0) settle({ kind: "held", held: gate.held });
+    if (gate.held.length > 0) settle({ kind: "waiting", held: gate.held, unproven: [] });
   });
+}
+
+function outcomeOf(reply: InvokeReply): Extract<AttemptEnd<InvokeReply>, { kind: "ended" }>["outcome"] {
+  if (reply.kind === "done")
+    return {
+      get value() {
+        return tryParse(reply.result.json);
+      },
+    };
+  return reply.kind === "tool-question" ? { code: "INPUT_REQUIRED", message: "The tool asked the user." } : reply.error;
+}
+
+/** A client gets only the message, so that names the writes of a run whose reply was lost. */
+function refusalOf(toolName: string, { error, receipt }: Extract<RunEnd<unknown>, { kind: "refused" }>): InvokeReply {
+  const writes = error.code === "RUN_INTERRUPTED" ? ` Its writes: ${JSON.stringify(receipt?.writes)}` : "";
+  return failedWith(toolName, { code: error.code, message: error.message + writes }, false);
 }
 
 function failedWith(

@@ -5,7 +5,13 @@ import { LOG_LEVELS, type LogSink } from "../../model/logger.js";
 import { isReservedName } from "../../policy/policy.js";
 import type { FunctionTool } from "../../sources/functions.js";
 import { whyNoSchema, type ToolSchema } from "../../sources/schemas.js";
-import { codeCallVmOptionsSchema, codeCallVmPresetSchema, engineOptionsSchema, withMethods } from "./schema.js";
+import {
+  codeCallVmOptionsSchema,
+  codeCallVmPresetSchema,
+  engineOptionsSchema,
+  runsSchema,
+  withMethods,
+} from "./schema.js";
 
 const flag = z.boolean().optional();
 
@@ -48,6 +54,7 @@ const toolNameSchema = z
   .refine((name) => !isReservedName(name), "This name is reserved, so no script could call the tool. Rename it");
 
 export const createOptionsSchema = engineOptionsSchema.extend({
+  runs: z.union([z.boolean(), runsSchema.omit({ localOwner: true })]).optional(),
   tools: z.record(toolNameSchema, functionToolSchema).default({}),
   toolNames: z.enum(["original", "portable"]).default("portable"),
   vm: codeCallVmOptionsSchema.extend({ preset: codeCallVmPresetSchema.default("full") }).prefault({}),

@@ -1,10 +1,15 @@
+import type { HistoryStore } from "../../model/history.js";
 import { PATTERN_IDS } from "../../model/patterns.js";
 import { CODE_EXECUTION_PROFILE, PRESETS } from "../../model/presets.js";
 import type { Profile } from "../../model/profile.js";
 import type { Settings } from "../../model/settings.js";
+import type { RunStore } from "../../model/store.js";
 import type { EngineOptions } from "./schema.js";
 
 const RUN_TTL_MS = 15 * 60_000;
+const BACKGROUND_DEADLINE_MS = 30 * 60_000;
+const HISTORY_AGE_MS = 30 * 24 * 60 * 60_000;
+const HISTORY_BYTES = 256 * 1024 * 1024;
 /** The `vm` options that bind `code_execution` too, when they are set. The rest are about execute's dialect or result. */
 const SHARED_WITH_CODE_EXECUTION = [
   "memoryMb",
@@ -14,7 +19,8 @@ const SHARED_WITH_CODE_EXECUTION = [
   "toolErrors",
 ] as const;
 
-export function resolveSettings(options: EngineOptions): Settings {
+/** `longJobs` lets a script in the background run longer by default, which an app from before that option does not expect. */
+export function resolveSettings(options: EngineOptions, { longJobs = false } = {}): Settings {
   const { topK, maxDefinitions, toolNames, includeTools, directCalls, approvals, vm, sandbox, sidecar, runs } = options;
   const { defaults, ...preset } = PRESETS[vm.preset];
   let { patterns } = vm;
@@ -30,6 +36,7 @@ export function resolveSettings(options: EngineOptions): Settings {
   const profile = override(preset, { ...vm, patterns, maxScriptLength });
   const { strategy, language, synonymExpansion, ...model } = options.embedding;
   const runOptions = typeof runs === "object" ? runs : {};
+  const runsLong = vm.deadlineMs === undefined && (longJobs || runOptions.replyWithinMs !== undefined);
   return {
     topK,
     maxDefinitions,
@@ -56,8 +63,28 @@ export function resolveSettings(options: EngineOptions): Settings {
       maxQueued: sandbox.maxQueued,
       fairShare: sandbox.fairShare ?? true,
     },
-    runs: { enabled: Boolean(runs ?? defaults.runs), ttlMs: runOptions.ttlMs ?? RUN_TTL_MS, store: runOptions.store },
+    runs: {
+      ...runOptions,
+      enabled: Boolean(runs ?? defaults.runs),
+      ttlMs: runOptions.ttlMs ?? RUN_TTL_MS,
+      backgroundDeadlineMs:
+        runOptions.backgroundDeadlineMs ?? Math.max(profile.budgets.deadlineMs, runsLong ? BACKGROUND_DEADLINE_MS : 0),
+    },
+    history: resolveHistory(options.history, runOptions.store),
   };
+}
+
+/** A run store that can keep history does, unless the options say otherwise. */
+function resolveHistory(given: EngineOptions["history"], runStore: RunStore | undefined): Settings["history"] {
+  if (given === false) return undefined;
+  const { samples = true, maxAgeMs = HISTORY_AGE_MS, maxBytes = HISTORY_BYTES } = given ?? {};
+  const store = given?.store ?? (runStore && keepsHistory(runStore) ? runStore : undefined);
+  if (given && !store) throw new TypeError("history needs a store, such as sqliteStore(path) from codecall/stores");
+  return store && { store, samples, maxAgeMs, maxBytes };
+}
+
+function keepsHistory(store: RunStore): store is RunStore & HistoryStore {
+  return "appendHistory" in store;
 }
 
 /** Each value replaces the field of its name, in whichever part has one. `null` lifts a limit. */

@@ -1,6 +1,7 @@
 import { LANGUAGES, type Embed } from "#search";
 import { z } from "zod";
 import type { ApprovalAsk, ApprovalCall } from "../../model/approval.js";
+import type { HistoryStore } from "../../model/history.js";
 import { PATTERN_IDS, type PatternTest } from "../../model/patterns.js";
 import { PRESET_NAMES } from "../../model/presets.js";
 import type { ToolFilter } from "../../model/settings.js";
@@ -11,6 +12,7 @@ import type { AuditEventListener } from "../audit.js";
 
 const positive = z.number().positive();
 const count = z.number().int().positive();
+const delayMs = count.max(2 ** 31 - 1);
 const names = z.array(z.string());
 /** `null` lifts the limit that the preset sets. */
 const liftable = positive.nullable();
@@ -134,9 +136,19 @@ const sandboxSchema = z.strictObject({
   fairShare: z.boolean().optional(),
 });
 
-const runsSchema = z.strictObject({
+export const runsSchema = z.strictObject({
   ttlMs: count.optional(),
+  localOwner: z.string().min(1).optional(),
+  replyWithinMs: delayMs.optional(),
+  backgroundDeadlineMs: delayMs.optional(),
   store: withMethods<RunStore>("a store", ["claim", "write", "release"]).optional(),
+});
+
+const historySchema = z.strictObject({
+  store: withMethods<HistoryStore>("a store", ["appendHistory", "listRuns", "getRun"]).optional(),
+  samples: z.boolean().optional(),
+  maxAgeMs: count.optional(),
+  maxBytes: count.optional(),
 });
 
 const approvalsSchema = z.strictObject({
@@ -158,6 +170,7 @@ export const engineOptionsSchema = z.strictObject({
   embedding: codeCallEmbeddingOptionsSchema.prefault({}),
   sidecar: codeCallSidecarOptionsSchema.prefault({}),
   runs: z.union([z.boolean(), runsSchema]).optional(),
+  history: z.union([z.literal(false), historySchema]).optional(),
   approvals: approvalsSchema.optional(),
   sources: z.array(withMethods<Source>("a source", ["tools", "call"])).optional(),
   onAudit: callback<AuditEventListener>().optional(),

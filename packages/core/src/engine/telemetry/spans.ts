@@ -2,19 +2,10 @@
 import { context as traceContext } from "@opentelemetry/api";
 import type { ToolCall } from "../../model/events.js";
 import type { EngineRequest } from "../../model/request.js";
-import type { ScriptEnd } from "../../model/script-end.js";
+import { failureOfEnd, type ScriptEnd } from "../../model/script-end.js";
 import type { EventListener } from "../listeners.js";
 import { instruments } from "./instruments.js";
 import { Operation, failureOutcome, type SpanOutcome } from "./operation.js";
-
-const SCRIPT_ERRORS = {
-  syntax: "SYNTAX_ERROR",
-  refused: "ILLEGAL_ACCESS",
-  tool: "TOOL_ERROR",
-  threw: "SCRIPT_ERROR",
-  unserializable: "UNSERIALIZABLE",
-  timeout: "TIMEOUT",
-} as const;
 
 /** The span of one meta-tool call. Whoever serves the call starts and ends it, so that it covers their own checks too. */
 export interface RequestSpan {
@@ -66,7 +57,7 @@ export const telemetryListener: EventListener = (event, request) => {
 
 function countScript(end: ScriptEnd): SpanOutcome {
   if (end.kind === "returned") return "ok";
-  const error = end.kind === "stopped" ? end.error.code : SCRIPT_ERRORS[end.kind];
+  const error = end.kind === "tool" ? "TOOL_ERROR" : failureOfEnd(end).code;
   if (["stopped", "timeout", "refused"].includes(end.kind) && error !== "CANCELLED") {
     instruments()?.breaches.add(1, { "error.type": error });
   }

@@ -1,5 +1,5 @@
 /** Resolves when `event` settles, the time is up or the signal aborts, whichever is first. Leaves no timer behind. */
-export function waitFor(event: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<void> {
+export function within(ms: number, event?: Promise<unknown>, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       clearTimeout(timer);
@@ -9,6 +9,6 @@ export function waitFor(event: Promise<unknown>, ms: number, signal?: AbortSigna
     const timer = setTimeout(done, ms);
     signal?.addEventListener("abort", done);
     if (signal?.aborted) done();
-    event.then(done, done);
+    event?.then(done, done);
   });
 }

@@ -1,0 +1,112 @@
+// Matches one attempt's calls to the journal. It guarantees that a write which was done, or may have been done, is
+// never handed out for sending again. It assumes that the gate marks a write unknown before it sends it.
+import { mayHaveWritten, type Journal, type JournalEntry } from "./journal.js";
+
+/** A run's resumes, counted from 1. Its first try is 0. */
+export interface Epochs {
+  readonly epoch?: number;
+  /** The resume that last changed the script. */
+  readonly editedIn?: number;
+  /** The first entry that the latest resume added. */
+  readonly firstNewSeq?: number;
+}
+
+interface Occurrences {
+  /** Those that this attempt has not reached, last first. */
+  readonly ahead: JournalEntry[];
+  /** The `nth` of each. */
+  readonly numbers: Set<number>;
+  lowestFree: number;
+  latest?: JournalEntry;
+  barred?: boolean;
+}
+
+export class Matcher {
+  /** The finished writes that this attempt has not reached. */
+  readonly unmatched = new Set<JournalEntry>();
+  /** Those of them that this very script made, or matched before, and so must reach again. */
+  readonly due = new Set<JournalEntry>();
+  /** Calls from before the latest resume that the journal has answered. */
+  replayed = 0;
+  /** The reads among them that were recorded before a write which this attempt has passed. */
+  staleReads = 0;
+  readonly #byKey = new Map<string, Occurrences>();
+  #latestWriteSeq = -1;
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly epochs: Epochs,
+  ) {
+    for (const entry of journal.entries.toReversed()) {
+      if (entry.approval === "asked") journal.update(entry, { approval: undefined });
+      if (entry.state === "dropped") continue;
+      const occurrences = this.#occurrencesOf(entry.key);
+      occurrences.ahead.push(entry);
+      occurrences.numbers.add(entry.nth ?? 0);
+      occurrences.barred ||= entry.state === "unknown" && (entry.inherited || !entry.failure);
+      if (!mayHaveWritten(entry)) continue;
+      this.unmatched.add(entry);
+      if ((entry.epoch ?? 0) >= (epochs.editedIn ?? 0)) this.due.add(entry);
+    }
+  }
+
+  /** The call's next recorded occurrence, or a new entry. */
+  entryFor(call: Pick<JournalEntry, "key" | "tool" | "write">): JournalEntry {
+    const { journal } = this;
+    const { epoch } = this.epochs;
+    const occurrences = this.#occurrencesOf(call.key);
+    let entry = occurrences.ahead.pop();
+    while (entry && this.#isStale(entry) && this.unmatched.size === 0) {
+      journal.drop(entry);
+      entry = occurrences.ahead.pop();
+    }
+    if (entry) this.#reach(entry);
+    else
+      entry = journal.add({
+        ...call,
+        at: Date.now(),
+        epoch,
+        nth: (call.write && nextNumber(occurrences)) || undefined,
+      });
+    return (occurrences.latest = entry);
+  }
+
+  /** Whether an earlier attempt may have made this very write. A script's own retry loop must not repeat it either. */
+  bars({ key }: JournalEntry): boolean {
+    return this.#byKey.get(key)?.barred === true;
+  }
+
+  /** From now on, what was read before the latest resume may have changed. */
+  noteNewWrite(): void {
+    this.#latestWriteSeq = Infinity;
+  }
+
+  #reach(entry: JournalEntry): void {
+    const { epoch, firstNewSeq = 0 } = this.epochs;
+    if (entry.seq < firstNewSeq && (entry.result || entry.failure)) this.replayed++;
+    if (this.#isStale(entry)) this.staleReads++;
+    if (this.unmatched.delete(entry)) this.#latestWriteSeq = Math.max(this.#latestWriteSeq, entry.seq);
+    this.due.delete(entry);
+    if (entry.epoch !== epoch) this.journal.update(entry, { epoch });
+  }
+
+  /** A read that an earlier attempt of this resume has used must stay as it was, or the script would take another path. */
+  #isStale({ write, result, seq, epoch }: JournalEntry): boolean {
+    return !write && result !== undefined && epoch !== this.epochs.epoch && seq < this.#latestWriteSeq;
+  }
+
+  #occurrencesOf(key: string): Occurrences {
+    let occurrences = this.#byKey.get(key);
+    if (!occurrences) this.#byKey.set(key, (occurrences = { ahead: [], numbers: new Set(), lowestFree: 0 }));
+    return occurrences;
+  }
+}
+
+/** A write that is sent again after a resume gets its old number, and so does a script's retry of one in doubt. */
+function nextNumber(occurrences: Occurrences): number {
+  const { latest, numbers } = occurrences;
+  if (latest?.state === "unknown" && latest.failure) return latest.nth ?? 0;
+  while (numbers.has(occurrences.lowestFree)) occurrences.lowestFree++;
+  numbers.add(occurrences.lowestFree);
+  return occurrences.lowestFree;
+}

@@ -1,0 +1,125 @@
+// What a run leaves behind: its receipt for the model, its record in the store, and its marks if nobody got its reply.
+import { within } from "../data/wait.js";
+import { RunError, askStore } from "../journal/claim.js";
+import { mayHaveWritten } from "../journal/journal.js";
+import type { Matcher } from "../journal/matcher.js";
+import type { RunRecord } from "../journal/run-record.js";
+import type { EngineRequest } from "../model/request.js";
+import { isTracking } from "../model/store.js";
+import type { ClientQuestion } from "./approvals.js";
+import type { LostRun } from "./lost-replies.js";
+import type { OpenRun } from "./open-runs.js";
+import { receiptOf, replayReportOf, type Receipt } from "./receipt.js";
+import type { RunServices } from "./services.js";
+import type { EndedAttempt, RunEnd, RunTask } from "./task.js";
+
+type LastStep<Result> =
+  | (EndedAttempt<Result> & { readonly matcher?: Matcher })
+  | { readonly kind: "paused" }
+  | ClientQuestion
+  | { readonly kind: "refused"; readonly error: RunError };
+
+/** How a run ended in the background, as its record keeps it. */
+type StoredEnd<Result> = { readonly complete: boolean } & (
+  | { readonly result: Result; readonly receipt?: Partial<Receipt> }
+  | { readonly code: RunError["code"]; readonly message: string; readonly receipt?: Receipt }
+);
+
+/** An outcome that is undefined is a fault of the engine's own. */
+export function emitEnd(request: EngineRequest, outcome: EndedAttempt<unknown>["outcome"] | undefined): void {
+  request.emit({
+    type: "run:end",
+    outcome: outcome ?? { code: "INTERNAL_ERROR", message: "The server's log says why." },
+  });
+}
+
+/** Stores the run if anyone may come back to it, and says how it ended. */
+export async function finishRun<Result>(
+  run: OpenRun,
+  step: LastStep<Result>,
+  { task, tracks, resumed, lost }: { task: RunTask<Result>; tracks: boolean; resumed: boolean; lost?: LostRun },
+): Promise<RunEnd<Result>> {
+  const { record, request } = run;
+  if (step.kind === "paused" || step.kind === "ask-client") {
+    request.emit({ type: "run:end", outcome: "paused" });
+    return step.kind === "paused" ? { kind: "paused", receipt: receiptOf(record) } : step;
+  }
+  const last = lost ? ({ kind: "refused", error: lost.error } as const) : step;
+  const complete = last.kind === "ended" && last.complete;
+  const wrote = record.journal.entries.some(mayHaveWritten);
+  const keep = !complete && (lost ? wrote || resumed : task.keepsIncomplete || resumed || last.kind === "refused");
+  const endWith = (own: Receipt | undefined): Extract<RunEnd<Result>, { kind: "ended" | "refused" }> => {
+    if (last.kind === "refused")
+      return { ...last, receipt: lost ? { ...lost.receipt, ...(own && { thisRun: own }) } : own };
+    const report =
+      last.matcher && record.head.epoch ? replayReportOf(last.matcher, "value" in last.outcome) : undefined;
+    return { kind: "ended", result: last.result, receipt: (own ?? report) && { ...own, ...report } };
+  };
+
+  // A run that a shutdown has cut off has no result. A resume goes on with it.
+  const cutOff = request.detached && request.signal.aborted && run.stoppedBy !== "cancelled";
+  if (request.detached && !cutOff) {
+    const { receipt, ...end } = endWith(keep ? receiptOf(record) : undefined);
+    const fields = end.kind === "ended" ? { result: end.result } : { code: end.error.code, message: end.error.message };
+    record.result = JSON.stringify({ complete, receipt, ...fields });
+  }
+  let runError: string | undefined;
+  if (keep || record.stored || (tracks && wrote && request.signal.aborted)) {
+    await record.save().catch((error: unknown) => {
+      if (!(error instanceof RunError)) throw error;
+      runError = `${error.code}: the run could not be stored in full.`;
+    });
+  }
+  if (keep && !runError) request.emit({ type: "run:saved" });
+  const outcome = last.kind === "ended" ? last.outcome : { code: last.error.code, message: last.error.message };
+  const replayed = last.kind === "ended" ? last.matcher?.replayed : undefined;
+  request.emit({ type: "run:end", outcome: cutOff ? "interrupted" : outcome, replayed });
+  return endWith(keep ? { ...receiptOf(record), ...(runError && { runError }) } : undefined);
+}
+
+/** Gives up the claim. `end` is undefined after a fault of the engine's own. Never rejects. */
+export async function closeRun(
+  services: RunServices,
+  { record, request }: OpenRun,
+  { end, continued, lost }: { end: RunEnd<unknown> | undefined; continued: boolean; lost: LostRun | undefined },
+  onClosed: () => void,
+): Promise<void> {
+  const { store } = services;
+  // A question goes to the user, and the model learns nothing from it.
+  const answers = end !== undefined && end.kind !== "ask-client" && !request.signal.aborted && !request.detached;
+  const receipt = end && "receipt" in end ? end.receipt : undefined;
+  // An approval that has not been used is for a call that is to be made again, once its tool's question is answered.
+  const mayComeBack =
+    continued ||
+    [receipt, receipt?.thisRun].some((each) => each?.runId === record.id) ||
+    record.journal.entries.some(({ approval }) => approval === "granted");
+  const close = async (): Promise<void> => {
+    const told = lost && isTracking(store) && (answers || request.detached);
+    // If that fails, the model is told once more.
+    if (told) await askStore(services, () => store.unmark(lost.key)).catch(() => undefined);
+    await record.close(!answers ? "keep" : mayComeBack ? "unmark" : "delete");
+    onClosed();
+  };
+  // The marks must outlast a process that is killed before the reply is on its way, which takes it this turn.
+  const outlivesProcess = isTracking(store) && store.tracking === "durable" && (record.stored || lost !== undefined);
+  if (answers && outlivesProcess) void within(0).then(close);
+  else await close();
+}
+
+/** Gives the result of a run that ended in the background, for `resume` or for `cancel`. Nothing is run. */
+export async function fetchResult<Result>(request: EngineRequest, record: RunRecord): Promise<RunEnd<Result>> {
+  const stored: StoredEnd<Result> | undefined = record.result === "" ? undefined : JSON.parse(record.result);
+  const answers = !request.signal.aborted;
+  // A failure is given once. The next resume tries again, as it does after any other.
+  if (answers && !stored?.complete) record.result = "";
+  [record.head.background, record.head.nonce] = [undefined, undefined];
+  record.saveLater();
+  await record.close(answers ? "unmark" : "keep");
+  if (stored && "result" in stored)
+    return { kind: "ended", result: stored.result, receipt: stored.receipt, earlier: true };
+  const error = new RunError(
+    stored?.code ?? "CANCELLED",
+    stored?.message ?? "The run is not going, and nothing was run now.",
+  );
+  return { kind: "refused", error, receipt: stored?.receipt ?? receiptOf(record) };
+}

@@ -1,0 +1,87 @@
+// A model that never got a run's reply does not know what was written, and sends the script again. This finds that run
+// before the new one repeats a write. It assumes that a run's marks stay in the store until its reply has left.
+import { RunError, askStore } from "../journal/claim.js";
+import { mayHaveWritten, type JournalEntry } from "../journal/journal.js";
+import { readRun, type RunRecord, type StoredRun } from "../journal/run-record.js";
+import type { EngineRequest } from "../model/request.js";
+import type { TrackingRunStore } from "../model/store.js";
+import { isAtWork } from "./other-holders.js";
+import { listWrites, type Receipt } from "./receipt.js";
+import type { RunServices } from "./services.js";
+
+/** A run of the same caller that made writes, and whose reply never left. */
+export interface LostRun {
+  readonly key: string;
+  readonly error: RunError;
+  readonly receipt: Receipt;
+}
+
+/** Looks out for one request. */
+export class LostReplyWatch {
+  found: LostRun | undefined;
+  /** The runs that another process is known to be working on. */
+  readonly #atWork = new Map<string, Promise<boolean>>();
+
+  constructor(
+    private readonly services: Pick<RunServices, "logger" | "openRuns"> & { readonly store: TrackingRunStore },
+    private readonly request: EngineRequest,
+    private readonly record: RunRecord,
+  ) {}
+
+  /** Throws a {@link RunError} if a lost run had the same script, or made one of these writes. */
+  async check(entries: readonly JournalEntry[]): Promise<void> {
+    const { services, request, record } = this;
+    const marks = entries.flatMap((entry) => record.marksOf(entry));
+    if (marks.length === 0) return;
+    await services.openRuns.awaitCancelled(request.caller.runOwner, record);
+    const findOthers = async (): Promise<string[]> =>
+      (await askStore(services, () => services.store.findMarked(marks))).filter((key) => key !== record.key);
+    const marked = await findOthers();
+    if (marked.length > 0) {
+      const unanswered = await Promise.all(marked.map((key) => this.#isUnanswered(key)));
+      // One that has been answered meanwhile has lost its marks.
+      const stillMarked = unanswered.includes(true) ? await findOthers() : [];
+      for (const key of marked.filter((key, index) => unanswered[index] && stillMarked.includes(key)))
+        this.found ??= await this.#examine(key, entries);
+    }
+    if (this.found) throw this.found.error;
+  }
+
+  /** False for a run whose request is still waiting for it: two requests may mean the same thing twice. */
+  async #isUnanswered(key: string): Promise<boolean> {
+    const { services, request } = this;
+    const local = services.openRuns.get(key);
+    if (local && !local.ending) return local.request.detached === true;
+    if (local) return local.closed.then(() => true);
+    if ((await askStore(services, () => services.store.holdOf(key))).renewal === undefined) return true;
+    if (!this.#atWork.has(key)) this.#atWork.set(key, this.#isAwaited(key, request.signal));
+    return !(await this.#atWork.get(key));
+  }
+
+  async #isAwaited(key: string, signal: AbortSignal): Promise<boolean> {
+    return (await isAtWork(this.services, key, signal)) && (await this.#read(key))?.head.background !== "running";
+  }
+
+  async #read(key: string): Promise<StoredRun | undefined> {
+    return readRun(await askStore(this.services, () => this.services.store.read(key)));
+  }
+
+  async #examine(key: string, entries: readonly JournalEntry[]): Promise<LostRun | undefined> {
+    const other = await this.#read(key);
+    if (!other) return undefined;
+    const { face, request } = this.record.head;
+    const made = other.journal.entries.filter(mayHaveWritten);
+    const sameTool = other.head.face === face;
+    const sameScript = sameTool && face !== "invoke" && other.head.request.script === request.script;
+    // A write that it only tried, and that failed, has left its mark too.
+    if (!made.some((write) => sameScript || entries.some((entry) => entry.key === write.key))) return undefined;
+    const runId = sameTool && face !== "invoke" ? other.head.id : undefined;
+    const what =
+      other.head.background === "running" ? "went on in the background" : "was cut off before you got its answer";
+    const message =
+      `An earlier request with the same ${sameScript ? "script" : "write"} ${what}, and has made writes. This one was stopped so as not to repeat them. ` +
+      (runId ? "Send `resume` with this runId to go on from there" : "Check whether they are what you wanted") +
+      ". If you send this request again, it starts afresh and repeats them.";
+    return { key, error: new RunError("RUN_INTERRUPTED", message), receipt: { runId, ...listWrites(other.journal) } };
+  }
+}

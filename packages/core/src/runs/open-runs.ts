@@ -1,0 +1,59 @@
+import { within } from "../data/wait.js";
+import type { CallsInFlight } from "../gate/calls-in-flight.js";
+import type { RunRecord } from "../journal/run-record.js";
+import type { EngineRequest } from "../model/request.js";
+
+/** How long a run that is stopped has to finish its writes and store itself. */
+const WIND_UP_MS = 5000;
+
+/** A run that a request of this process holds. */
+export interface OpenRun {
+  readonly record: RunRecord;
+  readonly request: EngineRequest;
+  readonly calls: CallsInFlight;
+  /** Resolves when its claim has been given up. */
+  readonly closed: Promise<void>;
+  /** Set when its last attempt is over. */
+  ending: boolean;
+  /** Set while it runs in the background. It lets the writes in flight finish, and then cancels the script. */
+  stop?: (why: "cancelled" | "shutdown") => void;
+  stoppedBy?: "cancelled" | "shutdown";
+}
+
+export class OpenRuns {
+  readonly #byKey = new Map<string, OpenRun>();
+
+  get(key: string): OpenRun | undefined {
+    return this.#byKey.get(key);
+  }
+
+  /** Call the function that it gives when the run's claim has been given up. */
+  add(parts: Pick<OpenRun, "record" | "request" | "calls">): { run: OpenRun; remove(): void } {
+    const { key } = parts.record;
+    let resolve = (): void => undefined;
+    const run = { ...parts, ending: false, closed: new Promise<void>((done) => (resolve = done)) };
+    this.#byKey.set(key, run);
+    const remove = (): void => {
+      if (this.#byKey.get(key) === run) this.#byKey.delete(key);
+      resolve();
+    };
+    return { run, remove };
+  }
+
+  /** A run that has just been cancelled may not be in the store yet. */
+  async awaitCancelled(owner: string | undefined, except: RunRecord): Promise<void> {
+    const closing: Promise<void>[] = [];
+    for (const { record, request, closed } of this.#byKey.values())
+      if (request.signal.aborted && request.caller.runOwner === owner && record !== except) closing.push(closed);
+    if (closing.length > 0) await within(WIND_UP_MS, Promise.all(closing));
+  }
+
+  /** Stops the runs in the background, and waits for those that are ending to be stored. */
+  async close(): Promise<void> {
+    const runs = [...this.#byKey.values()].filter(
+      ({ stop, ending, request }) => stop || ending || request.signal.aborted,
+    );
+    for (const { stop } of runs) stop?.("shutdown");
+    await within(WIND_UP_MS, Promise.all(runs.map(({ closed }) => closed)));
+  }
+}

@@ -1,0 +1,26 @@
+// A run that another process holds looks the same whether that process is at work, is about to let go, or has been
+// killed. Only time tells them apart.
+import { within } from "../data/wait.js";
+import { askStore } from "../journal/claim.js";
+import type { Logger } from "../model/logger.js";
+import type { TrackingRunStore } from "../model/store.js";
+
+export const POLL_MS = 25;
+/** A holder whose request has just been cancelled still renews its claim as it winds up. */
+const SETTLE_MS = 250;
+
+/** Resolves to true once the holder has shown that it is at work, and to false once nobody holds the run. */
+export async function isAtWork(
+  place: { readonly store: TrackingRunStore; readonly logger: Logger },
+  key: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const settled = performance.now() + SETTLE_MS;
+  for (let baseline: string | undefined; !signal.aborted; await within(POLL_MS, undefined, signal)) {
+    const { renewal } = await askStore(place, () => place.store.holdOf(key));
+    if (renewal === undefined) return false;
+    if (baseline === undefined || performance.now() < settled) baseline = renewal;
+    else if (renewal !== baseline) return true;
+  }
+  return true;
+}

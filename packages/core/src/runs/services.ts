@@ -1,0 +1,15 @@
+import type { GateServices } from "../gate/services.js";
+import type { RunPlace } from "../journal/claim.js";
+import type { EngineRequest } from "../model/request.js";
+import type { RunStore } from "../model/store.js";
+import type { OpenRuns } from "./open-runs.js";
+
+/** What a run needs of the engine. */
+export interface RunServices extends GateServices {
+  readonly store: RunStore;
+  readonly openRuns: OpenRuns;
+}
+
+export function placeOf({ store, settings, logger }: RunServices, { caller }: EngineRequest): RunPlace {
+  return { store, ttlMs: settings.runs.ttlMs, owner: caller.runOwner, logger };
+}
