@@ -1,0 +1,110 @@
+import type { Connection } from "./connection.js";
+
+/** "CdCl", in the file's header. It tells our databases from any other program's. */
+export const APPLICATION_ID = 0x4364436c;
+
+// A commit costs by the pages that it changes, so no index has a column that a renewal or a later update sets.
+// Long texts are in tables with a rowid, since SQLite reads a whole row to compare the key of one without.
+
+const RUNS = `
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  key TEXT NOT NULL UNIQUE,
+  holder TEXT,
+  held_until INTEGER,
+  held_expires_at INTEGER,
+  renewals INTEGER NOT NULL DEFAULT 0,
+  cancel_requested INTEGER NOT NULL DEFAULT 0,
+  -- The rest are set while nobody holds the run. The position is its place among its owner's runs, oldest first.
+  kept_expires_at INTEGER,
+  owner TEXT,
+  chars INTEGER,
+  marked INTEGER,
+  position INTEGER
+);
+CREATE INDEX runs_by_expiry ON runs (kept_expires_at);
+CREATE INDEX runs_by_owner ON runs (owner, marked, position, chars, kept_expires_at) WHERE owner IS NOT NULL;
+
+CREATE TABLE run_fields (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  text TEXT NOT NULL,
+  UNIQUE (run, name)
+);
+
+CREATE TABLE run_marks (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  mark TEXT NOT NULL,
+  PRIMARY KEY (run, mark)
+) WITHOUT ROWID;
+CREATE INDEX run_marks_by_mark ON run_marks (mark);`;
+
+const HISTORY = `
+CREATE TABLE history_runs (
+  id INTEGER PRIMARY KEY,
+  run_id TEXT NOT NULL UNIQUE,
+  meta_tool TEXT NOT NULL,
+  caller TEXT,
+  started_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  alive_until INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  error TEXT,
+  tools TEXT NOT NULL,
+  reads INTEGER NOT NULL,
+  writes INTEGER NOT NULL,
+  unknown_writes INTEGER NOT NULL,
+  has_writes INTEGER NOT NULL,
+  next_position INTEGER NOT NULL,
+  -- Of this row and its steps. Its reads count their own.
+  bytes INTEGER NOT NULL
+);
+CREATE INDEX history_runs_by_start ON history_runs (has_writes, started_at);
+
+CREATE TABLE history_steps (
+  run INTEGER NOT NULL REFERENCES history_runs ON DELETE CASCADE,
+  step_id TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  write_status TEXT,
+  bytes INTEGER NOT NULL,
+  step TEXT NOT NULL,
+  UNIQUE (run, step_id)
+);
+
+-- One row holds the reads of one update, as [position, step] pairs.
+CREATE TABLE history_reads (
+  id INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL REFERENCES history_runs ON DELETE CASCADE,
+  bytes INTEGER NOT NULL,
+  steps TEXT NOT NULL
+);
+CREATE INDEX history_reads_by_run ON history_reads (run);
+
+CREATE TABLE history_size (bytes INTEGER NOT NULL);
+INSERT INTO history_size VALUES (0);`;
+
+/** A file's `user_version` is how many of these it has had. Add to the end, and never edit one that is released. */
+export const MIGRATIONS: readonly string[] = [RUNS, HISTORY];
+
+/** Zero for a new file. Throws for one that must be left alone. */
+export function versionOf(db: Connection): number {
+  const [application, version, tables] = db.get<[number, number, number]>(
+    "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
+  )!;
+  const blank = application === 0 && version === 0 && tables === 0;
+  if (!blank && application !== APPLICATION_ID)
+    throw new Error("it is another program's database. Choose another path");
+  if (version > MIGRATIONS.length)
+    throw new Error(
+      `its schema is version ${version}, and this release knows up to ${MIGRATIONS.length}. Upgrade CodeCall, or choose another path`,
+    );
+  return version;
+}
+
+export function migrate(db: Connection): void {
+  db.writing(() => {
+    // Read under the lock, since another process may just have migrated it.
+    for (const migration of MIGRATIONS.slice(versionOf(db))) db.exec(migration);
+    db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+  });
+}
