@@ -6,7 +6,7 @@ export type Format = "text" | "json" | "yaml";
 /** Text from servers and scripts must not steer the terminal. */
 export function printable(text: string): string {
   return text.replace(
-    /(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu,
+    /(?![\n\t])[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
@@ -16,8 +16,21 @@ export function print(text: string): void {
 }
 
 export async function printAs<Value>(format: Format, value: Value, asText: (value: Value) => string): Promise<void> {
-  if (format === "yaml") print((await import("yaml")).stringify(value).trimEnd());
+  if (format === "yaml") print(await yamlOf(value));
   else print(format === "json" ? JSON.stringify(value, undefined, 2) : asText(value));
+}
+
+/** YAML reads the escapes of `printable` only in double quotes, and a block at the end would lose its last blanks. */
+async function yamlOf(value: unknown): Promise<string> {
+  const { Document, visit } = await import("yaml");
+  const document = new Document(value);
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value !== "string") return;
+      if (printable(node.value) !== node.value || /\s$/.test(node.value)) node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document.toString({ doubleQuotedAsJSON: true }).trimEnd();
 }
 
 export function indent(text: string, spaces: number): string {
