@@ -1,11 +1,13 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { integer, logLevel, names, outputOption } from "./flags.js";
+import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 
 // Loaded on demand, so that help and a mistyped flag do not wait for the whole gateway.
 const serving = (): Promise<typeof import("./serve.js")> => import("./serve.js");
 const inspecting = (): Promise<typeof import("./inspect.js")> => import("./inspect.js");
 const running = (): Promise<typeof import("./code.js")> => import("./code.js");
+const history = (): Promise<typeof import("./runs.js")> => import("./runs.js");
 
 const STANDALONE = "do not use a gateway that is running on the same config";
 
@@ -78,5 +80,23 @@ export function createProgram(): Command {
     .addOption(outputOption())
     .option("--standalone", STANDALONE)
     .action(async (_, command: Command) => (await running()).listScriptsCommand(command.optsWithGlobals()));
+
+  const runs = program.command("runs").description("read the history of what ran");
+  runs
+    .command("list")
+    .description("list runs, newest first")
+    .option("--since <time>", "started then or later: 30m, 2h, 7d, 2026-03-14 or 2026-03-14T09:30Z", time("start"))
+    .option("--until <time>", "started then or earlier", time("end"))
+    .option("--status <names>", `comma-separated: ${STATUS_NAMES}`, statuses)
+    .option("--tool <name>", "called this tool; * stands for any text")
+    .option("--limit <count>", "the most runs to show", integer(1), 50)
+    .addOption(outputOption())
+    .action(async (_, command: Command) => (await history()).listRunsCommand(command.optsWithGlobals()));
+  runs
+    .command("show")
+    .description("show a run's script, calls, approvals and outcome")
+    .argument("<id>", "the run's id, or its start")
+    .addOption(outputOption())
+    .action(async (id: string, _, command: Command) => (await history()).showRunCommand(id, command.optsWithGlobals()));
   return program;
 }

@@ -1,4 +1,5 @@
 // What the command needs. Users cannot import it.
+export type { HistoryStep, RunHistory, RunStatus, RunSummary } from "codecall/stores";
 export { listScripts, type ScriptListing } from "./code/stored-scripts.js";
 export { defaultConfigFile, loadConfig, type GatewayConfig } from "./config/config.js";
 export { ConfigError, JsonDocument, readBytes } from "./config/document.js";
@@ -8,6 +9,7 @@ export { findApiKey } from "./http/api-key.js";
 export { EXEC_PATH, SCRIPTS_PATH, execute } from "./http/rest.js";
 export { findRunning } from "./http/running.js";
 export { checkUp, declareTools, type Checkup } from "./inspect.js";
+export { openHistory, runsFileOf, type HistoryReader } from "./runs-file.js";
 export { openGateway, serveHttp, serveStdio } from "./serve.js";
 export { decodeText } from "./text.js";
 export { isRecord, systemCodeOf } from "./values.js";

@@ -1,0 +1,20 @@
+import { join } from "node:path";
+import { sqliteStore, type SqliteStore } from "codecall/stores";
+import { isRecord } from "./values.js";
+
+export type HistoryReader = Pick<SqliteStore, "listRuns" | "getRun" | "close">;
+
+/** The SQLite file in which a gateway keeps its runs and their history. */
+export function runsFileOf(dataDir: string): string {
+  return join(dataDir, "runs.db");
+}
+
+/** Undefined when there is no file yet, and then it makes none. A gateway may be writing meanwhile. */
+export function openHistory(dataDir: string): HistoryReader | undefined {
+  try {
+    return sqliteStore(runsFileOf(dataDir), { create: false });
+  } catch (error) {
+    if (isRecord(error) && error.code === "ENOENT") return undefined;
+    throw error;
+  }
+}
