@@ -6,6 +6,7 @@ import { DISABLED, codeExecutionTool } from "./code/tool.js";
 import type { CodeExecutionSettings, GatewayConfig } from "./config/config.js";
 import { watchConfig } from "./config/watch.js";
 import { LifetimePlugin } from "./lifetime.js";
+import { Storage } from "./storage.js";
 import { Upstreams } from "./upstreams.js";
 import { VERSION } from "./version.js";
 
@@ -17,7 +18,7 @@ export interface GatewayOptions {
   readonly hasOneCaller?: boolean;
 }
 
-/** What stands behind a gateway's host: the upstreams, `code_execution` and the activity record. */
+/** What stands behind a gateway's host: the upstreams, `code_execution` and its records. */
 export class Gateway {
   readonly activity: ActivityFile;
   #tool: ToolEntry | undefined;
@@ -26,6 +27,7 @@ export class Gateway {
   constructor(
     readonly config: GatewayConfig,
     readonly upstreams: Upstreams,
+    readonly storage: Storage,
     readonly scope: Scope,
     readonly runtime: CodeCallRuntime,
   ) {
@@ -36,6 +38,7 @@ export class Gateway {
     const { config } = this;
     const { logger } = this.scope;
     for (const warning of config.warnings) logger.warn(warning);
+    if (this.storage.warning) logger.warn(this.storage.warning);
     if (config.unread.length > 0) logger.warn("These fields of the config have no effect", { fields: config.unread });
     this.#apply(config.codeExecution);
     if (!oneShot) this.#unwatch = watchConfig(config, logger, (settings) => this.#apply(settings));
@@ -62,6 +65,7 @@ export function describeGateway(
   { logging, oneShot = false, hasOneCaller = false }: GatewayOptions = {},
 ): { server: ServerConfig; gateway(): Gateway } {
   const upstreams = new Upstreams(config, oneShot);
+  const storage = new Storage(config);
   let built: Gateway | undefined;
   const gateway = (): Gateway => {
     if (!built) throw new Error("The gateway's host has not started");
@@ -78,14 +82,20 @@ export function describeGateway(
         provide: Gateway,
         inject: () => [Scope, CodeCallRuntime],
         useFactory: (scope: Scope, runtime: CodeCallRuntime) =>
-          (built = new Gateway(config, upstreams, scope, runtime)),
+          (built = new Gateway(config, upstreams, storage, scope, runtime)),
       },
     ],
-    // They close from last to first, so the calls that CodeCall cuts off still reach the activity record.
+    // They close from last to first, so the calls that CodeCall cuts off still reach the records.
     plugins: [
-      LifetimePlugin.init({ close: () => built?.activity.flush() }),
+      LifetimePlugin.init({
+        async close() {
+          await built?.activity.flush();
+          storage.close();
+        },
+      }),
       CodeCallPlugin.init({
         ...config.codecall,
+        ...storage.options,
         sandbox: { fairShare: !hasOneCaller, ...config.codecall.sandbox },
         sources: [upstreams],
         onActivity: (record) => gateway().activity.append(record),

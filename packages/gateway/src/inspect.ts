@@ -4,6 +4,7 @@ import { estimateTokenCount } from "tokenx";
 import type { GatewayConfig } from "./config/config.js";
 import type { Gateway } from "./gateway.js";
 import { findApiKey } from "./http/api-key.js";
+import type { Storage } from "./storage.js";
 import type { UpstreamStatus } from "./upstreams.js";
 import { messageOf } from "./values.js";
 
@@ -11,6 +12,8 @@ export interface Checkup {
   readonly config: string;
   readonly engine: { readonly name: string; readonly reason: string };
   readonly preset: string;
+  /** Where runs and their history are kept. */
+  readonly storage: Storage["places"];
   readonly servers: readonly UpstreamStatus[];
   /** Estimates, of the JSON that a client gets: every usable tool listed, against the gateway's own list. */
   readonly tokens: { readonly direct: number; readonly gateway: number };
@@ -20,7 +23,7 @@ export interface Checkup {
 }
 
 export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Checkup> {
-  const { config, runtime, upstreams } = gateway;
+  const { config, runtime, upstreams, storage } = gateway;
   await upstreams.connect();
   const { tools: listed } = await client.listTools();
   const direct = await runtime.listTools();
@@ -32,11 +35,12 @@ export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Ch
     config: config.file,
     engine: { name: runtime.sandbox.engine, reason: runtime.sandbox.engineReason },
     preset: config.codecall.vm?.preset ?? "full",
+    storage: storage.places,
     servers: upstreams.status(),
     tokens: { direct: tokensOf(direct), gateway: tokensOf(listed) },
     listedTools: listed.map(({ name }) => name),
     fieldsWithoutEffect: config.unread,
-    warnings: [...config.warnings, ...httpMistakes(config)],
+    warnings: [...config.warnings, ...(storage.warning ? [storage.warning] : []), ...httpMistakes(config)],
   };
 }
 

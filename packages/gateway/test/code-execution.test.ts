@@ -401,7 +401,7 @@ describe("approvals", () => {
     });
     expect(paused).toMatchObject({ ok: false, error: { code: "APPROVAL_PENDING" }, runId: expect.any(String) });
     expect(await closed("long")).toBe(8);
-    expect(await run({ resume: paused.runId })).toEqual({ ok: true, value: "done" });
+    expect(await run({ resume: paused.runId })).toEqual({ ok: true, value: "done", replayed: 8 });
     expect(await closed("long")).toBe(9);
     expect((await run({ resume: "run_unknown" })).error.code).toBe("RUN_NOT_FOUND");
   });

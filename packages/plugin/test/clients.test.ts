@@ -118,7 +118,7 @@ describe.each(pairs)("the %s client over %s", (kind, over) => {
     });
     expect(paused).toMatchObject({ status: "paused", error: { code: "APPROVAL_PENDING" } });
     expect(paused.writes.map(({ status }) => status)).toEqual([...Array(8).fill("done"), "failed"]);
-    expect(await execute({ resume: paused.runId })).toEqual({ status: "ok", result: "all" });
+    expect(await execute({ resume: paused.runId })).toEqual({ status: "ok", result: "all", replayed: 8 });
     expect(questions).toHaveLength(10);
     expect((await seen()).refunded).toEqual(ids);
   });

@@ -18,6 +18,6 @@ test.skipIf(!hasIsolatedVm)(
     const { error, writes, runId } = await execute('return callTool("send", {});');
     expect(error).toMatchObject({ code: "SANDBOX_CRASHED", message: expect.stringContaining("Try again") });
     expect(writes).toEqual([{ tool: "send", input: {}, status: "done" }]);
-    expect(await execute(undefined, { resume: runId })).toEqual({ status: "ok", result: { sent: 1 } });
+    expect(await execute(undefined, { resume: runId })).toEqual({ status: "ok", result: { sent: 1 }, replayed: 1 });
   },
 );

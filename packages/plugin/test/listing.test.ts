@@ -39,7 +39,7 @@ describe.each(PRESETS)("the listing under %s", (preset, limits, language, refuse
 
   test("has input schemas that every client accepts", async () => {
     const check = (schema) => {
-      expect(schema.type).toMatch(/^(object|array|string|number|integer)$/);
+      expect(schema.type).toMatch(/^(object|array|string|number|integer|boolean)$/);
       expect(JSON.stringify(schema)).not.toMatch(/"(\$ref|anyOf|oneOf|allOf)"/);
       if (schema.type === "array") check(schema.items);
       Object.values(schema.properties ?? {}).forEach(check);

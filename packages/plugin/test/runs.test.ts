@@ -24,8 +24,8 @@ onBothEngines("resuming a run", (engine) => {
       { tool: "mail", input: { id: "b" }, status: "done" },
       { tool: "mail", input: { id: "c" }, status: "failed", code: "EXECUTION" },
     ]);
-    for (const _repeat of [1, 2]) {
-      expect(await execute(undefined, { resume: failed.runId })).toEqual({ status: "ok", result: "sent" });
+    for (const replayed of [2, 4]) {
+      expect(await execute(undefined, { resume: failed.runId })).toEqual({ status: "ok", result: "sent", replayed });
       expect(effects).toEqual(["a", "b", "c", "d"]);
     }
   });
@@ -85,7 +85,7 @@ onBothEngines("resuming a run", (engine) => {
       }));
       ${mailAll("last")}`;
     const { runId } = await execute(script);
-    expect(await execute(script, { resume: runId })).toEqual({ status: "ok", result: "sent" });
+    expect(await execute(script, { resume: runId })).toEqual({ status: "ok", result: "sent", replayed: 6 });
     expect(effects.toSorted()).toEqual(["after fast", "after middle", "after slow", "last"]);
   });
 
@@ -103,8 +103,11 @@ onBothEngines("resuming a run", (engine) => {
   test("takes null and the empty string for fields that are not set", async () => {
     faults.set("b", ["refuse"]);
     const { runId } = await execute(mailAll("a", "b"), { resume: null, allowedTools: null });
-    for (const script of ["", null]) {
-      expect(await execute(undefined, { script, resume: runId })).toEqual({ status: "ok", result: "sent" });
+    for (const [script, replayed] of [
+      ["", 1],
+      [null, 2],
+    ]) {
+      expect(await execute(undefined, { script, resume: runId })).toEqual({ status: "ok", result: "sent", replayed });
     }
     expect(effects).toEqual(["a", "b"]);
   });
@@ -389,7 +392,7 @@ describe("the store", () => {
       JSON.parse(readFileSync(new URL("fixtures/run-format-1.json", import.meta.url), "utf8")),
     );
     const result = [{ id: "a", serial: 0 }, "WRITE_UNKNOWN", { id: "c", serial: 0 }];
-    expect(await execute(undefined, { resume: runId })).toEqual({ status: "ok", result });
+    expect(await execute(undefined, { resume: runId })).toEqual({ status: "ok", result, replayed: 1 });
     expect(effects).toEqual(["c"]);
   });
 });

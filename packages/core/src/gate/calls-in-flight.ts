@@ -15,8 +15,6 @@ import type { GateServices } from "./services.js";
 
 export interface SendOptions {
   readonly budgets: Budgets | undefined;
-  /** Whether the call is still wanted, now that it has been recorded. */
-  isWanted(): boolean;
   /** Sees a good result's value as it arrives. What it throws is the call's rejection. */
   onResult(result: CallResult, value: unknown): void;
   /** Set when a tool's question can be put to the client. The call then stays due, and keeps its approval. */
@@ -46,8 +44,8 @@ export class CallsInFlight {
   /** Whether any call may have begun to take effect. */
   anySent = false;
   #sending = true;
-  /** How to put back the entry of each write that is being recorded, and has not been sent. */
-  readonly #recording = new Set<() => void>();
+  /** The writes that are being recorded, by the function that puts each one's entry back. */
+  readonly #recording = new Map<() => void, Promise<unknown>>();
   readonly #flights = new Map<Call, Flight>();
 
   constructor(
@@ -56,7 +54,7 @@ export class CallsInFlight {
     private readonly record: Recorder | undefined,
   ) {}
 
-  /** Undefined when the call was not wanted any more, was aborted, or asked a question. Rejects if the store fails. */
+  /** Undefined when the call was aborted, or asked a question. Rejects if the store fails. */
   async send(call: Call, options: SendOptions): Promise<CallReply | undefined> {
     const { services, request, record } = this;
     const { entry } = call;
@@ -64,22 +62,30 @@ export class CallsInFlight {
     const undo = (): void => entry && record?.journal.update(entry, before);
     if (entry) record?.journal.update(entry, { state: entry.write ? "unknown" : "unsent", approval: undefined });
     if (entry?.write && record?.beforeWrite) {
-      this.#recording.add(undo);
-      const failure = await record.beforeWrite(entry).then(
+      const recording = record.beforeWrite(entry).then(
         () => undefined,
         (error: unknown) => ({ error }),
       );
+      this.#recording.set(undo, recording);
+      const failure = await recording;
       // The run has been aborted meanwhile, and has put the entry back itself.
       if (!this.#recording.delete(undo)) return undefined;
       if (failure) undo();
       if (failure) throw failure.error;
     }
-    if (!options.isWanted() || !this.#sending) return void undo();
+    if (!this.#sending) return void undo();
     const delivery = new Delivery(services, request, call);
     const flight: Flight = { delivery, since: performance.now(), wasUnknown: before.state === "unknown", undo };
     this.#flights.set(call, flight);
     request.emit({ type: "call:start", call });
     return (flight.settled = delivery.send(options.budgets).then((reply) => this.#land(call, flight, reply, options)));
+  }
+
+  /** Resolves when the writes that are being recorded have reached their tools, as they would have with no store. */
+  async awaitRecording(): Promise<void> {
+    if (this.#recording.size === 0) return;
+    await Promise.all(this.#recording.values());
+    await within(0);
   }
 
   /** Gives the writes among them this long to finish. */
@@ -95,7 +101,7 @@ export class CallsInFlight {
 
   /** A write among them that has begun stays unknown. */
   abort(): void {
-    for (const undo of this.#recording) undo();
+    for (const undo of this.#recording.keys()) undo();
     this.#recording.clear();
     for (const [call, { delivery, since, undo }] of this.#flights) {
       this.#flights.delete(call);

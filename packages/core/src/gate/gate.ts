@@ -203,7 +203,6 @@ export class Gate {
       if (call.entry?.write) run.replay?.matcher.noteNewWrite();
       return run.calls.send(call, {
         budgets: meter?.budgets,
-        isWanted: () => this.#open,
         onResult: (result, value) => {
           meter?.checkResult(result.json);
           this.services.shapes?.observe(this.request.caller.id, call.tool, value);

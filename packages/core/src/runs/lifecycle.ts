@@ -109,7 +109,10 @@ async function holdRun<Result>(
       return { kind: "refused", error } as const;
     });
     run.ending = true;
-    if (last.kind === "ended" && !last.stopped) await calls.awaitWrites(WRITE_GRACE_MS, request.signal);
+    if (last.kind === "ended" && !last.stopped) {
+      await calls.awaitRecording();
+      if ("code" in last.outcome) await calls.awaitWrites(WRITE_GRACE_MS, request.signal);
+    }
     calls.abort();
     return (end = await finishRun(run, last, {
       task,

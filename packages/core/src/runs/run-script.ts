@@ -40,7 +40,7 @@ export async function runScript<Result>(
         if ("held" in script) return { kind: "waiting", ...script };
         const { end } = (last = script);
         const outcome = end.kind === "returned" ? { value: end.value } : failureOfEnd(end);
-        return { kind: "ended", outcome, stopped: !failedByItself(end), ...present(script) };
+        return { kind: "ended", outcome, stopped: wasStopped(end), ...present(script) };
       },
     });
     if (end.kind === "running" || (end.kind === "ended" && end.earlier)) return { end };
@@ -60,8 +60,6 @@ function stoppedBy(error: Extract<ScriptEnd, { kind: "stopped" }>["error"]): Scr
   return { kind: "stopped", error };
 }
 
-function failedByItself(end: ScriptEnd): boolean {
-  return (
-    end.kind === "tool" || end.kind === "threw" || (end.kind === "stopped" && end.error.code === "SANDBOX_CRASHED")
-  );
+function wasStopped(end: ScriptEnd): boolean {
+  return end.kind === "timeout" || (end.kind === "stopped" && end.error.code !== "SANDBOX_CRASHED");
 }

@@ -37,7 +37,7 @@ export interface EndedAttempt<Result> {
   /** False for a failure, or a result that was cut. */
   readonly complete: boolean;
   readonly outcome: { readonly value: unknown } | RunFailure;
-  /** Whether it ended by itself or was stopped, by a limit or a cancellation, which must stop its calls too. */
+  /** Whether a limit or a cancellation ended it, which must stop its calls at once too. */
   readonly stopped: boolean;
 }
 
