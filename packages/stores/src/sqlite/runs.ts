@@ -5,6 +5,13 @@ import type { Connection } from "./connection.js";
 const PURGE_EVERY_MS = 10_000;
 const PURGE_RUNS = 50;
 
+/** Each statement costs more than a row, and a large run is written while other processes wait. */
+const FIELDS_AT_ONCE = 100;
+const setFields = (count: number): string =>
+  `INSERT INTO run_fields VALUES ${Array(count).fill("(?1, ?, ?)").join()} ON CONFLICT DO UPDATE SET text = excluded.text`;
+const SET_ONE_FIELD = setFields(1);
+const SET_MANY_FIELDS = setFields(FIELDS_AT_ONCE);
+
 const EXPIRES_AT = "coalesce(kept_expires_at, held_expires_at)";
 
 /** Runs, their claims and their marks. The processes that share a file share a clock too. */
@@ -59,8 +66,7 @@ export class SqliteRuns implements TrackingRunStore {
     return db.writing(() => {
       const id = this.#heldBy(key, lease);
       if (id === undefined) return false;
-      for (const [name, text] of Object.entries(fields))
-        db.run("INSERT INTO run_fields VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET text = ?3", id, name, text);
+      this.#setFields(id, fields);
       for (const mark of marks) db.run("INSERT INTO run_marks VALUES (?, ?) ON CONFLICT DO NOTHING", id, mark);
       const until = Date.now() + lease.leaseMs;
       db.run(
@@ -137,6 +143,17 @@ export class SqliteRuns implements TrackingRunStore {
     return this.#db.get<[number]>(sql, key, holder, Date.now())?.[0];
   }
 
+  #setFields(id: number, fields: Record<string, string>): void {
+    const names = Object.keys(fields);
+    for (let at = 0; at < names.length;) {
+      const many = names.length - at >= FIELDS_AT_ONCE;
+      const values: (string | undefined)[] = [];
+      for (const name of names.slice(at, at + (many ? FIELDS_AT_ONCE : 1))) values.push(name, fields[name]);
+      at += values.length / 2;
+      this.#db.run(many ? SET_MANY_FIELDS : SET_ONE_FIELD, id, ...values);
+    }
+  }
+
   #fieldsOf(key: string, now: number): Record<string, string> {
     const sql = `SELECT name, text FROM runs JOIN run_fields ON run = id WHERE key = ? AND ${EXPIRES_AT} > ?`;
     return Object.fromEntries(this.#db.all<[string, string]>(sql, key, now));
@@ -148,26 +165,20 @@ export class SqliteRuns implements TrackingRunStore {
 
   /** Drops the owner's runs until one more fits its share, and gives that one's position. */
   #makeRoom({ owner, chars }: RunRelease, now: number): number {
-    const kept = "FROM runs WHERE owner = ? AND kept_expires_at > ?";
-    const [count, total, last] = this.#db.get<[number, number, number | null]>(
-      `SELECT count(*), total(chars), max(position) ${kept}`,
-      owner,
-      now,
-    )!;
-    let runsOver = count + 1 - RUN_SHARE.maxRuns;
-    let charsOver = total + chars - RUN_SHARE.maxChars;
-    while (runsOver > 0 || charsOver > 0) {
-      const first = this.#db.get<[number, number]>(
-        `SELECT id, chars ${kept} ORDER BY marked, position LIMIT 1`,
-        owner,
-        now,
-      );
-      if (!first) break;
+    const db = this.#db;
+    for (;;) {
+      const share = "SELECT runs, chars, last_position FROM run_shares WHERE owner = ?";
+      const [runs, keptChars, lastPosition] = db.get<[number, number, number]>(share, owner) ?? [0, 0, 0];
+      if (runs < RUN_SHARE.maxRuns && keptChars + chars <= RUN_SHARE.maxChars) return lastPosition + 1;
+      const first =
+        db.get<[number]>(
+          "SELECT id FROM runs INDEXED BY runs_by_expiry WHERE kept_expires_at <= ? AND owner = ?",
+          now,
+          owner,
+        ) ?? db.get<[number]>("SELECT id FROM runs WHERE owner = ? ORDER BY marked, position LIMIT 1", owner);
+      if (!first) return lastPosition + 1;
       this.#delete(first[0]);
-      runsOver -= 1;
-      charsOver -= first[1];
     }
-    return (last ?? 0) + 1;
   }
 
   /** A few at a time, so that no claim pays for a long absence. The next claim goes on while there are more. */

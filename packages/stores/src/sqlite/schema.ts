@@ -3,8 +3,12 @@ import type { Connection } from "./connection.js";
 /** "CdCl", in the file's header. It tells our databases from any other program's. */
 export const APPLICATION_ID = 0x4364436c;
 
-// A commit costs by the pages that it changes, so no index has a column that a renewal or a later update sets.
+// A commit costs by the pages that it changes, so no index has a column that every renewal or update sets.
 // Long texts are in tables with a rowid, since SQLite reads a whole row to compare the key of one without.
+
+const LEAVE_SHARE = `
+  UPDATE run_shares SET runs = runs - 1, chars = chars - old.chars WHERE owner = old.owner;
+  DELETE FROM run_shares WHERE owner = old.owner AND runs = 0;`;
 
 const RUNS = `
 CREATE TABLE runs (
@@ -23,7 +27,21 @@ CREATE TABLE runs (
   position INTEGER
 );
 CREATE INDEX runs_by_expiry ON runs (kept_expires_at);
-CREATE INDEX runs_by_owner ON runs (owner, marked, position, chars, kept_expires_at) WHERE owner IS NOT NULL;
+CREATE INDEX runs_by_owner ON runs (owner, marked, position) WHERE owner IS NOT NULL;
+
+-- The totals of each owner's runs that nobody holds. A claim sets a run's owner to NULL, and a release sets it again.
+CREATE TABLE run_shares (
+  owner TEXT PRIMARY KEY,
+  runs INTEGER NOT NULL,
+  chars INTEGER NOT NULL,
+  last_position INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TRIGGER run_released AFTER UPDATE OF owner ON runs WHEN new.owner IS NOT NULL BEGIN
+  INSERT INTO run_shares VALUES (new.owner, 1, new.chars, new.position)
+  ON CONFLICT DO UPDATE SET runs = runs + 1, chars = chars + new.chars, last_position = new.position;
+END;
+CREATE TRIGGER run_claimed AFTER UPDATE OF owner ON runs WHEN old.owner IS NOT NULL BEGIN ${LEAVE_SHARE} END;
+CREATE TRIGGER run_deleted AFTER DELETE ON runs WHEN old.owner IS NOT NULL BEGIN ${LEAVE_SHARE} END;
 
 CREATE TABLE run_fields (
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
