@@ -1,68 +1,73 @@
-// Layout 1: a run is one hash. Beside its own fields are `#holder`, `#until` (when the claim lapses, by Redis's clock)
-// and `#turn` (the holder's last write). With one key, a claim cannot outlive the journal that it guards.
-import type { RunLease, RunStore } from "codecall/core";
+import type { RunLease } from "codecall/core";
+import type { RunHold, RunRelease, TrackingRunStore } from "#core/stores";
+import { CLAIM, FIND_MARKED, HOLD_OF, READ, RELEASE, REQUEST_CANCEL, UNMARK, WRITE } from "./redis-scripts.js";
 
 /** Another layout takes another prefix. */
-const LAYOUT = "v1:run:";
+const LAYOUT = "v1:";
 
-const PRELUDE = `
-local key, holder, leaseMs, ttlMs = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local held = redis.call('HMGET', key, '#holder', '#until', '#turn')
-local function renew()
-  redis.call('HSET', key, '#holder', holder, '#until', now + leaseMs, '#turn', ARGV[4])
-  redis.call('PEXPIRE', key, string.format('%d', leaseMs + ttlMs))
-end`;
-
-/** A holder may claim twice, since the reply to its first attempt can be lost. */
-const CLAIM = `${PRELUDE}
-if held[1] and held[1] ~= holder and tonumber(held[2]) > now then return 'busy' end
-renew()
-return redis.call('HGETALL', key)`;
-
-/**
- * A lapsed claim is still good until someone else takes the run. A write that was given up on may arrive after a later
- * one, over the old connection, and must not undo it.
- */
-const WRITE = `${PRELUDE}
-if held[1] ~= holder or tonumber(held[3]) > tonumber(ARGV[4]) then return 0 end
-renew()
-for i = 5, #ARGV, 2 do redis.call('HSET', key, ARGV[i], ARGV[i + 1]) end
-return 1`;
-
-const RELEASE = `${PRELUDE}
-if held[1] ~= holder then return 0 end
-redis.call('HDEL', key, '#holder', '#until', '#turn')
-return redis.call('PEXPIRE', key, ARGV[3])`;
+type Arguments = readonly (string | number)[];
 
 /** Runs a Lua script, and rejects while Redis is down. */
 interface Redis {
-  eval(script: string, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown>;
+  eval(script: string, keys: readonly string[], args: Arguments): Promise<unknown>;
 }
 
 /** Keeps runs where every instance finds them. */
-export class RedisRunStore implements RunStore {
+export class RedisRunStore implements TrackingRunStore {
+  readonly tracking = "durable";
   #turn = 0;
 
   constructor(private readonly redis: Redis) {}
 
   async claim(key: string, lease: RunLease): Promise<Record<string, string> | "busy"> {
-    const reply = (await this.#run(CLAIM, key, lease)) as string[] | "busy";
-    if (reply === "busy") return reply;
-    const pairs = reply.flatMap((name, at) => (at % 2 === 0 && !name.startsWith("#") ? [[name, reply[at + 1]]] : []));
-    return Object.fromEntries(pairs);
+    const reply = (await this.#asHolder(CLAIM, key, lease)) as string[] | "busy";
+    return reply === "busy" ? reply : fieldsOf(reply);
   }
 
-  async write(key: string, lease: RunLease, fields: Record<string, string>): Promise<boolean> {
-    return (await this.#run(WRITE, key, lease, Object.entries(fields).flat())) === 1;
+  async write(
+    key: string,
+    lease: RunLease,
+    fields: Record<string, string>,
+    marks: readonly string[] = [],
+  ): Promise<boolean> {
+    return (await this.#asHolder(WRITE, key, lease, [marks.length, ...marks, ...Object.entries(fields).flat()])) === 1;
   }
 
-  async release(key: string, lease: RunLease): Promise<void> {
-    await this.#run(RELEASE, key, lease);
+  async release(key: string, lease: RunLease, how?: RunRelease): Promise<void> {
+    await this.#asHolder(RELEASE, key, lease, how && [how.outcome, how.owner, how.chars]);
   }
 
-  #run(script: string, key: string, { holder, leaseMs, ttlMs }: RunLease, rest: string[] = []): Promise<unknown> {
-    return this.redis.eval(script, [LAYOUT + key], [holder, leaseMs, ttlMs, ++this.#turn, ...rest]);
+  async findMarked(marks: readonly string[]): Promise<string[]> {
+    return [...new Set((await this.#run(FIND_MARKED, ["", ...marks])) as string[])];
   }
+
+  async unmark(key: string): Promise<void> {
+    await this.#run(UNMARK, [key]);
+  }
+
+  async read(key: string): Promise<Record<string, string>> {
+    return fieldsOf((await this.#run(READ, [key])) as string[]);
+  }
+
+  async holdOf(key: string): Promise<RunHold> {
+    const [renewal, cancelRequested] = (await this.#run(HOLD_OF, [key])) as [string, number];
+    return { renewal: renewal || undefined, cancelRequested: cancelRequested === 1 };
+  }
+
+  async requestCancel(key: string): Promise<void> {
+    await this.#run(REQUEST_CANCEL, [key]);
+  }
+
+  #asHolder(script: string, key: string, { holder, leaseMs, ttlMs }: RunLease, rest: Arguments = []): Promise<unknown> {
+    return this.#run(script, [key, holder, leaseMs, ttlMs, ++this.#turn, ...rest]);
+  }
+
+  #run(script: string, args: Arguments): Promise<unknown> {
+    return this.redis.eval(script, [LAYOUT], args);
+  }
+}
+
+function fieldsOf(hash: readonly string[]): Record<string, string> {
+  const pairs = hash.flatMap((name, at) => (at % 2 === 0 && !name.startsWith("#") ? [[name, hash[at + 1]]] : []));
+  return Object.fromEntries(pairs);
 }
