@@ -107,7 +107,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     console.log(params.arguments.rawAnswer.replace("ID", id));
     continue;
   }
-  if (method === "tools/call") note({ called: params.name, args: params.arguments });
+  if (method === "tools/call") note({ called: params.name, args: params.arguments, key: params._meta?.idempotencyKey });
   if (method === "notifications/cancelled") note({ cancelled: params.requestId });
   if (id === undefined || flags.has("--silent")) continue;
   answer(method, params).then(

@@ -32,6 +32,8 @@ export interface RequestContext {
   /** The token's issuer and subject, else the API key, else the connection. An anonymous HTTP caller has none. */
   readonly caller: string | undefined;
   readonly signedIn: boolean;
+  /** Over HTTP, aborts when the client goes away before its answer. In the older protocol era that cancels nothing. */
+  readonly disconnected?: AbortSignal;
 }
 
 export function identify(

@@ -117,6 +117,7 @@ function originOf(context: ToolContext, settings: Settings): RequestOrigin {
       competes: signedIn && context.transport === "http",
     },
     signal: context.signal,
+    disconnected: context.context.disconnected,
     context,
     nested: context.parents.length > 0,
     canAskClient: canAskClient(context),

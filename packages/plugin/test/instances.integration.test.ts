@@ -79,9 +79,7 @@ test("a killed holder's claim lapses, and the write that it was making stays unk
   a.execute({ resume: runId, script: send("x") + send("y", "send_slowly") }).catch(() => {});
   await a.logged({ call: "send_slowly y" });
   a.child.kill("SIGKILL");
-  let resumed = await b.execute({ resume: runId });
-  expect(resumed.error.code).toBe("RUN_BUSY");
-  await eventually(async () => expect((resumed = await b.execute({ resume: runId })).error.code).not.toBe("RUN_BUSY"));
+  const resumed = await b.execute({ resume: runId });
   expect(resumed.error.code).toBe("WRITE_UNKNOWN");
   expect(resumed.writes.map(({ tool, status }) => `${tool} ${status}`)).toEqual(["send done", "send_slowly unknown"]);
   expect(await callsOf(b)).toEqual([]);
@@ -116,8 +114,8 @@ test.each(["stop", "freeze"])("a resumed script makes no write once Redis has go
   expect(await callsOf(b)).toEqual(["hold"]);
   const first = await a.execute({ script: `${send("z")} throw new Error("bug");` });
   expect(first).toMatchObject({
-    runError: expect.stringContaining("RUN_STORE_UNAVAILABLE"),
-    writes: [{ status: "done" }],
+    error: { code: "RUN_STORE_UNAVAILABLE" },
+    writes: [{ status: "failed", code: "NOT_SENT" }],
   });
   expect(first.runId).toBeUndefined();
 });

@@ -19,6 +19,8 @@ export interface Caller {
 export interface RequestOrigin {
   readonly caller: Caller;
   readonly signal: AbortSignal;
+  /** Aborts when no reply can reach the client any more, though it has not cancelled. */
+  readonly disconnected?: AbortSignal;
   /** Handed to sources and permissions as it is. */
   readonly context?: unknown;
   /** Set when a tool's call made the request, so that a script may be waiting for it. */
@@ -41,4 +43,9 @@ export interface EngineRequest extends RequestOrigin {
   detached?: boolean;
   /** `since` is the `performance.now()` from which the event's duration counts. */
   emit(event: EngineEvent, since?: number): void;
+}
+
+/** Whether the request's reply will reach nobody. */
+export function isUnheard({ signal, disconnected }: RequestOrigin): boolean {
+  return signal.aborted || disconnected?.aborted === true;
 }

@@ -29,7 +29,7 @@ export async function answerInTime<Reply>(
   { since, waitMsFor }: { since: number; waitMsFor(run: StoredRun): number | undefined },
   work: (onOpen: RunTask<unknown>["onOpen"]) => Promise<Reply>,
 ): Promise<Reply | Running> {
-  const client = request.signal;
+  const { signal: client, disconnected } = request;
   const controller = new AbortController();
   const cancel = (): void => controller.abort();
   request.signal = controller.signal;
@@ -38,7 +38,11 @@ export async function answerInTime<Reply>(
   let timer: ReturnType<typeof setTimeout> | undefined;
   let timeUp: (run: OpenRun) => void;
   const late = new Promise<OpenRun>((resolve) => (timeUp = resolve));
+  let onDisconnect = (): void => undefined;
   const working = work((run, wasParked) => {
+    // The script goes on, as it must. Its result then waits for the model's next request.
+    onDisconnect = () => timeUp(run);
+    disconnected?.addEventListener("abort", onDisconnect);
     const waitMs = waitMsFor(run.record);
     if (waitMs === undefined) return;
     timer = setTimeout(
@@ -48,7 +52,8 @@ export async function answerInTime<Reply>(
   });
   try {
     const run = await Promise.race([working.then(() => undefined), late]);
-    if (!run || run.ending || !(await detach(services, run, cancel)) || client.aborted) return await working;
+    if (!run || run.ending || client.aborted || !(await detach(services, run, cancel))) return await working;
+    if (client.aborted || disconnected?.aborted) return await working;
     working.catch((error: unknown) =>
       services.logger.error("A run in the background failed", { error: messageOf(error) }),
     );
@@ -56,6 +61,7 @@ export async function answerInTime<Reply>(
   } finally {
     clearTimeout(timer);
     client.removeEventListener("abort", cancel);
+    disconnected?.removeEventListener("abort", onDisconnect);
   }
 }
 

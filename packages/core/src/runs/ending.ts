@@ -4,7 +4,7 @@ import { RunError, askStore } from "../journal/claim.js";
 import { mayHaveWritten } from "../journal/journal.js";
 import type { Matcher } from "../journal/matcher.js";
 import type { RunRecord } from "../journal/run-record.js";
-import type { EngineRequest } from "../model/request.js";
+import { isUnheard, type EngineRequest } from "../model/request.js";
 import { isTracking } from "../model/store.js";
 import type { ClientQuestion } from "./approvals.js";
 import type { LostRun } from "./lost-replies.js";
@@ -64,7 +64,7 @@ export async function finishRun<Result>(
     record.result = JSON.stringify({ complete, receipt, ...fields });
   }
   let runError: string | undefined;
-  if (keep || record.stored || (tracks && wrote && request.signal.aborted)) {
+  if (keep || record.stored || (tracks && wrote && isUnheard(request))) {
     await record.save().catch((error: unknown) => {
       if (!(error instanceof RunError)) throw error;
       runError = `${error.code}: the run could not be stored in full.`;
@@ -80,13 +80,15 @@ export async function finishRun<Result>(
 /** Gives up the claim. `end` is undefined after a fault of the engine's own. Never rejects. */
 export async function closeRun(
   services: RunServices,
-  { record, request }: OpenRun,
+  run: OpenRun,
   { end, continued, lost }: { end: RunEnd<unknown> | undefined; continued: boolean; lost: LostRun | undefined },
   onClosed: () => void,
 ): Promise<void> {
-  const { store } = services;
+  const { store, openRuns } = services;
+  const { record, request } = run;
+  if (lost) openRuns.noteUnsettled(run);
   // A question goes to the user, and the model learns nothing from it.
-  const answers = end !== undefined && end.kind !== "ask-client" && !request.signal.aborted && !request.detached;
+  const answers = end !== undefined && end.kind !== "ask-client" && !isUnheard(request) && !request.detached;
   const receipt = end && "receipt" in end ? end.receipt : undefined;
   // An approval that has not been used is for a call that is to be made again, once its tool's question is answered.
   const mayComeBack =
@@ -109,7 +111,7 @@ export async function closeRun(
 /** Gives the result of a run that ended in the background, for `resume` or for `cancel`. Nothing is run. */
 export async function fetchResult<Result>(request: EngineRequest, record: RunRecord): Promise<RunEnd<Result>> {
   const stored: StoredEnd<Result> | undefined = record.result === "" ? undefined : JSON.parse(record.result);
-  const answers = !request.signal.aborted;
+  const answers = !isUnheard(request);
   // A failure is given once. The next resume tries again, as it does after any other.
   if (answers && !stored?.complete) record.result = "";
   [record.head.background, record.head.nonce] = [undefined, undefined];

@@ -85,7 +85,10 @@ async function holdRun<Result>(
     afterWrite: () => record.saveLater(),
   });
   const { run, remove } = openRuns.add({ record, request, calls });
-  const abortCalls = (): void => calls.abort();
+  const abortCalls = (): void => {
+    calls.abort();
+    openRuns.noteUnsettled(run);
+  };
   request.signal.addEventListener("abort", abortCalls);
   request.run = { id: record.id, key: record.key };
 

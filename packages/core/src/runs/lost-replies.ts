@@ -3,7 +3,7 @@
 import { RunError, askStore } from "../journal/claim.js";
 import { mayHaveWritten, type JournalEntry } from "../journal/journal.js";
 import { readRun, type RunRecord, type StoredRun } from "../journal/run-record.js";
-import type { EngineRequest } from "../model/request.js";
+import { isUnheard, type EngineRequest } from "../model/request.js";
 import type { TrackingRunStore } from "../model/store.js";
 import { isAtWork } from "./other-holders.js";
 import { listWrites, type Receipt } from "./receipt.js";
@@ -33,7 +33,7 @@ export class LostReplyWatch {
     const { services, request, record } = this;
     const marks = entries.flatMap((entry) => record.marksOf(entry));
     if (marks.length === 0) return;
-    await services.openRuns.awaitCancelled(request.caller.runOwner, record);
+    await services.openRuns.awaitSettled(request.caller.runOwner, record);
     const findOthers = async (): Promise<string[]> =>
       (await askStore(services, () => services.store.findMarked(marks))).filter((key) => key !== record.key);
     const marked = await findOthers();
@@ -51,7 +51,7 @@ export class LostReplyWatch {
   async #isUnanswered(key: string): Promise<boolean> {
     const { services, request } = this;
     const local = services.openRuns.get(key);
-    if (local && !local.ending) return local.request.detached === true;
+    if (local && !local.ending) return local.request.detached || isUnheard(local.request);
     if (local) return local.closed.then(() => true);
     if ((await askStore(services, () => services.store.holdOf(key))).renewal === undefined) return true;
     if (!this.#atWork.has(key)) this.#atWork.set(key, this.#isAwaited(key, request.signal));

@@ -22,6 +22,7 @@ export interface OpenRun {
 
 export class OpenRuns {
   readonly #byKey = new Map<string, OpenRun>();
+  readonly #unsettled = new Set<OpenRun>();
 
   get(key: string): OpenRun | undefined {
     return this.#byKey.get(key);
@@ -35,17 +36,22 @@ export class OpenRuns {
     this.#byKey.set(key, run);
     const remove = (): void => {
       if (this.#byKey.get(key) === run) this.#byKey.delete(key);
+      this.#unsettled.delete(run);
       resolve();
     };
     return { run, remove };
   }
 
-  /** A run that has just been cancelled may not be in the store yet. */
-  async awaitCancelled(owner: string | undefined, except: RunRecord): Promise<void> {
-    const closing: Promise<void>[] = [];
-    for (const { record, request, closed } of this.#byKey.values())
-      if (request.signal.aborted && request.caller.runOwner === owner && record !== except) closing.push(closed);
-    if (closing.length > 0) await within(WIND_UP_MS, Promise.all(closing));
+  /** For a run that is about to change the store's marks: one that has been cancelled, or has told of a lost one. */
+  noteUnsettled(run: OpenRun): void {
+    if (this.#byKey.get(run.record.key) === run) this.#unsettled.add(run);
+  }
+
+  async awaitSettled(owner: string | undefined, except: RunRecord): Promise<void> {
+    const others = [...this.#unsettled].filter(
+      ({ request, record }) => request.caller.runOwner === owner && record !== except,
+    );
+    if (others.length > 0) await within(WIND_UP_MS, Promise.all(others.map(({ closed }) => closed)));
   }
 
   /** Stops the runs in the background, and waits for those that are ending to be stored. */

@@ -59,7 +59,10 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
       const auth = await signIn(request);
       if (auth instanceof Response) return auth;
       const metadata = { clientIp: exchange.clientIp, userAgent: request.headers.get("user-agent") ?? undefined };
-      const contextIn = (sessionId?: string): RequestContext => identify("http", auth, metadata, sessionId);
+      const contextIn = (sessionId?: string): RequestContext => ({
+        ...identify("http", auth, metadata, sessionId),
+        disconnected: request.signal,
+      });
 
       if (!isMcp) {
         const client = createLocalClient(

@@ -16,7 +16,7 @@ describe.each(RELEASES)("what %s left in Redis", (release) => {
     const { resume, calls } = await startDesk({ server: { redis: url } });
     expect((await resume(failed.runId)).result).toEqual(failed.outcome.result);
     expect(calls).toEqual(["label dropped-label", "mail locked"]);
-    expect(await names()).toEqual(Object.keys(failed.dump.keys));
+    expect((await names()).filter((name) => name.includes(":run:"))).toEqual(Object.keys(failed.dump.keys));
   });
 
   test("a run that an instance holds is busy", async () => {

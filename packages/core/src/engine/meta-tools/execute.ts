@@ -47,7 +47,7 @@ export async function execute(
   const waitMs = input.background ? BACKGROUND_WAIT_MS : (replyWithinMs ?? RESUME_WAIT_MS);
   const work = (onOpen?: RunTask<unknown>["onOpen"]): Promise<RunEnd<ExecuteReply>> =>
     runToEnd(services, request, input, { firstBlockIndex, onOpen, waitMs: since + waitMs - performance.now() });
-  const mayOutlast = enabled && (input.background || replyWithinMs !== undefined || input.resume !== undefined);
+  const mayOutlast = enabled && Boolean(input.background || replyWithinMs || input.resume || request.disconnected);
   const end = await (mayOutlast
     ? answerInTime(
         services,
