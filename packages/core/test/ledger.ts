@@ -46,7 +46,7 @@ export function ledger() {
     faults.clear();
     hooks.onWrite = async () => {};
   };
-  return { tools, effects, keys, reads, faults, hooks, reset };
+  return { tools, effects, keys, reads, files, faults, hooks, reset };
 }
 
 /** Opens one SQLite file any number of times, as several processes would. Call it before the engines that use it. */

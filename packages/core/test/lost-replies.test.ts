@@ -82,6 +82,23 @@ describe.each(["memory", "SQLite, in another engine"])("a run whose reply never 
   });
 });
 
+test.each(["memory", "SQLite"])(
+  "a client that timed out in silence is told of its run in %s, and can wait for it",
+  async (place) => {
+    const { execute } = await start({ tools, runs: place === "memory" || { store: sqliteFile()() } });
+    const [entered, release] = [deferred(), deferred()];
+    hooks.onWrite = async (id) => (id === 2 ? (entered.resolve(), release.promise) : undefined);
+    const first = execute(payAll(1, 2, 3));
+    await entered.promise;
+    await new Promise((done) => setTimeout(done, 2050));
+    const told = await execute(payAll(1, 2, 3));
+    expect([told.error.code, statuses(told.writes)]).toEqual(["RUN_INTERRUPTED", ["1 done", "2 unknown"]]);
+    const resumed = execute(undefined, { resume: told.runId });
+    setTimeout(release.resolve, 50);
+    expect([(await first).result, (await resumed).result, effects]).toEqual(["paid", "paid", ["1", "2", "3"]]);
+  },
+);
+
 describe("a durable store", () => {
   test("has a first try's write as unknown before it is sent, and keeps nothing once the reply has left", async () => {
     const store = sqliteFile()();

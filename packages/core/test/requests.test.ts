@@ -161,7 +161,7 @@ test("a signal, and close, cancel a request and its call", async () => {
   expect(await running).toMatchObject({ error: { code: "CANCELLED" }, writes: [{ tool: "hang", status: "unknown" }] });
 
   began = deferred();
-  const invoking = invoke("hang");
+  const invoking = invoke("hang", { another: true });
   await began.promise;
   await codeCall.close();
   expect((await invoking).error).toMatchObject({ code: "CANCELLED", effect: "unknown" });

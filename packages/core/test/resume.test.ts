@@ -3,7 +3,7 @@ import { onBothEngines } from "../../plugin/test/harness.js";
 import { shared } from "./harness.js";
 import { ledger, payAll, statuses } from "./ledger.js";
 
-const { tools, effects, keys, reads, faults, reset } = ledger();
+const { tools, effects, keys, reads, files, faults, reset } = ledger();
 beforeEach(reset);
 
 const loop = (body) => `const bad = []; let n = 0;
@@ -79,6 +79,53 @@ onBothEngines("an unchanged script", (engine) => {
   });
 });
 
+onBothEngines("an edited script with random keys or times", (engine) => {
+  const opened = shared({ engine, tools });
+  const pay = (ids, text) =>
+    `for (const id of [${ids}]) { await s.get({ id }); await s.pay({ id, text: ${text} }) } return "paid"`;
+  const failAtThree = async (text) => {
+    const { execute } = await opened();
+    faults.set("get 3", "refuse");
+    const { runId } = await execute(pay([1, 2, 3, 4], text));
+    return (script) => execute(script, { resume: runId });
+  };
+  const RANDOM = ["crypto.randomUUID()", "Math.random().toString(36)"];
+  const TIMES = ["new Date().toISOString()", "'ref-' + Date.now()", "Date.now() + 86400000"];
+
+  test.each([...RANDOM, ...TIMES])("does what is left with new values of %s", async (text) => {
+    const resume = await failAtThree(text);
+    expect((await resume(pay([3, 4], text))).result).toBe("paid");
+    expect((await resume(undefined)).result).toBe("paid");
+    expect(effects).toEqual(["1", "2", "3", "4"]);
+    if (RANDOM.includes(text)) expect(new Set([1, 2, 3, 4].map((id) => files.get(id))).size).toBe(4);
+  });
+
+  test.each(RANDOM)("keeps the values of %s that it needs in order to match", async (text) => {
+    const resume = await failAtThree(text);
+    expect((await resume(`s.mail({ id: 0 }); ${pay([1, 2, 3], text)}`)).result).toBe("paid");
+    expect(effects.toSorted()).toEqual(["1", "2", "3", "mail 0"]);
+  });
+
+  test.each([
+    ["take the key of one that it leaves out", RANDOM[0], pay([1, 3], RANDOM[0])],
+    ["repeat one with the next key", RANDOM[0], `crypto.randomUUID(); ${pay([1, 2, 3], RANDOM[0])}`],
+    ...TIMES.map((text) => [
+      `repeat one with a later ${text}`,
+      text,
+      `await new Promise((done) => setTimeout(done, 5)); ${pay([1, 2, 3], text)}`,
+    ]),
+  ])("stops before a write that would %s", async (_, text, edited) => {
+    expect((await (await failAtThree(text))(edited)).error.code).toBe("RUN_DIVERGED");
+    expect(effects).toEqual(["1", "2"]);
+  });
+
+  test("sends a write whose time the model has changed", async () => {
+    const resume = await failAtThree("Date.now()");
+    expect((await resume(pay([1], "Date.now() + 3600000"))).result).toBe("paid");
+    expect(effects).toEqual(["1", "2", "1"]);
+  });
+});
+
 describe("a resumed script", () => {
   const opened = shared({ tools });
   const look = `return s.get({ id: "a" })`;
@@ -99,17 +146,47 @@ describe("a resumed script", () => {
     expect(await execute(rewrite + look, { resume })).toEqual({ status: "ok", result: "new", replayed: 1 });
   });
 
-  test("says so when it must keep an old read, and which writes it left behind", async () => {
+  test("reads afresh, and says which writes it left behind, when it never comes to them", async () => {
     const { execute } = await opened();
     const { runId: resume } = await execute(`await s.get({ id: "a" }); await s.mail({ id: "b" }); oops()`);
     expect(await execute(rewrite + look, { resume })).toEqual({
       status: "ok",
-      result: "old",
-      replayed: 1,
-      staleReads: 1,
+      result: "new",
+      replayed: 0,
       unmatchedWrites: [{ tool: "s.mail", input: { id: "b" }, status: "done" }],
-      hint: expect.stringMatching(/their effects stand\. 1 replayed read\(s\) are older than a write/),
+      hint: expect.stringContaining("their effects stand"),
     });
+    expect(effects).toEqual(["mail b", "a"]);
+  });
+
+  test("keeps an old read that a finished write was made from, and says so", async () => {
+    const { execute } = await opened();
+    const forward = `const text = await s.get({ id: "a" }); await s.mail({ id: "b", text });`;
+    const { runId: resume } = await execute(`${forward} oops()`);
+    const resumed = await execute(`${rewrite} ${forward} return text`, { resume });
+    expect([resumed.result, resumed.staleReads, effects]).toEqual(["old", 1, ["mail b", "a"]]);
+    expect(resumed.hint).toContain("older than a write");
+  });
+
+  test("reads back what an edited write has put there", async () => {
+    const { execute } = await opened();
+    const script = (text) => `const before = await s.get({ id: "a" }); await s.pay({ id: "a", text: "${text}" });
+      const after = await s.get({ id: "a" }); await s.mail({ id: after });`;
+    const { runId: resume } = await execute(`${script("v1").replace(/await s.mail.*/, "")} oops()`);
+    expect((await execute(`${script("v2")} return [before, after]`, { resume })).result).toEqual(["old", "v2"]);
+    expect(effects).toEqual(["a", "a", "mail v2"]);
+  });
+
+  test("is kept, and lists its writes, when it has caught the failure of one that is in doubt", async () => {
+    const { execute } = await opened();
+    faults.set("pay 2", "drop");
+    const script = `for (const id of [1, 2]) await s.pay({ id }).catch(() => {}); return "tried"`;
+    const first = await execute(script);
+    for (const result of [first, await execute(undefined, { resume: first.runId })]) {
+      expect([result.result, statuses(result.writes)]).toEqual(["tried", ["1 done", "2 unknown"]]);
+      expect(result.hint).toContain("may have taken effect");
+    }
+    expect(effects).toEqual(["1", "2"]);
   });
 
   test("is not held to the writes of a script that it has replaced", async () => {

@@ -12,6 +12,8 @@ export interface JournalEntry {
   readonly write?: { readonly input: unknown; readonly idempotent?: true };
   /** For a write: which of the identical ones it is, for its idempotency key. Default 0. */
   readonly nth?: number;
+  /** Set for a write whose script draws random numbers, until the run's seed changes. */
+  random?: true;
   /** The latest resume in which the script made or reached the call. */
   epoch?: number;
   readonly at: number;
@@ -73,6 +75,14 @@ export class Journal {
     }
   }
 
+  /** Whether any write's outcome is unknown. An idempotent one is settled by a like one that is done. */
+  get inDoubt(): boolean {
+    const unknown = this.entries.filter(({ write, state }) => write && state === "unknown");
+    if (unknown.length === 0) return false;
+    const done = new Set(this.entries.filter(({ state }) => state === "done").map(({ key }) => key));
+    return unknown.some(({ write, key }) => !write?.idempotent || !done.has(key));
+  }
+
   get nextSeq(): number {
     return (this.entries.at(-1)?.seq ?? -1) + 1;
   }
@@ -102,7 +112,7 @@ export class Journal {
 
   update(
     entry: JournalEntry,
-    change: Partial<Pick<JournalEntry, "state" | "failure" | "approval" | "inherited" | "epoch">>,
+    change: Partial<Pick<JournalEntry, "state" | "failure" | "approval" | "inherited" | "epoch" | "random">>,
   ): void {
     this.#changed.add(Object.assign(entry, change));
   }

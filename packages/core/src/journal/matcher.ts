@@ -1,6 +1,7 @@
 // Matches one attempt's calls to the journal. It guarantees that a write which was done, or may have been done, is
 // never handed out for sending again. It assumes that the gate marks a write unknown before it sends it.
 import { mayHaveWritten, type Journal, type JournalEntry } from "./journal.js";
+import { Lookalikes, drawsRandom } from "./stamps.js";
 
 /** A run's resumes, counted from 1. Its first try is 0. */
 export interface Epochs {
@@ -9,6 +10,14 @@ export interface Epochs {
   readonly editedIn?: number;
   /** The first entry that the latest resume added. */
   readonly firstNewSeq?: number;
+}
+
+/** What a request's earlier attempts have learnt of its script. Each holds the `seq` of finished writes. */
+export interface Findings {
+  /** Those of an earlier script that a new write might repeat, or take its random values from. */
+  readonly suspects: Map<number, "lookalike" | "random">;
+  /** Those that the script has been seen to end without. */
+  readonly abandoned: Set<number>;
 }
 
 interface Occurrences {
@@ -24,19 +33,27 @@ interface Occurrences {
 export class Matcher {
   /** The finished writes that this attempt has not reached. */
   readonly unmatched = new Set<JournalEntry>();
-  /** Those of them that this very script made, or matched before, and so must reach again. */
+  /** Those of them that this very script made, or matched before, and the suspects. It must reach them. */
   readonly due = new Set<JournalEntry>();
   /** Calls from before the latest resume that the journal has answered. */
   replayed = 0;
   /** The reads among them that were recorded before a write which this attempt has passed. */
   staleReads = 0;
+  /** Those of them that no write has followed. Nothing that has been sent depends on these. */
+  readonly trailingStaleReads: JournalEntry[] = [];
+  /** The unmatched writes that the script may still reach, last first. */
+  readonly #awaited = new Set<JournalEntry>();
+  readonly #random: boolean;
+  #lookalikes: Lookalikes | undefined;
   readonly #byKey = new Map<string, Occurrences>();
   #latestWriteSeq = -1;
 
   constructor(
     private readonly journal: Journal,
-    private readonly epochs: Epochs,
+    private readonly head: Epochs & { readonly startedAt: number; readonly request: { readonly script: string } },
+    private readonly findings: Findings,
   ) {
+    this.#random = drawsRandom(head.request.script);
     for (const entry of journal.entries.toReversed()) {
       if (entry.approval === "asked") journal.update(entry, { approval: undefined });
       if (entry.state === "dropped") continue;
@@ -46,17 +63,18 @@ export class Matcher {
       occurrences.barred ||= entry.state === "unknown" && (entry.inherited || !entry.failure);
       if (!mayHaveWritten(entry)) continue;
       this.unmatched.add(entry);
-      if ((entry.epoch ?? 0) >= (epochs.editedIn ?? 0)) this.due.add(entry);
+      if (!findings.abandoned.has(entry.seq)) this.#awaited.add(entry);
+      if ((entry.epoch ?? 0) >= (head.editedIn ?? 0) || findings.suspects.has(entry.seq)) this.due.add(entry);
     }
   }
 
   /** The call's next recorded occurrence, or a new entry. */
   entryFor(call: Pick<JournalEntry, "key" | "tool" | "write">): JournalEntry {
     const { journal } = this;
-    const { epoch } = this.epochs;
+    const { epoch } = this.head;
     const occurrences = this.#occurrencesOf(call.key);
     let entry = occurrences.ahead.pop();
-    while (entry && this.#isStale(entry) && this.unmatched.size === 0) {
+    while (entry && this.#isStale(entry) && !this.#mayFeedWrite(entry)) {
       journal.drop(entry);
       entry = occurrences.ahead.pop();
     }
@@ -67,7 +85,10 @@ export class Matcher {
         at: Date.now(),
         epoch,
         nth: (call.write && nextNumber(occurrences)) || undefined,
+        random: (call.write && this.#random) || undefined,
       });
+    if (entry.write) this.trailingStaleReads.length = 0;
+    if (entry.write && !mayHaveWritten(entry) && this.head.editedIn && this.unmatched.size > 0) this.#suspect(entry);
     return (occurrences.latest = entry);
   }
 
@@ -81,18 +102,43 @@ export class Matcher {
     this.#latestWriteSeq = Infinity;
   }
 
+  /** Whether the arguments of a finished write that is still to come may have been made from this read. */
+  #mayFeedWrite({ seq }: JournalEntry): boolean {
+    const [latest] = this.#awaited;
+    return this.due.size > 0 || (latest !== undefined && latest.seq > seq);
+  }
+
+  /** An edited script need not reach the earlier one's writes, but for those that this new one could be mixed up with. */
+  #suspect(write: JournalEntry): void {
+    const add = (entry: JournalEntry, why: "lookalike" | "random"): void => {
+      if (!this.unmatched.has(entry)) return;
+      this.due.add(entry);
+      if (why === "lookalike" || !this.findings.suspects.has(entry.seq)) this.findings.suspects.set(entry.seq, why);
+    };
+    if (!this.#lookalikes) {
+      this.#lookalikes = new Lookalikes(this.unmatched, this.head.request.script, this.head.startedAt);
+      if (this.#random)
+        for (const entry of this.unmatched) if (entry.random && !this.due.has(entry)) add(entry, "random");
+    }
+    for (const entry of this.#lookalikes.of(write)) add(entry, "lookalike");
+  }
+
   #reach(entry: JournalEntry): void {
-    const { epoch, firstNewSeq = 0 } = this.epochs;
+    const { epoch, firstNewSeq = 0 } = this.head;
     if (entry.seq < firstNewSeq && (entry.result || entry.failure)) this.replayed++;
-    if (this.#isStale(entry)) this.staleReads++;
+    if (this.#isStale(entry)) {
+      this.staleReads++;
+      this.trailingStaleReads.push(entry);
+    }
     if (this.unmatched.delete(entry)) this.#latestWriteSeq = Math.max(this.#latestWriteSeq, entry.seq);
     this.due.delete(entry);
+    this.#awaited.delete(entry);
     if (entry.epoch !== epoch) this.journal.update(entry, { epoch });
   }
 
   /** A read that an earlier attempt of this resume has used must stay as it was, or the script would take another path. */
   #isStale({ write, result, seq, epoch }: JournalEntry): boolean {
-    return !write && result !== undefined && epoch !== this.epochs.epoch && seq < this.#latestWriteSeq;
+    return !write && result !== undefined && epoch !== this.head.epoch && seq < this.#latestWriteSeq;
   }
 
   #occurrencesOf(key: string): Occurrences {

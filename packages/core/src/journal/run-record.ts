@@ -27,7 +27,7 @@ export interface RunHead extends Epochs {
   readonly face: string;
   /** For a later request that is told of this run. */
   id?: string;
-  readonly seed: readonly number[];
+  seed: readonly number[];
   readonly startedAt: number;
   request: RunInput;
   /** The part of the deadline that earlier attempts have used. Waiting for a person uses none. */
@@ -49,6 +49,10 @@ export interface StoredRun {
 
 export function newRunId(): string {
   return `run_${randomHex(32)}`;
+}
+
+function newSeed(): number[] {
+  return [...crypto.getRandomValues(new Int32Array(4))];
 }
 
 /** The owner is part of the key, so to anyone else the id names nothing. Safe to log: the id cannot be had from it. */
@@ -98,7 +102,7 @@ export class RunRecord implements StoredRun {
 
   static start(place: RunPlace, id: string, metaTool: string, request: RunInput): RunRecord {
     const record = new RunRecord(place, id);
-    const seed = [...crypto.getRandomValues(new Int32Array(4))];
+    const seed = newSeed();
     const counters = { spentMs: 0, allowedTools: [], rounds: 0 };
     record.head = { version: FORMAT_VERSION, face: metaTool, id, seed, startedAt: Date.now(), request, ...counters };
     record.journal = new Journal();
@@ -147,16 +151,28 @@ export class RunRecord implements StoredRun {
   /** What a later request that sends this write, or the same script, would look for. */
   marksOf({ key, write }: JournalEntry): string[] {
     const { owner } = this.place;
+    if (owner === undefined || !write || (write.idempotent && this.head.face === "invoke")) return [];
+    return write.idempotent ? [this.scriptMark] : [this.scriptMark, digest(JSON.stringify([owner, key]), 32)];
+  }
+
+  /** The same for two runs of one owner, meta-tool, script and input. */
+  get scriptMark(): string {
     const { face, request } = this.head;
-    if (owner === undefined || !write || (write.idempotent && face === "invoke")) return [];
     if (this.#scriptMark?.of !== request)
       this.#scriptMark = {
         of: request,
-        mark: digest(JSON.stringify([owner, face, request.script, request.input]), 32),
+        mark: digest(JSON.stringify([this.place.owner, face, request.script, request.input]), 32),
       };
-    return write.idempotent
-      ? [this.#scriptMark.mark]
-      : [this.#scriptMark.mark, digest(JSON.stringify([owner, key]), 32)];
+    return this.#scriptMark.mark;
+  }
+
+  /** For an edited script that is not to get the random numbers that earlier writes hold. */
+  reseed(): void {
+    this.head.seed = newSeed();
+    for (const entry of this.journal.entries.filter(({ random }) => random)) {
+      if (entry.state === "unsent") this.journal.drop(entry);
+      this.journal.update(entry, { random: undefined });
+    }
   }
 
   /** Never rejects. */

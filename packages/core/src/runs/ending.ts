@@ -9,7 +9,7 @@ import { isTracking } from "../model/store.js";
 import type { ClientQuestion } from "./approvals.js";
 import type { LostRun } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
-import { receiptOf, replayReportOf, type Receipt } from "./receipt.js";
+import { listWrites, receiptOf, replayReportOf, type Receipt } from "./receipt.js";
 import type { RunServices } from "./services.js";
 import type { EndedAttempt, RunEnd, RunTask } from "./task.js";
 
@@ -47,7 +47,13 @@ export async function finishRun<Result>(
   const last = lost ? ({ kind: "refused", error: lost.error } as const) : step;
   const complete = last.kind === "ended" && last.complete;
   const wrote = record.journal.entries.some(mayHaveWritten);
-  const keep = !complete && (lost ? wrote || resumed : task.keepsIncomplete || resumed || last.kind === "refused");
+  const inDoubt = record.journal.inDoubt;
+  const keep = complete
+    ? inDoubt && task.keepsIncomplete
+    : lost
+      ? wrote || resumed
+      : task.keepsIncomplete || resumed || last.kind === "refused";
+  const listed = task.listsWrites && (complete ? inDoubt : wrote) ? listWrites(record.journal) : undefined;
   const endWith = (own: Receipt | undefined): Extract<RunEnd<Result>, { kind: "ended" | "refused" }> => {
     if (last.kind === "refused")
       return { ...last, receipt: lost ? { ...lost.receipt, ...(own && { thisRun: own }) } : own };
@@ -59,12 +65,12 @@ export async function finishRun<Result>(
   // A run that a shutdown has cut off has no result. A resume goes on with it.
   const cutOff = request.detached && request.signal.aborted && run.stoppedBy !== "cancelled";
   if (request.detached && !cutOff) {
-    const { receipt, ...end } = endWith(keep ? receiptOf(record) : undefined);
+    const { receipt, ...end } = endWith(keep ? receiptOf(record) : listed);
     const fields = end.kind === "ended" ? { result: end.result } : { code: end.error.code, message: end.error.message };
     record.result = JSON.stringify({ complete, receipt, ...fields });
   }
   let runError: string | undefined;
-  if (keep || record.stored || (tracks && wrote && isUnheard(request))) {
+  if (keep || record.stored || run.toldOf || (tracks && wrote && isUnheard(request))) {
     await record.save().catch((error: unknown) => {
       if (!(error instanceof RunError)) throw error;
       runError = `${error.code}: the run could not be stored in full.`;
@@ -74,7 +80,7 @@ export async function finishRun<Result>(
   const outcome = last.kind === "ended" ? last.outcome : { code: last.error.code, message: last.error.message };
   const replayed = last.kind === "ended" ? last.matcher?.replayed : undefined;
   request.emit({ type: "run:end", outcome: cutOff ? "interrupted" : outcome, replayed });
-  return endWith(keep ? { ...receiptOf(record), ...(runError && { runError }) } : undefined);
+  return endWith(keep ? { ...receiptOf(record), ...(runError && { runError }) } : listed);
 }
 
 /** Gives up the claim. `end` is undefined after a fault of the engine's own. Never rejects. */
@@ -93,6 +99,7 @@ export async function closeRun(
   // An approval that has not been used is for a call that is to be made again, once its tool's question is answered.
   const mayComeBack =
     continued ||
+    run.toldOf ||
     [receipt, receipt?.thisRun].some((each) => each?.runId === record.id) ||
     record.journal.entries.some(({ approval }) => approval === "granted");
   const close = async (): Promise<void> => {

@@ -9,6 +9,12 @@ import { isAtWork } from "./other-holders.js";
 import { listWrites, type Receipt } from "./receipt.js";
 import type { RunServices } from "./services.js";
 
+/**
+ * Some clients time out without a word. The same script this much later, while the first is still going, is taken for
+ * their retry. Sooner than that, it is taken for a caller who means it twice.
+ */
+const RETRY_AFTER_MS = 2000;
+
 /** A run of the same caller that made writes, and whose reply never left. */
 export interface LostRun {
   readonly key: string;
@@ -19,6 +25,7 @@ export interface LostRun {
 /** Looks out for one request. */
 export class LostReplyWatch {
   found: LostRun | undefined;
+  #lookedForGivenUp = false;
   /** The runs that another process is known to be working on. */
   readonly #atWork = new Map<string, Promise<boolean>>();
 
@@ -44,7 +51,24 @@ export class LostReplyWatch {
       for (const key of marked.filter((key, index) => unanswered[index] && stillMarked.includes(key)))
         this.found ??= await this.#examine(key, entries);
     }
+    this.found ??= this.#findGivenUp();
     if (this.found) throw this.found.error;
+  }
+
+  #findGivenUp(): LostRun | undefined {
+    const { services, request, record } = this;
+    const { face, epoch } = record.head;
+    const openedAt = services.openRuns.get(record.key)?.openedAt;
+    const owner = request.caller.runOwner;
+    if (this.#lookedForGivenUp || face === "invoke" || epoch || owner === undefined || openedAt === undefined)
+      return undefined;
+    this.#lookedForGivenUp = true;
+    const other = services.openRuns
+      .waitingSince(owner, openedAt - RETRY_AFTER_MS)
+      .find((run) => !run.toldOf && run.record.scriptMark === record.scriptMark);
+    if (!other) return undefined;
+    other.toldOf = true;
+    return describe(other.record.key, other.record, "script", "is still going", other.record.id);
   }
 
   /** False for a run whose request is still waiting for it: two requests may mean the same thing twice. */
@@ -78,10 +102,14 @@ export class LostReplyWatch {
     const runId = sameTool && face !== "invoke" ? other.head.id : undefined;
     const what =
       other.head.background === "running" ? "went on in the background" : "was cut off before you got its answer";
-    const message =
-      `An earlier request with the same ${sameScript ? "script" : "write"} ${what}, and has made writes. This one was stopped so as not to repeat them. ` +
-      (runId ? "Send `resume` with this runId to go on from there" : "Check whether they are what you wanted") +
-      ". If you send this request again, it starts afresh and repeats them.";
-    return { key, error: new RunError("RUN_INTERRUPTED", message), receipt: { runId, ...listWrites(other.journal) } };
+    return describe(key, other, sameScript ? "script" : "write", what, runId);
   }
+}
+
+function describe(key: string, { journal }: StoredRun, same: string, what: string, runId: string | undefined): LostRun {
+  const message =
+    `An earlier request with the same ${same} ${what}. This one was stopped so as not to repeat its writes. ` +
+    (runId ? "Send `resume` with this runId to go on from there" : "Check whether they are what you wanted") +
+    ". If you send this request again, it starts afresh and repeats them.";
+  return { key, error: new RunError("RUN_INTERRUPTED", message), receipt: { runId, ...listWrites(journal) } };
 }

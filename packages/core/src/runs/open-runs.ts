@@ -11,12 +11,16 @@ export interface OpenRun {
   readonly record: RunRecord;
   readonly request: EngineRequest;
   readonly calls: CallsInFlight;
+  /** By `performance.now()`. */
+  readonly openedAt: number;
   /** Resolves when its claim has been given up. */
   readonly closed: Promise<void>;
   /** Set when its last attempt is over. */
   ending: boolean;
   /** Set while it runs in the background. It lets the writes in flight finish, and then cancels the script. */
   stop?: (why: "cancelled" | "shutdown") => void;
+  /** Set once another request has been given its id, and so may come to resume it. */
+  toldOf?: boolean;
   stoppedBy?: "cancelled" | "shutdown";
 }
 
@@ -28,11 +32,28 @@ export class OpenRuns {
     return this.#byKey.get(key);
   }
 
+  /** The owner's runs whose requests began before `time`, and are still to be answered. */
+  waitingSince(owner: string, time: number): OpenRun[] {
+    const runs: OpenRun[] = [];
+    for (const run of this.#byKey.values()) {
+      if (run.openedAt > time) break;
+      if (run.request.caller.runOwner === owner && !run.ending && !run.request.detached) runs.push(run);
+    }
+    return runs;
+  }
+
   /** Call the function that it gives when the run's claim has been given up. */
   add(parts: Pick<OpenRun, "record" | "request" | "calls">): { run: OpenRun; remove(): void } {
     const { key } = parts.record;
     let resolve = (): void => undefined;
-    const run = { ...parts, ending: false, closed: new Promise<void>((done) => (resolve = done)) };
+    const run = {
+      ...parts,
+      openedAt: performance.now(),
+      ending: false,
+      closed: new Promise<void>((done) => (resolve = done)),
+    };
+    // The map stays in the order of opening.
+    this.#byKey.delete(key);
     this.#byKey.set(key, run);
     const remove = (): void => {
       if (this.#byKey.get(key) === run) this.#byKey.delete(key);

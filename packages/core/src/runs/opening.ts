@@ -1,4 +1,5 @@
 // How a request comes to hold a run: by starting one, by resuming one, or by bringing the answer to its question.
+import { within } from "../data/wait.js";
 import { RunError } from "../journal/claim.js";
 import { RunRecord, runKeyOf } from "../journal/run-record.js";
 import type { EngineRequest } from "../model/request.js";
@@ -8,7 +9,9 @@ import { isAtWork } from "./other-holders.js";
 import { placeOf, type RunServices } from "./services.js";
 import type { RunTask } from "./task.js";
 
-/** Waits for a holder that is letting go, or has died. Throws a {@link RunError}. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Waits for a holder that is letting go or has died, or whose client has given it up. Throws a {@link RunError}. */
 export async function claimRun(
   services: RunServices,
   request: EngineRequest,
@@ -20,8 +23,9 @@ export async function claimRun(
   const key = runKeyOf(place.owner, id);
   for (let tries = 0; tries < 10; tries++) {
     const local = openRuns.get(key);
-    if (local && !local.ending && !local.request.signal.aborted) break;
-    await local?.closed;
+    if (local && !local.ending && !local.request.signal.aborted && !local.toldOf) break;
+    if (local) await within(MAX_TIMER_MS, local.closed, request.signal);
+    if (request.signal.aborted) break;
     const record = await RunRecord.open(place, id, metaTool);
     if (record) return record;
     if (!isTracking(store) || (!openRuns.get(key) && (await isAtWork({ store, logger }, key, request.signal)))) break;

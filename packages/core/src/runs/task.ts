@@ -18,8 +18,10 @@ export interface RunTask<Result> {
   readonly cancel?: boolean;
   /** How long `resume` waits for a run that is in the background. */
   readonly waitMs?: number;
-  /** Whether a first try that ends incomplete is kept for resuming. */
+  /** Whether a first try that ends incomplete, or with a write in doubt, is kept for resuming. */
   readonly keepsIncomplete: boolean;
+  /** Whether one that is not kept still lists its writes, if it failed or left one in doubt. */
+  readonly listsWrites?: boolean;
   /** Called before the first attempt. `wasParked` is set for a run that has come back in order to ask the client. */
   onOpen?(run: OpenRun, wasParked: boolean): void;
   attempt(input: RunInput, run: Run): Promise<AttemptEnd<Result>>;

@@ -34,16 +34,13 @@ const fields = {
 };
 const resumable = z.object({
   ...fields,
-  resume: optionalText("The runId of a run that paused for approval. Send it alone."),
+  resume: optionalText("The runId of a run that paused or was cut off. Send it alone."),
 });
 type Input = z.output<typeof resumable>;
 
 /** While it is off the tool is hidden, not removed, so that a caller learns why it cannot be used. */
 export function codeExecutionTool(settings: CodeExecutionSettings, config: GatewayConfig): ToolDeclaration {
-  // Without approvals, only a result with `RUN_INTERRUPTED` leads to `resume`, and its message says so.
-  const { $schema: _dialect, ...listed } = z.toJSONSchema(config.codecall.approvals ? resumable : z.object(fields), {
-    io: "input",
-  });
+  const { $schema: _dialect, ...listed } = z.toJSONSchema(resumable, { io: "input" });
   return tool({
     name: CODE_EXECUTION_TOOL,
     codecall: { metaTool: true },

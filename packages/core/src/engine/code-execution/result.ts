@@ -3,7 +3,7 @@ import { errorEntry } from "../../model/errors.js";
 import type { ScriptEnd } from "../../model/script-end.js";
 import type { Receipt } from "../../runs/receipt.js";
 
-/** A run that paused for approval adds its `runId` and `writes`. */
+/** A run that can go on adds its `runId`. That one, a failure after writes and a write in doubt add `writes`. */
 export type CodeResult = Partial<Receipt> &
   (
     | { readonly ok: true; readonly value: unknown }

@@ -85,6 +85,7 @@ export async function runCode(
     api,
     ...("resume" in given ? { input: {}, resume: given.resume } : { input: newRunSchema.parse(given) }),
     keepsIncomplete: false,
+    listsWrites: true,
     present(script) {
       const result = resultOf(script.end);
       return { result, complete: result.ok };

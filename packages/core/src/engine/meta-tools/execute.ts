@@ -110,13 +110,15 @@ function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>): ExecuteRep
   }
 }
 
-function notesOn({ unmatchedWrites, staleReads }: ExecuteResult, { ignored }: ParsedExecuteInput): string[] {
+function notesOn({ writes, unmatchedWrites, staleReads }: ExecuteResult, { ignored }: ParsedExecuteInput): string[] {
   const names = ignored.slice(0, 5).map((name) => JSON.stringify(clip(name, 40)));
   return [
     names.length > 0 && `This tool has no argument ${names.join(" or ")}, so it was ignored.`,
+    writes?.some(({ status }) => status === "unknown") &&
+      "A write that is `unknown` may have taken effect. Check before you send it again.",
     unmatchedWrites && "`unmatchedWrites` were made earlier in this run, and their effects stand.",
     staleReads &&
-      `${staleReads} replayed read(s) are older than a write of this run. Without \`resume\`, they are read afresh.`,
+      `${staleReads} replayed read(s) are older than a write of this run. To read afresh, send a script that only reads, without \`resume\`.`,
   ].filter((note) => typeof note === "string");
 }
 

@@ -170,7 +170,11 @@ export const engineOptionsSchema = z.strictObject({
   embedding: codeCallEmbeddingOptionsSchema.prefault({}),
   sidecar: codeCallSidecarOptionsSchema.prefault({}),
   runs: z.union([z.boolean(), runsSchema]).optional(),
-  history: z.union([z.literal(false), historySchema]).optional(),
+  history: z
+    .union([z.literal(false), historySchema], {
+      error: ({ input }) => (typeof input === "object" ? undefined : "Invalid option: expected false or an object"),
+    })
+    .optional(),
   approvals: approvalsSchema.optional(),
   sources: z.array(withMethods<Source>("a source", ["tools", "call"])).optional(),
   onAudit: callback<AuditEventListener>().optional(),
