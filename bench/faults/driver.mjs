@@ -21,6 +21,7 @@ const MINIMUMS = {
     "client timeout": 2,
     disconnect: 2,
     "close input": 2,
+    "close output": 2,
     terminate: 2,
     "upstream timeout": 5,
     refusal: 20,
@@ -48,7 +49,10 @@ class Lane {
   }
 
   async gateway(place) {
-    if (!this.#gateways[place]?.usable) this.#gateways[place] = this.start();
+    if (!this.#gateways[place]?.usable) {
+      this.#gateways[place]?.closeInput();
+      this.#gateways[place] = this.start();
+    }
     await this.#gateways[place].ready;
     return this.#gateways[place];
   }

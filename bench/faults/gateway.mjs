@@ -69,17 +69,20 @@ export class Gateway {
     this.#child.stdin.end();
   }
 
-  /**
-   * Closes both pipes. The process is stopped meanwhile, so that whatever it had sent is read first. It stays so for
-   * `stallMs` more, as on a busy machine, where the next request can come before it has noticed.
-   */
-  async disconnect(stallMs) {
+  /** Stops reading, which the gateway learns only when it writes. Its process stalls for `stallMs`. */
+  async closeOutput(stallMs = 0) {
+    // Stopped, so that all it has sent is read first.
     this.signal("SIGSTOP");
     await sleep(10);
     await nextTurn();
     this.#child.stdout.destroy();
-    this.#child.stdin.destroy();
     setTimeout(() => this.#child.kill("SIGCONT"), stallMs);
+  }
+
+  /** Closes both pipes. With a stall, as on a busy machine, the next request can come before the gateway notices. */
+  async disconnect(stallMs) {
+    await this.closeOutput(stallMs);
+    this.#child.stdin.destroy();
     this.#transport.onclose?.();
   }
 }

@@ -6,7 +6,7 @@ import { planRound } from "./scripts.mjs";
 // First requests take these in turn. The lengths are prime, so that each meets each kind of round.
 const FAULTS = [
   ..."kill,cancel,none,disconnect,client timeout,kill,cancel".split(","),
-  ..."none,close input,client timeout,kill,cancel,terminate".split(","),
+  ..."none,close input,close output,kill,cancel,terminate".split(","),
 ];
 const [DURING, AFTER, ANY] = ["during a write", "after a write", "at any time"];
 const MOMENTS = [DURING, AFTER, DURING, ANY, DURING, AFTER, AFTER];
@@ -83,6 +83,7 @@ export class Round {
       cancel: () => controller.abort(),
       disconnect: () => gateway.disconnect(stallMs),
       "close input": () => gateway.closeInput(),
+      "close output": () => gateway.closeOutput(),
     };
     let writesLeft = random.between(1, this.plan.ids.length);
     let timer, struck;
