@@ -40,6 +40,8 @@ export interface RunHead extends Epochs {
   nonce?: string;
   /** `running` once its request has been answered ahead of it, and `parked` if it then needed the client's user. */
   background?: "running" | "parked";
+  /** Set when the request that holds it has been cancelled, though its process may still be winding it up. */
+  cutOff?: true;
 }
 
 export interface StoredRun {

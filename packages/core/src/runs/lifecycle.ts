@@ -85,7 +85,9 @@ async function holdRun<Result>(
     afterWrite: () => record.saveLater(),
   });
   const { run, remove } = openRuns.add({ record, request, calls });
+  head.cutOff = undefined;
   const abortCalls = (): void => {
+    head.cutOff = true;
     calls.abort();
     openRuns.noteUnsettled(run);
   };

@@ -83,7 +83,13 @@ export class LostReplyWatch {
   }
 
   async #isAwaited(key: string, signal: AbortSignal): Promise<boolean> {
-    return (await isAtWork(this.services, key, signal)) && (await this.#read(key))?.head.background !== "running";
+    // A holder that was stalled may renew once more before it reads of the cancellation, so one sign is not enough.
+    for (let signs = 0; signs < 2; signs++) {
+      if (!(await isAtWork(this.services, key, signal))) return false;
+      const head = (await this.#read(key))?.head;
+      if (head?.cutOff || head?.background === "running") return false;
+    }
+    return true;
   }
 
   async #read(key: string): Promise<StoredRun | undefined> {
