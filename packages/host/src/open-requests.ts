@@ -47,7 +47,8 @@ export class OpenRequests {
     try {
       return await this.count(task);
     } finally {
-      for (const signal of given) signal.removeEventListener("abort", cancel);
+      // A reply that cannot be written aborts the request only after its task has ended.
+      setTimeout(() => given.forEach((signal) => signal.removeEventListener("abort", cancel)));
       this.#cancels.delete(cancel);
     }
   }

@@ -62,6 +62,7 @@ export async function answerInTime<Reply>(
     clearTimeout(timer);
     client.removeEventListener("abort", cancel);
     disconnected?.removeEventListener("abort", onDisconnect);
+    if (!request.detached) request.signal = client;
   }
 }
 

@@ -103,10 +103,12 @@ export async function closeRun(
     [receipt, receipt?.thisRun].some((each) => each?.runId === record.id) ||
     record.journal.entries.some(({ approval }) => approval === "granted");
   const close = async (): Promise<void> => {
-    const told = lost && isTracking(store) && (answers || request.detached);
+    // Writing the reply may have failed since.
+    const left = answers && !request.signal.aborted;
+    const told = lost && isTracking(store) && (left || request.detached);
     // If that fails, the model is told once more.
     if (told) await askStore(services, () => store.unmark(lost.key)).catch(() => undefined);
-    await record.close(!answers ? "keep" : mayComeBack ? "unmark" : "delete");
+    await record.close(!left ? "keep" : mayComeBack ? "unmark" : "delete");
     onClosed();
   };
   // The marks must outlast a process that is killed before the reply is on its way, which takes it this turn.
