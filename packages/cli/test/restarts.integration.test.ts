@@ -78,6 +78,28 @@ test.each(["legacy", "auto"])(
   },
 );
 
+test("a script whose reply has left may be sent again, by any way in", async () => {
+  const place = placeWith();
+  const gateway = await serving(place);
+  onTestFinished(() => gateway.stop());
+  const [script, code] = [`return (await s.close_issue({ id: 1 }), 1)`, `call_tool("s", "close_issue", { id: 1 }).ok`];
+  for (const mode of ["legacy", "auto", "legacy", "auto"]) {
+    const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+    await client.connect(new StreamableHTTPClientTransport(new URL(`${gateway.origin}/mcp?apikey=key`)));
+    for (let turn = 0; turn < 5; turn++) expect(await execute(client, { script })).toEqual({ status: "ok", result: 1 });
+    await client.close();
+    const headers = { "content-type": "application/json", "x-api-key": "key", connection: "close" };
+    const reply = await fetch(`${gateway.origin}/api/v1/code/exec`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify({ code }),
+    });
+    expect(await reply.json()).toMatchObject({ ok: true, value: true });
+    const { stdout } = await codecall(place, ["code", "exec", "--standalone", "--code", code]);
+    expect(JSON.parse(stdout)).toEqual({ ok: true, value: true });
+  }
+});
+
 test("code_execution stops a script whose reply was lost, unless its input differs, and resumes it", async () => {
   const place = placeWith();
   const client = await connected(place);
@@ -91,7 +113,11 @@ test("code_execution stops a script whose reply was lost, unless its input diffe
   expect(await run({ code, input: { id: 2 } })).toEqual({ ok: true, value: [true, false] });
   const told = await run({ code, input: { id: 1 } });
   expect(told.error.code).toBe("RUN_INTERRUPTED");
-  expect(await run({ resume: told.runId })).toEqual({ ok: true, value: [true, "WRITE_UNKNOWN"], replayed: 1 });
+  expect(await run({ resume: told.runId })).toMatchObject({
+    value: [true, "WRITE_UNKNOWN"],
+    replayed: 1,
+    writes: [{ status: "done" }, { status: "unknown" }],
+  });
   expect(calls(place).map(({ called, args }) => args.id ?? called)).toEqual([1, "hang", 2]);
 });
 

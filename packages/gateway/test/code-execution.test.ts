@@ -105,7 +105,10 @@ onBothEngines("code_execution", (engine) => {
   test("stops a busy loop, and a batch whose calls hang", async () => {
     const timedOut = failed("TIMEOUT", "JavaScript execution timed out");
     expect(await run("while (true) {}", { options: { timeout_ms: 200 } })).toEqual(timedOut);
-    expect(await run(`call_tools(${batch(2, "github", "hang")})`, { options: { timeout_ms: 200 } })).toEqual(timedOut);
+    expect(await run(`call_tools(${batch(2, "github", "hang")})`, { options: { timeout_ms: 200 } })).toEqual({
+      ...timedOut,
+      writes: [0, 1].map((id) => ({ tool: "github.hang", input: { id }, status: "unknown" })),
+    });
   });
 
   test("answers another client while a script spins", async () => {
@@ -120,9 +123,10 @@ onBothEngines("code_execution", (engine) => {
 
   test("a lone call over the budget, or to another server, ends the script whatever it catches", async () => {
     const loop = "for (var i = 0; i < 10; i++) { try { call_tool('github', 'close_issue', { id: i }) } catch {} }";
-    expect(await run(loop, { options: { max_tool_calls: 5 } })).toEqual(
-      failed("MAX_TOOL_CALLS_EXCEEDED", "Exceeded maximum tool calls limit (5)"),
-    );
+    expect(await run(loop, { options: { max_tool_calls: 5 } })).toEqual({
+      ...failed("MAX_TOOL_CALLS_EXCEEDED", "Exceeded maximum tool calls limit (5)"),
+      writes: [0, 1, 2, 3, 4].map((id) => ({ tool: "github.close_issue", input: { id }, status: "done" })),
+    });
     expect(
       await run("try { call_tool('gitlab', 'close_issue', {}) } catch {} 1", {
         options: { allowed_servers: ["github"] },
@@ -215,7 +219,7 @@ describe("the request", () => {
   test("has the documented schema", async () => {
     const { tools } = await (await gateway()).client.listTools();
     const { inputSchema } = tools.find(({ name }) => name === "code_execution");
-    expect(Object.keys(inputSchema.properties)).toEqual(["code", "script", "language", "input", "options"]);
+    expect(Object.keys(inputSchema.properties)).toEqual(["code", "script", "language", "input", "options", "resume"]);
     expect(inputSchema.required).toBeUndefined();
     expect(inputSchema.properties).toMatchObject({
       language: { type: "string", enum: ["javascript", "typescript"], default: "javascript" },

@@ -47,8 +47,10 @@ export class OpenRequests {
     try {
       return await this.count(task);
     } finally {
-      // A reply that cannot be written aborts the request only after its task has ended.
-      setTimeout(() => given.forEach((signal) => signal.removeEventListener("abort", cancel)));
+      const unlink = (): void => given.forEach((signal) => signal.removeEventListener("abort", cancel));
+      // On stdio, a reply that cannot be written aborts the request after its task has ended. Over HTTP, so does one that can.
+      if (invocation.request.context.transport === "stdio") setTimeout(unlink);
+      else unlink();
       this.#cancels.delete(cancel);
     }
   }

@@ -392,7 +392,7 @@ describe("the store", () => {
       JSON.parse(readFileSync(new URL("fixtures/run-format-1.json", import.meta.url), "utf8")),
     );
     const result = [{ id: "a", serial: 0 }, "WRITE_UNKNOWN", { id: "c", serial: 0 }];
-    expect(await execute(undefined, { resume: runId })).toEqual({ status: "ok", result, replayed: 1 });
+    expect(await execute(undefined, { resume: runId })).toMatchObject({ status: "ok", result, replayed: 1, runId });
     expect(effects).toEqual(["c"]);
   });
 });

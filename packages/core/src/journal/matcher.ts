@@ -102,10 +102,11 @@ export class Matcher {
     this.#latestWriteSeq = Infinity;
   }
 
-  /** Whether the arguments of a finished write that is still to come may have been made from this read. */
+  /** Whether a read is kept for the finished writes still to come. After a new write, only those made after it count. */
   #mayFeedWrite({ seq }: JournalEntry): boolean {
     const [latest] = this.#awaited;
-    return this.due.size > 0 || (latest !== undefined && latest.seq > seq);
+    const outdated = this.#latestWriteSeq >= (this.head.firstNewSeq ?? 0);
+    return this.due.size > 0 || (latest !== undefined && (latest.seq > seq || !outdated));
   }
 
   /** An edited script need not reach the earlier one's writes, but for those that this new one could be mixed up with. */

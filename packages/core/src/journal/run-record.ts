@@ -7,6 +7,7 @@ import type { Epochs } from "./matcher.js";
 
 /** The version of the stored fields: `head`, `call:<seq>`, `moment:<key>` and `result`. A reader skips what it does not know. */
 const FORMAT_VERSION = 1;
+const SOON_MS = 5;
 
 /** What a run needs in order to start again. */
 export interface RunInput {
@@ -92,6 +93,7 @@ export class RunRecord implements StoredRun {
   #scriptMark: { of: RunInput; mark: string } | undefined;
   #unwritten: { fields: Record<string, string>; marks: string[] } = { fields: {}, marks: [] };
   #written = { head: "", result: "" };
+  #soon: ReturnType<typeof setTimeout> | undefined;
   #writing: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -140,6 +142,7 @@ export class RunRecord implements StoredRun {
 
   /** Stores what has changed, and claims the run first if it is new. Throws a {@link RunError}. */
   save(): Promise<void> {
+    this.#soon = void clearTimeout(this.#soon);
     const saved = this.#writing.then(() => this.#write());
     this.#writing = saved.catch(() => undefined); // The caller gets the failure; the next write only waits its turn.
     return saved;
@@ -148,6 +151,11 @@ export class RunRecord implements StoredRun {
   /** Saves where a failure needs no answer: what is unwritten is kept, and the next write is refused without it. */
   saveLater(): void {
     if (this.stored) this.save().catch(() => undefined);
+  }
+
+  /** The next write often follows at once, and one step then stores both. Until then a crash leaves this one unknown. */
+  saveSoon(): void {
+    if (this.stored) this.#soon ??= setTimeout(() => this.saveLater(), SOON_MS);
   }
 
   /** What a later request that sends this write, or the same script, would look for. */
@@ -179,6 +187,7 @@ export class RunRecord implements StoredRun {
 
   /** Never rejects. */
   async close(outcome: RunRelease["outcome"]): Promise<void> {
+    if (this.#soon) this.saveLater();
     await this.#writing;
     this.#claim.stopRenewing();
     if (!this.stored) return;

@@ -82,7 +82,7 @@ async function holdRun<Result>(
       await watch?.check([entry]);
       if (record.stored || (tracks && store.tracking === "durable")) await record.save();
     },
-    afterWrite: () => record.saveLater(),
+    afterWrite: () => record.saveSoon(),
   });
   const { run, remove } = openRuns.add({ record, request, calls });
   head.cutOff = undefined;

@@ -9,8 +9,8 @@ const PURGE_RUNS = 50;
 const FIELDS_AT_ONCE = 100;
 const setFields = (count: number): string =>
   `INSERT INTO run_fields VALUES ${Array(count).fill("(?1, ?, ?)").join()} ON CONFLICT DO UPDATE SET text = excluded.text`;
-const SET_ONE_FIELD = setFields(1);
-const SET_MANY_FIELDS = setFields(FIELDS_AT_ONCE);
+/** Each is prepared once. A write of a script sets about three fields. */
+const SET_FIELDS = [FIELDS_AT_ONCE, 4, 3, 2, 1].map((count) => ({ count, sql: setFields(count) }));
 
 const EXPIRES_AT = "coalesce(kept_expires_at, held_expires_at)";
 
@@ -146,11 +146,11 @@ export class SqliteRuns implements TrackingRunStore {
   #setFields(id: number, fields: Record<string, string>): void {
     const names = Object.keys(fields);
     for (let at = 0; at < names.length;) {
-      const many = names.length - at >= FIELDS_AT_ONCE;
+      const { count, sql } = SET_FIELDS.find(({ count }) => count <= names.length - at)!;
       const values: (string | undefined)[] = [];
-      for (const name of names.slice(at, at + (many ? FIELDS_AT_ONCE : 1))) values.push(name, fields[name]);
-      at += values.length / 2;
-      this.#db.run(many ? SET_MANY_FIELDS : SET_ONE_FIELD, id, ...values);
+      for (const name of names.slice(at, at + count)) values.push(name, fields[name]);
+      at += count;
+      this.#db.run(sql, id, ...values);
     }
   }
 
