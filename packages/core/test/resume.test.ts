@@ -168,6 +168,14 @@ describe("a resumed script", () => {
     expect(resumed.hint).toContain("older than a write");
   });
 
+  test("says that a look at what it read before a write is old", async () => {
+    const { execute } = await opened();
+    faults.set("pay a", "drop");
+    const { runId: resume } = await execute(`await s.get({ id: "a" }); ${rewrite}`);
+    expect(await execute(look, { resume })).toMatchObject({ staleReads: 1, hint: expect.stringContaining("afresh") });
+    expect((await execute(look)).result).toBe("new");
+  });
+
   test("reads back what an edited write has put there", async () => {
     const { execute } = await opened();
     const script = (text) => `const before = await s.get({ id: "a" }); await s.pay({ id: "a", text: "${text}" });

@@ -43,6 +43,8 @@ export class Matcher {
   readonly trailingStaleReads: JournalEntry[] = [];
   /** The unmatched writes that the script may still reach, last first. */
   readonly #awaited = new Set<JournalEntry>();
+  /** The `seq` of the other reads from before the latest resume that it has answered. */
+  readonly #replayedReads: number[] = [];
   readonly #random: boolean;
   #lookalikes: Lookalikes | undefined;
   readonly #byKey = new Map<string, Occurrences>();
@@ -97,6 +99,12 @@ export class Matcher {
     return this.#byKey.get(key)?.barred === true;
   }
 
+  /** How many replayed reads, beside the stale ones, are older than a write that this attempt has not reached. */
+  get readsBeforeUnmatched(): number {
+    const [latest] = this.unmatched;
+    return latest ? this.#replayedReads.filter((seq) => seq < latest.seq).length : 0;
+  }
+
   /** From now on, what was read before the latest resume may have changed. */
   noteNewWrite(): void {
     this.#latestWriteSeq = Infinity;
@@ -130,7 +138,7 @@ export class Matcher {
     if (this.#isStale(entry)) {
       this.staleReads++;
       this.trailingStaleReads.push(entry);
-    }
+    } else if (!entry.write && entry.result && entry.seq < firstNewSeq) this.#replayedReads.push(entry.seq);
     if (this.unmatched.delete(entry)) this.#latestWriteSeq = Math.max(this.#latestWriteSeq, entry.seq);
     this.due.delete(entry);
     this.#awaited.delete(entry);

@@ -179,8 +179,8 @@ const SCRIPT = {
   },
   RUN_DIVERGED: {
     meaning:
-      "An unchanged script would now send a write that might stand in for a finished one. Resume with an edited one.",
-    retry: "resume",
+      "A resumed script would send a write that might stand in for a finished one. Send one that does what is left.",
+    retry: "check",
     name: "RunError",
     inCodeExecution: "RUN_DIVERGED",
   },

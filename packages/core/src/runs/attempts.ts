@@ -51,9 +51,9 @@ export async function runAttempts<Result>(
 }
 
 /**
- * Adds to `cleared` the new writes after which the script still reaches all its finished ones, or gives the run new random
- * numbers if that is all it lacks, or throws. Gives the
- * attempt's end if a limit or a cancellation stopped it first, which says nothing of the script's path.
+ * Adds to `cleared` the new writes after which the script still reaches all its finished ones, or gives the run new
+ * random numbers if that is all it lacks, or throws. Gives the attempt's end if a limit or a cancellation stopped it
+ * first, which says nothing of the script's path.
  */
 async function rehearse<Result>(
   services: RunServices,

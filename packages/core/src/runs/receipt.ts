@@ -28,7 +28,7 @@ export interface Receipt extends ReplayReport {
 interface ReplayReport {
   /** Calls that were answered from the journal, and not sent again. */
   readonly replayed?: number;
-  /** The reads among them that were recorded before a write which this script has since passed. */
+  /** The reads among them that were recorded before a write which this script has since passed, or left out. */
   readonly staleReads?: number;
   /** Writes of the run that this script did not come to. Their effects stand. */
   readonly unmatchedWrites?: readonly Write[];
@@ -55,7 +55,9 @@ export function progressOf({ head, journal }: StoredRun): RunProgress {
 }
 
 /** A script that failed has all its writes in its receipt, and may only have stopped short of these. */
-export function replayReportOf({ replayed, staleReads, unmatched }: Matcher, returned: boolean): ReplayReport {
+export function replayReportOf(matcher: Matcher, returned: boolean): ReplayReport {
+  const { replayed, unmatched } = matcher;
+  const staleReads = matcher.staleReads + (returned ? matcher.readsBeforeUnmatched : 0);
   const entries = returned ? [...unmatched].sort((a, b) => a.seq - b.seq) : [];
   const { writes } = listWrites({ entries });
   return {
