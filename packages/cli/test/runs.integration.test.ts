@@ -123,7 +123,7 @@ describe("a history in data_dir, which another process has open", () => {
   test.each([[["list"]], [["show", "3f9a"]]])("%j prints what the docs show, and starts no server", async (args) => {
     const { stdout, code } = await runs(...args);
     expect(code).toBe(0);
-    const docs = readFileSync(join(import.meta.dirname, "../../../docs/gateway.md"), "utf8");
+    const docs = readFileSync(join(import.meta.dirname, "../../../docs/history.md"), "utf8");
     expect(docs.split(`$ codecall runs ${args.join(" ")}\n`)[1].split("```")[0]).toBe(stdout);
     expect(place.seen("started")).toEqual([]);
   });
