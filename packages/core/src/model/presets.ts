@@ -74,6 +74,7 @@ const secure: Preset = {
     lenientArguments: false,
     mediaBlocks: false,
     reportsApiCalls: false,
+    keptValues: false,
   },
   defaults: { runs: false, engine: "auto", maxActive: 16 },
 };
@@ -105,6 +106,7 @@ const full = derive(secure, {
     conciseSearch: true,
     lenientArguments: true,
     mediaBlocks: true,
+    keptValues: true,
   },
   defaults: { runs: true },
 });

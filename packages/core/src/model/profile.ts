@@ -62,6 +62,8 @@ export interface Features {
   /** Whether media in a returned value reaches the client as content blocks. */
   readonly mediaBlocks: boolean;
   readonly reportsApiCalls: boolean;
+  /** Whether scripts have `store` and `load`, and a result that was cut is kept for the next one. */
+  readonly keptValues: boolean;
 }
 
 /**
