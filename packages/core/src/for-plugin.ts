@@ -16,7 +16,7 @@ export { defineDescribe, describe } from "./engine/meta-tools/describe.js";
 export { defineExecute, execute } from "./engine/meta-tools/execute.js";
 export { defineInvoke, invoke, type InvokeReply } from "./engine/meta-tools/invoke.js";
 export { defineSearch, search } from "./engine/meta-tools/search.js";
-export { resolveSettings } from "./engine/options/resolve.js";
+export { presetSettings, resolveSettings } from "./engine/options/resolve.js";
 export {
   callback,
   codeCallEmbeddingOptionsSchema,

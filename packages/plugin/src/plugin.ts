@@ -1,4 +1,4 @@
-import { defineInvoke, defineSearch, listedName, mendArguments } from "#core/plugin";
+import { defineInvoke, defineSearch, listedName, mendArguments, presetSettings } from "#core/plugin";
 import { parseOptions } from "#core/sources";
 import {
   DynamicPlugin,
@@ -40,7 +40,8 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
 
   /** Throws a `ZodError` for a wrong option. `init` calls it at once. */
   constructor(options: CodeCallPluginOptionsInput = {}) {
-    super(parseOptions(codeCallPluginOptionsSchema, options, "CodeCall options"));
+    const parsed = parseOptions(codeCallPluginOptionsSchema, options, "CodeCall options");
+    super({ ...parsed, topK: options.topK ?? presetSettings(parsed.vm.preset).topK });
   }
 
   /** @internal */

@@ -22,6 +22,11 @@ export interface Settings {
   /** For execute. Its features also shape search, describe and invoke. */
   readonly profile: Profile;
   readonly codeExecutionProfile: Profile;
+  /**
+   * Set outside the reference's four presets. The listing is short and names the apps, a search gives fewer hits and
+   * puts deprecated tools last, and describe has a budget for each tool.
+   */
+  readonly savesTokens: boolean;
   readonly topK: number;
   readonly maxDefinitions?: number;
   readonly toolNames: "original" | "portable";

@@ -14,8 +14,13 @@ export interface Source {
   ready?(appId?: string): Promise<void>;
   /** Its apps that cannot take calls now. Search and failed calls tell the model of them. */
   outages?(): readonly Outage[];
-  /** What a model should know about its tools. It becomes part of `CodeCall.instructions`. */
+  /**
+   * What a model should know about its tools. It becomes part of `CodeCall.instructions`, and comes with the first of
+   * its tools that a caller finds or describes.
+   */
   readonly instructions?: string;
+  /** For a source whose apps each have their own: what comes with this tool, in place of `instructions`. */
+  instructionsFor?(tool: Tool): string | undefined;
   /** Makes one call, once. If it rejects, the call may have taken effect. */
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome>;
   /** Also runs after a start that failed. */

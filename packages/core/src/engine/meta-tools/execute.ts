@@ -3,7 +3,6 @@ import { executeSetup } from "../../guest/setup.js";
 import { messages } from "../../model/messages.js";
 import type { EngineRequest } from "../../model/request.js";
 import type { Settings } from "../../model/settings.js";
-import type { JsonSchema } from "../../model/tool.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
 import { answerInTime } from "../../runs/background.js";
 import { runScript } from "../../runs/run-script.js";
@@ -11,10 +10,11 @@ import type { RunEnd, RunTask } from "../../runs/task.js";
 import type { ScriptApi } from "../../script/api.js";
 import { diagnose } from "../../script/diagnosis.js";
 import type { Services } from "../services.js";
-import { outline, type MetaToolDefinition } from "./definition.js";
+import type { MetaToolDefinition } from "./definition.js";
 import { executeDescription } from "./execute-description.js";
 import { executeInputSchema, type ParsedExecuteInput } from "./execute-input.js";
-import { STATUSES, presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
+import { executeOutputSchema } from "./execute-output.js";
+import { presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
 
 /** A script that is sent to the background gets this long to be done, or to show a mistake. */
 const BACKGROUND_WAIT_MS = 250;
@@ -29,7 +29,7 @@ export function defineExecute(settings: Settings): MetaToolDefinition<ParsedExec
   return {
     description: executeDescription(settings),
     inputSchema: executeInputSchema(settings),
-    outputSchema: outputSchema(settings),
+    outputSchema: executeOutputSchema(settings),
   };
 }
 
@@ -127,19 +127,4 @@ function withNotes(result: ExecuteResult, notes: readonly string[]): ExecuteResu
   return result.error
     ? { ...result, error: { ...result.error, hint: after(result.error.hint) } }
     : { ...result, hint: after(result.hint) };
-}
-
-function outputSchema({ approvals, runs }: Settings): JsonSchema {
-  const text = { type: "string" };
-  const occurs: Partial<Record<(typeof STATUSES)[number], boolean>> = {
-    paused: approvals !== undefined,
-    running: runs.enabled,
-  };
-  const fields = outline({
-    status: { type: "string", enum: STATUSES.filter((status) => occurs[status] ?? true) },
-    result: {},
-    error: outline({ message: text, name: text, code: text, toolName: text }),
-    logs: { type: "array", items: text },
-  });
-  return { ...fields, required: ["status"] };
 }

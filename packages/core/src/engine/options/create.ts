@@ -54,6 +54,7 @@ const toolNameSchema = z
   .refine((name) => !isReservedName(name), "This name is reserved, so no script could call the tool. Rename it");
 
 export const createOptionsSchema = engineOptionsSchema.extend({
+  topK: engineOptionsSchema.shape.topK.unwrap().optional(),
   runs: z.union([z.boolean(), runsSchema.omit({ localOwner: true })]).optional(),
   tools: z.record(toolNameSchema, functionToolSchema).default({}),
   toolNames: z.enum(["original", "portable"]).default("portable"),

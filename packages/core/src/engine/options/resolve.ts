@@ -19,8 +19,17 @@ const SHARED_WITH_CODE_EXECUTION = [
   "toolErrors",
 ] as const;
 
+/** What the presets that are not the reference's differ in, beside their profiles. */
+export function presetSettings(preset: EngineOptions["vm"]["preset"]): Pick<Settings, "savesTokens" | "topK"> {
+  const savesTokens = preset === "full" || preset === "metered";
+  return { savesTokens, topK: savesTokens ? 5 : 8 };
+}
+
 /** `longJobs` lets a script in the background run longer by default, which an app from before that option does not expect. */
-export function resolveSettings(options: EngineOptions, { longJobs = false } = {}): Settings {
+export function resolveSettings(
+  options: Omit<EngineOptions, "topK"> & { topK?: number },
+  { longJobs = false } = {},
+): Settings {
   const { topK, maxDefinitions, toolNames, includeTools, directCalls, approvals, vm, sandbox, sidecar, runs } = options;
   const { defaults, ...preset } = PRESETS[vm.preset];
   let { patterns } = vm;
@@ -38,7 +47,8 @@ export function resolveSettings(options: EngineOptions, { longJobs = false } = {
   const runOptions = typeof runs === "object" ? runs : {};
   const runsLong = vm.deadlineMs === undefined && (longJobs || runOptions.replyWithinMs !== undefined);
   return {
-    topK,
+    ...presetSettings(vm.preset),
+    ...(topK !== undefined && { topK }),
     maxDefinitions,
     toolNames,
     includeTools,
