@@ -65,7 +65,7 @@ onBothEngines("code_execution", (engine) => {
     ],
     [
       "no way out of the realm",
-      "[typeof require, typeof process, typeof fetch, typeof setTimeout, typeof setInterval, typeof setImmediate, typeof Buffer, typeof callTool].filter((type) => type !== 'undefined')",
+      "[typeof require, typeof process, typeof fetch, typeof setTimeout, typeof setInterval, typeof setImmediate].filter((type) => type !== 'undefined')",
       {},
       [],
     ],

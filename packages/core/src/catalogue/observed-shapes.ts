@@ -1,4 +1,4 @@
-import { mergeShapes, printShape, shapeOf, type Shape } from "#schema";
+import { formOf, mergeShapes, printShape, shapeOf, textOf, withTextForms, type Shape, type TextForm } from "#schema";
 import { LRUCache } from "lru-cache";
 import { fullNameOf, type Tool } from "../model/tool.js";
 
@@ -6,6 +6,8 @@ interface Observation {
   /** A tool that is replaced may return something else. */
   readonly tool: Tool;
   readonly shape: Shape;
+  /** What a result that is text has been seen to be. */
+  readonly forms: ReadonlySet<TextForm | undefined>;
   readonly printed: string;
   /** Results in a row that taught nothing new. */
   steady: number;
@@ -24,15 +26,19 @@ export class ObservedShapes {
   constructor(private readonly onChange: (caller: string) => void) {}
 
   observe(caller: string | undefined, tool: Tool, value: unknown): void {
-    if (caller === undefined || value === undefined || tool.outputSchema) return;
+    const text = textOf(value);
+    // An output schema says all but what a text holds.
+    if (caller === undefined || value === undefined || (tool.outputSchema && text === undefined)) return;
     const known = this.#find(caller, tool);
     if (known && known.steady >= STEADY && ++known.skipped % STEADY !== 0) return;
     const shape = known ? mergeShapes(known.shape, shapeOf(value)) : shapeOf(value);
-    const printed = printShape(shape);
+    const forms = new Set([...(known?.forms ?? []), text === undefined ? undefined : formOf(text)]);
+    const printed = withTextForms(printShape(shape), forms);
     const same = printed === known?.printed;
     this.#observations.set(keyOf(caller, tool), {
       tool,
       shape,
+      forms,
       printed,
       steady: same ? known.steady + 1 : 0,
       skipped: 0,
@@ -42,7 +48,13 @@ export class ObservedShapes {
 
   /** A TypeScript type. */
   of(caller: string | undefined, tool: Tool): string | undefined {
-    return caller === undefined ? undefined : this.#find(caller, tool)?.printed;
+    return caller === undefined || tool.outputSchema ? undefined : this.#find(caller, tool)?.printed;
+  }
+
+  /** For a tool whose output schema has a text as its only field. */
+  formsOf(caller: string | undefined, tool: Tool): TextForm[] {
+    const forms = caller === undefined || !tool.outputSchema ? undefined : this.#find(caller, tool)?.forms;
+    return [...(forms ?? [])].filter((form) => form !== undefined);
   }
 
   #find(caller: string, tool: Tool): Observation | undefined {

@@ -18,9 +18,10 @@ const SECRETS = [
   /(:\/\/[^\s/:@]+:)[^\s/@]+(?=@)/g,
   /((?:api[_-]?key|token|password|secret)(?:=|": ?"))[^\s&",;]+/gi,
 ];
+const SECRET_FIELD = /(api[_-]?key|token|password|secret|authorization)$/i;
 
 /** An error's text without stack frames, at most `length` characters of it. */
-function withoutStack(text: string, length: number): string {
+export function withoutStack(text: string, length: number): string {
   return clip(text, length).replace(STACK_LINE, "");
 }
 
@@ -40,4 +41,12 @@ export function redactExplanation(text: string, length: number): string {
     SECRETS.reduce((rest, secret) => rest.replace(secret, "$1[redacted]"), start),
     length,
   );
+}
+
+/** The same for JSON data, in which a field's name shows a credential too. */
+export function redactData(data: unknown, length: number): unknown {
+  return JSON.parse(JSON.stringify(data), (key, value: unknown) => {
+    if (typeof value !== "string") return value;
+    return SECRET_FIELD.test(key) ? "[redacted]" : redactExplanation(value, length);
+  });
 }

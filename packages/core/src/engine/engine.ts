@@ -4,6 +4,7 @@ import { AnswerCache } from "../catalogue/answer-cache.js";
 import { Catalogue } from "../catalogue/catalogue.js";
 import { ObservedShapes } from "../catalogue/observed-shapes.js";
 import { localCallBudget } from "../gate/call-budget.js";
+import { RoundedNumbers } from "../gate/rounded-numbers.js";
 import type { SpendCall } from "../gate/services.js";
 import { MemoryRunStore } from "../journal/memory-store.js";
 import type { ToolCall } from "../model/events.js";
@@ -57,6 +58,7 @@ export class Engine implements Services {
   readonly spendCall: SpendCall;
   readonly scriptApi: ScriptApi;
   readonly compiler = new Compiler();
+  readonly roundedNumbers = new RoundedNumbers();
   readonly openRuns = new OpenRuns();
   readonly #history: HistoryWriter | undefined;
   readonly #listeners: readonly EventListener[];

@@ -1,10 +1,10 @@
 // The gate's last two steps: record ahead, and send. It guarantees that a stored run's write is recorded as unknown
 // before it is sent, and stays so unless its source says how it ended.
 import { within } from "../data/wait.js";
-import { CallResult, valueOf } from "../journal/call-result.js";
+import { CallResult } from "../journal/call-result.js";
 import type { Journal, JournalEntry } from "../journal/journal.js";
 import { failureOf } from "../model/failure.js";
-import type { Budgets } from "../model/profile.js";
+import type { Budgets, Language } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
 import type { FailedOutcome } from "../model/source.js";
 import type { SourceReply } from "../sources/call.js";
@@ -15,7 +15,8 @@ import type { GateServices } from "./services.js";
 
 export interface SendOptions {
   readonly budgets: Budgets | undefined;
-  /** Sees a good result's value as it arrives. What it throws is the call's rejection. */
+  readonly dialect: Language["dialect"];
+  /** Sees a good result and its value as they arrive. What it throws is the call's rejection. */
   onResult(result: CallResult, value: unknown): void;
   /** Set when a tool's question can be put to the client. The call then stays due, and keeps its approval. */
   onQuestion?(question: object): void;
@@ -81,6 +82,10 @@ export class CallsInFlight {
     return (flight.settled = delivery.send(options.budgets).then((reply) => this.#land(call, flight, reply, options)));
   }
 
+  get toolNames(): string[] {
+    return [...new Set([...this.#flights.keys()].map(({ name }) => name))];
+  }
+
   /** Resolves when the writes that are being recorded have reached their tools, as they would have with no store. */
   async awaitRecording(): Promise<void> {
     if (this.#recording.size === 0) return;
@@ -120,12 +125,13 @@ export class CallsInFlight {
     try {
       if (reply.kind === "failure") return this.#fail(call, flight, reply);
       if (reply.kind === "question") return this.#ask(call, flight, reply.question, options);
-      const value = valueOf(reply.result);
-      const result = new CallResult(reply.result, value);
+      const result = new CallResult(reply.result);
+      let value = reply.result.structuredContent;
+      const json = result.json(options.dialect, (parsed) => (value = parsed));
       if (call.entry) record?.journal.complete(call.entry, result);
-      request.emit({ type: "call:success", call, json: result.json }, flight.since);
+      request.emit({ type: "call:success", call, json }, flight.since);
       options.onResult(result, value);
-      return { ok: true, result };
+      return { ok: true, tool: call.tool, result };
     } finally {
       if (call.entry?.write) record?.afterWrite?.();
     }

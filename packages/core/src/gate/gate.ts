@@ -5,9 +5,10 @@ import { parseJsonStrings } from "#schema";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { JsonObject } from "../data/json.js";
 import { digest } from "../data/text.js";
+import type { CallResult } from "../journal/call-result.js";
 import { StopError, toStopError } from "../model/errors.js";
 import { failureOf } from "../model/failure.js";
-import type { Features } from "../model/profile.js";
+import type { Profile } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
 import { isWrite, type Tool } from "../model/tool.js";
 import type { Access } from "../policy/access.js";
@@ -16,13 +17,14 @@ import type { BudgetMeter } from "./budget-meter.js";
 import type { Call, CallReply } from "./call.js";
 import type { SendOptions } from "./calls-in-flight.js";
 import { matchInJournal, standInFor } from "./replay.js";
+import { describeRounded } from "./rounded-numbers.js";
 import type { Replay, Run } from "./run.js";
 import type { GateServices } from "./services.js";
 
 export interface GateOptions extends Pick<SendOptions, "onQuestion"> {
   readonly run: Run;
   readonly access: Access;
-  readonly features: Features;
+  readonly profile: Profile;
   /** Set for a script. A lone call has no budgets. */
   readonly meter?: BudgetMeter;
   /** Gives a promise when no more results should be fetched until it resolves. */
@@ -116,10 +118,31 @@ export class Gate {
     if (!recorded) meter?.checkRate();
 
     meter?.checkPatterns(tool.name, input, json, recorded && entry ? entry.at : Date.now());
+    const inexact = recorded ? undefined : this.#refuseRounded(call);
+    if (inexact) return Promise.resolve(inexact);
     if (replay?.rehearsal) return this.#rehearse(replay, call, recorded, queue);
     const reply = recorded ? this.#follow(this.#replay(call, recorded)) : this.#proveAndSend(call, queue);
     if (replay?.matcher.due.size === 0) for (const { proceed } of this.unproven.splice(0)) proceed();
     return reply;
+  }
+
+  /** It follows the journal, since a call that was made must be replayed whatever has been seen since. */
+  #refuseRounded({ name, json, entry }: Call): CallReply | undefined {
+    const rounded = this.services.roundedNumbers.find(this.request, () => json);
+    if (!rounded) return undefined;
+    const text = `The input for "${name}" holds ${describeRounded(rounded)}. The call was not made. Pass a long integer as a string of its digits, also to a numeric field.`;
+    const failure = { code: "EXECUTION", cause: "INEXACT_NUMBER", text } as const;
+    if (entry) this.options.run.replay?.journal.update(entry, { failure });
+    return { ok: false, failure };
+  }
+
+  #receive(result: CallResult): void {
+    const { meter, profile } = this.options;
+    const { dialect } = profile.language;
+    meter?.checkResult(result.json(dialect));
+    if (dialect !== "javascript") return;
+    const from = result.longIntegers === "rounded" ? "rounded" : "result";
+    for (const text of result.texts) this.services.roundedNumbers.see(this.request, text, from);
   }
 
   /** While finished writes of this script are unmatched, a new one might be one of them with other arguments. */
@@ -156,8 +179,8 @@ export class Gate {
     givenJson: string,
     expand: CallOptions["expand"],
   ): { input: JsonObject; json: string } {
-    const { features, meter } = this.options;
-    const parsed = features.lenientArguments ? parseJsonStrings(tool.inputSchema, given) : given;
+    const { profile, meter } = this.options;
+    const parsed = profile.features.lenientArguments ? parseJsonStrings(tool.inputSchema, given) : given;
     if (parsed !== given) meter?.checkInput(parsed, givenJson);
     const input = expand?.(parsed) ?? parsed;
     return { input, json: input === given ? givenJson : JSON.stringify(input) };
@@ -169,7 +192,7 @@ export class Gate {
     const reply: CallReply = refusal ? { ok: false, failure: failureOf(refusal) } : recorded;
     const code = reply.ok ? undefined : reply.failure.code;
     if (!this.options.run.replay?.rehearsal) this.request.emit({ type: "call:replayed", call, code });
-    if (reply.ok) this.options.meter?.checkResult(reply.result.json);
+    if (reply.ok) this.#receive(reply.result);
     return reply;
   }
 
@@ -194,7 +217,7 @@ export class Gate {
   }
 
   #sendInTurn(call: Call, queue: CallOptions["queue"]): Promise<CallReply | undefined> {
-    const { run, meter, room, onQuestion } = this.options;
+    const { run, meter, profile, room, onQuestion } = this.options;
     const send = async (): Promise<CallReply | undefined> => {
       const waiting = room?.();
       if (waiting) await waiting;
@@ -203,8 +226,9 @@ export class Gate {
       if (call.entry?.write) run.replay?.matcher.noteNewWrite();
       return run.calls.send(call, {
         budgets: meter?.budgets,
+        dialect: profile.language.dialect,
         onResult: (result, value) => {
-          meter?.checkResult(result.json);
+          this.#receive(result);
           this.services.shapes?.observe(this.request.caller.id, call.tool, value);
         },
         onQuestion,

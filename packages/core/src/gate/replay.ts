@@ -18,7 +18,7 @@ export function matchInJournal(
   const idempotent = tool.annotations?.idempotentHint === true || undefined;
   const write = isWrite(tool) ? { input: summarize(json), idempotent } : undefined;
   const entry = matcher.entryFor({ key, tool: name, write });
-  if (entry.result) return { entry, recorded: { ok: true, result: entry.result } };
+  if (entry.result) return { entry, recorded: { ok: true, tool, result: entry.result } };
   if (entry.failure) return { entry, recorded: { ok: false, failure: entry.failure } };
   if (!write || idempotent || !matcher.bars(entry)) return { entry };
   if (entry.state === "unsent") journal.drop(entry);
@@ -26,9 +26,11 @@ export function matchInJournal(
 }
 
 /** What a rehearsal gives for a call that it does not send: the same tool's recorded result, if there is one. */
-export function standInFor({ journal }: Replay, { name }: Call): CallReply {
+export function standInFor({ journal }: Replay, { tool, name }: Call): CallReply {
   const result = journal.entries.find((entry) => entry.tool === name && entry.result)?.result;
-  return result ? { ok: true, result } : { ok: true, result: new CallResult({ content: [] }), unreadable: true };
+  return result
+    ? { ok: true, tool, result }
+    : { ok: true, tool, result: new CallResult({ content: [] }), unreadable: true };
 }
 
 function summarize(json: string): unknown {

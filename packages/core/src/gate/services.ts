@@ -6,6 +6,7 @@ import type { Settings } from "../model/settings.js";
 import type { CallContext, FailedOutcome } from "../model/source.js";
 import type { Policy } from "../policy/policy.js";
 import type { SourceReply } from "../sources/call.js";
+import type { RoundedNumbers } from "./rounded-numbers.js";
 
 /** Takes one call from a caller's `vm.callsPerMinute`, and gives the refusal when none is left. */
 export type SpendCall = (origin: RequestOrigin, perMinute: number) => Promise<FailedOutcome | undefined>;
@@ -16,6 +17,7 @@ export interface GateServices {
   readonly logger: Logger;
   readonly policy: Policy;
   readonly shapes: ObservedShapes | undefined;
+  readonly roundedNumbers: RoundedNumbers;
   readonly spendCall: SpendCall;
   /** Never rejects. */
   callSource(call: ToolCall, context: CallContext): Promise<SourceReply>;

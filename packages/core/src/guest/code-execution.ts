@@ -1,7 +1,9 @@
 import type { GuestRuntime } from "./runtime.js";
+import type { Serialized } from "./values.js";
 
 type Fields = Record<string, unknown>;
-type Slot = { ok: boolean; result?: Fields; error?: { code: string; message: string } };
+/** The server adds `payload` where parsing the result's text would round an integer. */
+type Slot = { ok: boolean; result?: Fields; payload?: unknown; error?: { code: string; message: string } };
 
 /** `input`, `call_tool` and `call_tools`. */
 export function codeExecutionGlobals(runtime: GuestRuntime): void {
@@ -17,11 +19,12 @@ export function codeExecutionGlobals(runtime: GuestRuntime): void {
   const encode = (server: unknown, tool: unknown, args: unknown): { json?: string; problem?: string } => {
     if (typeof server !== "string" || server === "") return { problem: "server must be a non-empty string" };
     if (typeof tool !== "string" || tool === "") return { problem: "tool must be a non-empty string" };
-    const { json, problem, path } = isObject(args)
+    const { json, problem, path, nulled } = isObject(args)
       ? runtime.serializeInput(args, "converted")
-      : { json: "", problem: "", path: "" };
+      : ({} as Serialized);
     if (problem) return { problem: `args must be JSON-serializable: found ${problem} at args${path}` };
     if (json?.[0] !== "{") return { problem: "args must be an object" };
+    if (nulled) runtime.bridge.notice("nulled", `${nulled.what} at args${nulled.path} for "${server}.${tool}"`);
     return {
       json: `{"server":${stringify(server.slice(0, 500))},"tool":${stringify(tool.slice(0, 500))},"args":${json}}`,
     };
@@ -38,9 +41,9 @@ export function codeExecutionGlobals(runtime: GuestRuntime): void {
   };
 
   /** Lets a script read the payload's fields on the result itself, where they do not show when it is returned. */
-  const expose = (slot: Slot): Slot => {
+  const expose = ({ payload: exact, ...slot }: Slot): Slot => {
     if (slot.ok && !slot.result) return { ok: true, result: runtime.unreadable() as Fields };
-    const payload = slot.result && payloadOf(slot.result);
+    const payload = exact ?? (slot.result && payloadOf(slot.result));
     if (!slot.result || !isObject(payload)) return slot;
     for (const key of keys(payload)) {
       if (mcpFields.includes(key) || Object.hasOwn(slot.result, key)) continue;

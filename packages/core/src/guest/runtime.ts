@@ -16,17 +16,29 @@ export interface StartData {
   readonly looseInput: boolean;
   readonly maxParallelItems: number | null;
   /** Each namespace that the script names, with its methods and their tools. */
-  readonly namespaces: readonly (readonly [string, readonly (readonly [string, string])[]])[];
+  readonly namespaces: readonly (readonly [
+    string,
+    readonly (readonly [method: string, tool: string, hidden?: true])[],
+  ])[];
   /** Set when the script must behave the same way again. */
   readonly replay?: { readonly seed: readonly number[]; readonly now: number };
-  /** Set where the realm cannot block on the server: each usable tool's names, and what `getTool` gives for them. */
-  readonly unblocked?: { readonly tools: readonly (readonly [names: readonly string[], json: string])[] };
+  /** Set when the caller can keep values. */
+  readonly kept?: { readonly maxKeyLength: number };
+  /** Globals of the realm that this script is not to have. */
+  readonly withheld: readonly string[];
+  /** Set where the realm cannot block on the server. */
+  readonly unblocked?: {
+    /** Each usable tool's names, and what `getTool` gives for them. */
+    readonly tools: readonly (readonly [names: readonly string[], json: string])[];
+    /** What `load` gives for the keys that the script writes out. */
+    readonly values: readonly (readonly [key: string, json: string])[];
+  };
   readonly input?: unknown;
 }
 
 /** How a script ended, as the text of the sandbox's outcome. */
 export type GuestEnd =
-  | { readonly kind: "returned"; readonly value?: unknown }
+  | { readonly kind: "returned"; readonly value?: unknown; readonly nulled?: string }
   | { readonly kind: "unserializable"; readonly problem: string; readonly path: string }
   | { readonly kind: "tool"; readonly failure: number }
   | { readonly kind: "threw"; readonly name?: string; readonly message: string; readonly stack?: string }
@@ -65,6 +77,7 @@ export type GuestPart = (runtime: GuestRuntime) => void;
 export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonly GuestPart[]): Guest {
   const { parse, stringify } = JSON;
   const { defineProperty } = Object;
+  const { deleteProperty } = Reflect;
   const realm = globalThis;
   const failures = new WeakMap<object, number>();
   const failureOf = WeakMap.prototype.get.bind(failures) as (error: unknown) => number | undefined;
@@ -138,13 +151,15 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   return {
     start(data) {
       runtime.data = parse(data);
+      for (const name of runtime.data.withheld) deleteProperty(realm, name);
       for (const listener of listeners) listener();
     },
     returned(value) {
       try {
-        const { json, problem, path } = serialize(value, runtime.data.values);
+        const { json, problem, path, nulled } = serialize(value, runtime.data.values);
         if (problem) return `{"kind":"unserializable","problem":${text(problem, 100)},"path":${text(path, 300)}}`;
-        return json === undefined ? '{"kind":"returned"}' : `{"kind":"returned","value":${json}}`;
+        const note = nulled ? `,"nulled":${text(`${nulled.what} at result${nulled.path}`, 300)}` : "";
+        return json === undefined ? '{"kind":"returned"}' : `{"kind":"returned","value":${json}${note}}`;
       } catch (error) {
         return threw(error);
       }

@@ -1,6 +1,7 @@
 import { GUARDS_SOURCE, type Dialect } from "#agentscript";
 import type { Settings } from "../model/settings.js";
 import { codeExecutionGlobals } from "./code-execution.js";
+import { keptValueGlobals } from "./kept-values.js";
 import { createGuest, type GuestPart } from "./runtime.js";
 import { consoleGlobal, logGlobals } from "./logging.js";
 import { parallelGlobal } from "./parallel.js";
@@ -20,17 +21,26 @@ function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {
   }`;
 }
 
-export function codeExecutionSetup(): string {
-  return setupSource("javascript", [replayableGlobals, consoleGlobal, codeExecutionGlobals]);
+const TOOL_PARTS = [toolGlobals, parallelGlobal, logGlobals];
+const JAVASCRIPT_PARTS = [consoleGlobal, timerGlobals, stampGlobals];
+
+export function codeExecutionSetup({ codeExecutionProfile: { features } }: Settings): string {
+  const kept = features.keptValues ? [keptValueGlobals] : [];
+  return setupSource("javascript", [
+    replayableGlobals,
+    ...TOOL_PARTS,
+    ...JAVASCRIPT_PARTS,
+    ...kept,
+    codeExecutionGlobals,
+  ]);
 }
 
 export function executeSetup({ profile, runs, approvals }: Settings): string {
   const { dialect } = profile.language;
   return setupSource(dialect, [
     ...(runs.enabled || approvals ? [replayableGlobals] : []),
-    toolGlobals,
-    parallelGlobal,
-    logGlobals,
-    ...(dialect === "javascript" ? [consoleGlobal, timerGlobals, stampGlobals] : []),
+    ...TOOL_PARTS,
+    ...(dialect === "javascript" ? JAVASCRIPT_PARTS : []),
+    ...(profile.features.keptValues ? [keptValueGlobals] : []),
   ]);
 }

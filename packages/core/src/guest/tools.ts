@@ -15,11 +15,11 @@ export interface FailureReply {
 /** `callTool`, `getTool` and the namespaces. */
 export function toolGlobals(runtime: GuestRuntime): void {
   const { parse, stringify } = JSON;
-  const { assign, create } = Object;
+  const { assign, create, defineProperty } = Object;
   const [PromiseClass, ErrorClass, TypeErrorClass] = [Promise, Error, TypeError];
   const remember = WeakMap.prototype.set.bind(runtime.failures);
 
-  const encode = (given: unknown): string => {
+  const encode = (name: string, given: unknown): string => {
     const { looseInput, values } = runtime.data;
     let input = looseInput ? (given ?? {}) : given;
     try {
@@ -31,7 +31,10 @@ export function toolGlobals(runtime: GuestRuntime): void {
     if (typeof input !== "object" || input === null) throw new TypeErrorClass(notObject);
     let encoded: ReturnType<GuestRuntime["serialize"]>;
     try {
-      encoded = values.rules === "sanitized" ? { json: stringify(input) } : runtime.serializeInput(input, values.rules);
+      encoded =
+        values.rules === "sanitized"
+          ? { json: stringify(input) }
+          : runtime.serializeInput(input, values.rules === "plain" ? "converted" : values.rules);
     } catch {
       throw new TypeErrorClass("Tool arguments must be JSON-serializable");
     }
@@ -40,6 +43,8 @@ export function toolGlobals(runtime: GuestRuntime): void {
       throw new TypeErrorClass(`Tool arguments must be JSON-serializable: found ${found} at input${encoded.path}`);
     }
     if (encoded.json?.[0] !== "{") throw new TypeErrorClass(notObject);
+    const { nulled } = encoded;
+    if (nulled) runtime.bridge.notice("nulled", `${nulled.what} at input${nulled.path} for "${name}"`);
     return encoded.json;
   };
 
@@ -56,22 +61,28 @@ export function toolGlobals(runtime: GuestRuntime): void {
   const callTool = (name: unknown, input?: unknown, options?: CallOptions): Promise<unknown> =>
     new PromiseClass((resolve, reject) => {
       if (typeof name !== "string") throw new TypeErrorClass("callTool() requires the tool's name as a string");
+      if (runtime.data.looseInput && typeof input === "string" && /^[\w.:-]+$/.test(input) && options !== undefined)
+        throw new TypeErrorClass(`callTool() takes one name, as in callTool("${name}.${input}", input)`);
       const line = runtime.data.tracksLines ? callingLine() : "";
       const wraps = options?.throwOnError === false;
-      runtime.ask(options?.raw ? "call-raw" : "call", `${line}\n${stringify(name)}\n${encode(input)}`, (reply) => {
-        if (reply[0] === "!") {
-          const failed: FailureReply = parse(reply.slice(1));
-          return wraps
-            ? resolve({ success: false, error: { name: "ToolError", ...failed.error } })
-            : reject(toThrow(failed));
-        }
-        try {
-          const data: unknown = reply === "" ? undefined : reply === "?" ? runtime.unreadable() : parse(reply);
-          resolve(wraps ? { success: true, data } : data);
-        } catch (error) {
-          reject(error);
-        }
-      });
+      runtime.ask(
+        options?.raw ? "call-raw" : "call",
+        `${line}\n${stringify(name)}\n${encode(name, input)}`,
+        (reply) => {
+          if (reply[0] === "!") {
+            const failed: FailureReply = parse(reply.slice(1));
+            return wraps
+              ? resolve({ success: false, error: { name: "ToolError", ...failed.error } })
+              : reject(toThrow(failed));
+          }
+          try {
+            const data: unknown = reply === "" ? undefined : reply === "?" ? runtime.unreadable() : parse(reply);
+            resolve(wraps ? { success: true, data } : data);
+          } catch (error) {
+            reject(error);
+          }
+        },
+      );
     });
 
   runtime.define("callTool", callTool);
@@ -88,8 +99,9 @@ export function toolGlobals(runtime: GuestRuntime): void {
   runtime.onStart(() => {
     for (const [namespace, methods] of runtime.data.namespaces) {
       const object: Record<string, unknown> = create(null);
-      for (const [method, tool] of methods) {
-        object[method] = (input?: unknown, options?: CallOptions) => callTool(tool, input ?? {}, options);
+      for (const [method, tool, hidden] of methods) {
+        const value = (input?: unknown, options?: CallOptions): unknown => callTool(tool, input ?? {}, options);
+        defineProperty(object, method, { value, enumerable: !hidden, writable: true, configurable: true });
       }
       runtime.define(namespace, object);
     }

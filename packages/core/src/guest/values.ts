@@ -11,8 +11,16 @@ export interface ValueLimits {
   readonly refusesCycles?: boolean;
 }
 
-/** `problem` is `depth`, `properties`, `size`, a non-finite number, or a phrase such as `a function`. */
-export type Serialize = (value: unknown, limits: ValueLimits) => { json?: string; problem?: string; path?: string };
+export interface Serialized {
+  readonly json?: string;
+  /** `depth`, `properties`, `size`, a non-finite number, or a phrase such as `a function`. */
+  readonly problem?: string;
+  readonly path?: string;
+  /** The first thing that became null, such as `NaN`. */
+  readonly nulled?: { readonly what: string; readonly path: string };
+}
+
+export type Serialize = (value: unknown, limits: ValueLimits) => Serialized;
 
 export function createSerializer(): Serialize {
   const { stringify } = JSON;
@@ -28,10 +36,14 @@ export function createSerializer(): Serialize {
     const trail: (string | number)[] = [];
     const refusal = { problem: "", path: "" };
     let chars = 0;
+    let nulled: Serialized["nulled"];
+
+    const here = (): string => trail.map((key) => `.${key}`).join("");
+    const asNull = (what: string): null => ((nulled ??= { what, path: here() }), null);
 
     const refuse = (problem: string): never => {
       refusal.problem = problem;
-      refusal.path = trail.map((key) => `.${key}`).join("");
+      refusal.path = here();
       throw refusal;
     };
 
@@ -46,6 +58,7 @@ export function createSerializer(): Serialize {
       const tag = tagOf(value).slice(8, -1);
       if (rules === "plain" && ["Date", "RegExp", "Map", "Set"].includes(tag)) return refuse(`a ${tag}`);
       if (tag === "Promise" && !sanitized) return refuse("a Promise that was not awaited");
+      if (tag === "Date" && rules === "converted" && Number.isNaN(+value)) return asNull("An invalid date");
       if (typeof toJSON === "function") return toJSON.call(value);
       if (["Number", "String", "Boolean"].includes(tag)) return value.valueOf();
       if (tag === "RegExp") return `${value as RegExp}`;
@@ -67,7 +80,8 @@ export function createSerializer(): Serialize {
         case "boolean":
           return counted(stringify(value));
         case "number":
-          return value - value === 0 || rules === "converted" ? counted(stringify(value)) : refuse(`${value}`);
+          if (value - value === 0) return counted(stringify(value));
+          return rules === "converted" ? counted(stringify(asNull(`${value}`))) : refuse(`${value}`);
         case "bigint":
           return strict ? refuse("a BigInt") : counted(`"${value}"`);
         case "symbol":
@@ -111,10 +125,10 @@ export function createSerializer(): Serialize {
     };
 
     try {
-      return { json: write(root), problem: undefined, path: undefined };
+      return { json: write(root), problem: undefined, path: undefined, nulled };
     } catch (error) {
       if (error !== refusal) throw error;
-      return { json: undefined, ...refusal };
+      return { json: undefined, ...refusal, nulled: undefined };
     }
   };
 }

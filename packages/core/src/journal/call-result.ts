@@ -1,40 +1,58 @@
-import { tryParse } from "../data/json.js";
-import { textsOf, type ToolResult } from "../model/tool.js";
+import type { Language } from "../model/profile.js";
+import { LONG_INTEGERS_KEY, textsOf, type ToolResult } from "../model/tool.js";
+import { findLeftOut, type LeftOutPart } from "./left-out.js";
+import { valueOf } from "./result-value.js";
 
-/** What a call gives a script: structured content, else the first text as JSON, else that text, else the media. */
-export function valueOf(result: ToolResult): unknown {
-  if (result.structuredContent !== undefined) return result.structuredContent;
-  const [text] = textsOf(result);
-  if (text === undefined) return result.content.length > 1 ? result.content : result.content[0];
-  const parsed = tryParse(text);
-  return parsed === undefined ? text : parsed;
-}
+type Dialect = Language["dialect"];
 
 /** A tool's result, taken at the moment it came: the tool may change its own objects later. */
 export class CallResult {
-  /** The JSON of the script's value, or the empty string if there is none. */
-  readonly json: string;
   readonly #rest: ToolResult;
-  readonly #structured: boolean;
+  readonly #structured: string | undefined;
+  #read: { readonly dialect: Dialect; readonly json: string; readonly quoted: boolean } | undefined;
 
-  constructor(result: ToolResult, value: unknown = valueOf(result)) {
-    const { structuredContent, content, ...rest } = result;
-    this.json = JSON.stringify(value) ?? "";
-    this.#structured = structuredContent !== undefined;
+  constructor({ structuredContent, content, ...rest }: ToolResult) {
+    this.#structured = JSON.stringify(structuredContent);
     this.#rest = { content: content.map((block) => ({ ...block })), ...rest };
+  }
+
+  /** The JSON of the script's value, or the empty string if there is none. `onValue` gets a value that is parsed for it. */
+  json(dialect: Dialect, onValue?: (value: unknown) => void): string {
+    if (this.#structured !== undefined) return this.#structured;
+    if (this.#read?.dialect === dialect) return this.#read.json;
+    const { value, quoted } = valueOf(this.#rest, dialect);
+    onValue?.(value);
+    return (this.#read = { json: JSON.stringify(value) ?? "", quoted, dialect }).json;
+  }
+
+  /** What the value of the `javascript` dialect lacks. */
+  get leftOut(): LeftOutPart[] {
+    return findLeftOut(this.#rest, this.#structured);
+  }
+
+  /** What became of the value's long integers, if anything. Ask after {@link CallResult.json}. */
+  get longIntegers(): "quoted" | "rounded" | undefined {
+    const mark = this.#rest._meta?.[LONG_INTEGERS_KEY];
+    return mark === "quoted" || mark === "rounded" ? mark : this.#read?.quoted ? "quoted" : undefined;
+  }
+
+  /** Its texts, and the JSON of its structured content. */
+  get texts(): string[] {
+    const texts = textsOf(this.#rest);
+    return this.#structured === undefined || texts[0] === this.#structured ? texts : [...texts, this.#structured];
   }
 
   /** The JSON of the whole result. */
   get raw(): string {
     const rest = JSON.stringify(this.#rest);
-    return this.#structured ? `${rest.slice(0, -1)},"structuredContent":${this.json}}` : rest;
+    return this.#structured === undefined ? rest : `${rest.slice(0, -1)},"structuredContent":${this.#structured}}`;
   }
 
-  /** Roughly the characters that keeping it takes. */
+  /** Roughly the characters that keeping it takes. Its value is about as long as its blocks. */
   get size(): number {
-    const blocks = this.#rest.content.map(
-      (block) => (typeof block.text === "string" ? block.text : JSON.stringify(block)).length,
-    );
-    return blocks.reduce((sum, length) => sum + length, this.json.length);
+    let blocks = 0;
+    for (const block of this.#rest.content)
+      blocks += (typeof block.text === "string" ? block.text : JSON.stringify(block)).length;
+    return blocks + (this.#structured?.length ?? blocks);
   }
 }

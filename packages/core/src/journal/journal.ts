@@ -29,6 +29,14 @@ export interface JournalEntry {
 /** The place of a reply in the order that the script got them, and the time on its clock. Stored as `moment:<key>`. */
 export type ReplySlot = readonly [seq: number, at: number];
 
+/** What a run did with one key of `store` and `load`. Stored as `value:<key>`. */
+export interface ValueUse {
+  /** The JSON that its first `load` gave, or the empty string for none. */
+  readonly loaded?: string;
+  /** A digest of what it last stored. */
+  readonly stored?: string;
+}
+
 /** Whether the entry is a write that was done, or may have been. */
 export function mayHaveWritten({ write, state }: JournalEntry): boolean {
   return write !== undefined && (state === "done" || state === "unknown");
@@ -41,6 +49,8 @@ const ROOM_CHARS = { reads: 32 * 1024 * 1024, writes: 16 * 1024 * 1024 };
 export class Journal {
   readonly entries: JournalEntry[] = [];
   readonly replies = new Map<string, ReplySlot>();
+  readonly values = new Map<string, ValueUse>();
+  readonly #changedValues = new Set<string>();
   readonly #room = { ...ROOM_CHARS };
   readonly #changed = new Set<JournalEntry | string>();
   #nextReply = 0;
@@ -52,6 +62,8 @@ export class Journal {
         const slot: ReplySlot = JSON.parse(text);
         this.replies.set(name.slice("moment:".length), slot);
         this.#nextReply = Math.max(this.#nextReply, slot[0] + 1);
+      } else if (name.startsWith("value:")) {
+        this.values.set(name.slice("value:".length), JSON.parse(text));
       } else if (name.startsWith("call:")) {
         const { result, ...entry } = JSON.parse(text);
         this.entries.push({ ...entry, result: result && this.#fit(entry, new CallResult(result)) });
@@ -73,6 +85,9 @@ export class Journal {
       if (entry.state === "done" || entry.state === "unknown") effective.add(entry.key);
       else if (!retried && entry.approval !== "granted") this.drop(entry);
     }
+    // While nothing rests on a value that was loaded, the script may as well have the latest.
+    if (this.entries.some(mayHaveWritten) || [...this.values.values()].some(({ stored }) => stored)) return;
+    for (const key of this.values.keys()) this.noteValue(key, { loaded: undefined });
   }
 
   /** Whether any write's outcome is unknown. An idempotent one is settled by a like one that is done. */
@@ -96,6 +111,7 @@ export class Journal {
     const copy = new Journal();
     for (const entry of this.entries) copy.entries.push({ ...entry });
     for (const [key, slot] of this.replies) copy.replies.set(key, slot);
+    for (const [key, use] of this.values) copy.values.set(key, use);
     Object.assign(copy.#room, this.#room);
     copy.#nextReply = this.#nextReply;
     return copy;
@@ -138,6 +154,11 @@ export class Journal {
     this.#changed.add(key);
   }
 
+  noteValue(key: string, change: ValueUse): void {
+    this.values.set(key, { ...this.values.get(key), ...change });
+    this.#changedValues.add(key);
+  }
+
   /** The fields that have changed since the last call, and the entries among them. */
   takeChanges(): { fields: Record<string, string>; entries: JournalEntry[] } {
     const fields: Record<string, string> = {};
@@ -150,6 +171,8 @@ export class Journal {
         fields[`call:${entry.seq}`] = result ? `${json.slice(0, -1)},"result":${result.raw}}` : json;
       }
     }
+    for (const key of this.#changedValues) fields[`value:${key}`] = JSON.stringify(this.values.get(key));
+    this.#changedValues.clear();
     const entries = [...this.#changed].filter((changed) => typeof changed !== "string");
     this.#changed.clear();
     return { fields, entries };

@@ -5,7 +5,7 @@ import { Claim, RunError, type RunPlace } from "./claim.js";
 import { Journal, mayHaveWritten, type JournalEntry } from "./journal.js";
 import type { Epochs } from "./matcher.js";
 
-/** The version of the stored fields: `head`, `call:<seq>`, `moment:<key>` and `result`. A reader skips what it does not know. */
+/** The version of the stored fields: `head`, `call:<seq>`, `moment:<key>`, `value:<key>` and `result`. A reader skips others. */
 const FORMAT_VERSION = 1;
 const SOON_MS = 5;
 

@@ -21,6 +21,9 @@ export interface ErrorEntry extends ErrorInfo {
   readonly inCodeExecution?: string;
 }
 
+/** For a failure that is the tool's own answer, whatever code it gave. */
+export const CATCH_HINT = "To go on past a failed call, catch the error or pass { throwOnError: false }.";
+
 /** One call failed. A script can catch these. */
 const CALL = {
   ACCESS_DENIED: {
@@ -38,8 +41,13 @@ const CALL = {
     retry: "change",
   },
   INVALID_OUTPUT: { meaning: "The tool ran, and its result does not fit its schema or is not JSON.", retry: "check" },
-  EXECUTION: { meaning: "The tool failed, and gave no code of its own.", retry: "check" },
-  NOT_FOUND: { meaning: 'The same, with "not found" in its message.', retry: "change" },
+  INEXACT_NUMBER: {
+    meaning: "The arguments hold a long integer that has been rounded, or that the tool's connection would round.",
+    hint: "JSON.parse and Number round long integers. parseLiteral(text) keeps them as strings.",
+    retry: "change",
+  },
+  EXECUTION: { meaning: "The tool failed, and gave no code of its own.", hint: CATCH_HINT, retry: "check" },
+  NOT_FOUND: { meaning: 'The same, with "not found" in its message.', hint: CATCH_HINT, retry: "change" },
   TIMEOUT: {
     meaning: 'The same, with "timeout" or "timed out" in its message. Also a `code_execution` that ran out of time.',
     retry: "check",
@@ -63,6 +71,7 @@ const CALL = {
   },
   APPROVAL_UNAVAILABLE: {
     meaning: "Nobody could be asked. Use a client that supports elicitation, or set `approvals.ask`.",
+    hint: "Tell the user that the call needs an approval which this client could not give. No change to the script helps.",
     retry: "safe",
   },
   WRITE_UNKNOWN: {
@@ -75,7 +84,7 @@ const CALL = {
     retry: "check",
   },
   NOT_SENT: { meaning: "In `writes`: the script ended before this write was sent.", retry: "safe" },
-  UPSTREAM_ERROR: { meaning: "An MCP server answered with an error.", retry: "check" },
+  UPSTREAM_ERROR: { meaning: "An MCP server answered with an error.", hint: CATCH_HINT, retry: "check" },
   UPSTREAM_UNAVAILABLE: {
     meaning: "An MCP server is down or needs a login. `codecall doctor` says why.",
     retry: "safe",
@@ -135,6 +144,11 @@ const SCRIPT = {
     retry: "resume",
     name: "MemoryLimitError",
     inCodeExecution: "SERIALIZATION_ERROR",
+  },
+  STORE_LIMIT: {
+    meaning: "It passed a limit of `store` or `load`.",
+    hint: "Keep only what the next script needs, under a few keys.",
+    retry: "resume",
   },
   STALLED: {
     meaning: "It awaits a promise that nothing will settle.",

@@ -1,4 +1,6 @@
-import { redactExplanation } from "../data/redact.js";
+import { shorten } from "#schema";
+import { isRecord, type JsonObject } from "../data/json.js";
+import { redactData, redactExplanation } from "../data/redact.js";
 import { messages } from "./messages.js";
 import type { Features } from "./profile.js";
 import type { FailedOutcome } from "./source.js";
@@ -33,6 +35,8 @@ export interface Failure {
   /** What the tool said for its callers to read. */
   readonly text?: string;
   readonly retryAfterSeconds?: number;
+  /** The data that came with it. */
+  readonly details?: JsonObject;
 }
 
 /** A failure as a script sees it. */
@@ -40,20 +44,39 @@ export interface ToolError {
   readonly message: string;
   readonly toolName: string;
   readonly code: string;
-  readonly details?: { readonly retryAfterSeconds: number };
+  /** The data that the tool sent with its error. A list or a lone value is under `value`. */
+  readonly details?: { readonly retryAfterSeconds?: number; readonly [field: string]: unknown };
 }
 
 const MAX_EXPLANATION_LENGTH = 1000;
+const MAX_DETAILS_CHARS = 4000;
 
 /** What a script and the journal may hold of a source's failure. */
-export function failureOf({ category = "EXECUTION", message, code, retryAfterSeconds }: FailedOutcome): Failure {
+export function failureOf(outcome: FailedOutcome): Failure {
+  const { category = "EXECUTION", message, code, retryAfterSeconds } = outcome;
   if (message === undefined) return { code: category };
+  const details = detailsOf(outcome.details ?? outcome.result?.structuredContent);
   return {
     code: category,
     text: redactExplanation(message, MAX_EXPLANATION_LENGTH),
     ...(typeof code === "string" && /^[\w.-]{1,64}$/.test(code) && code !== "PUBLIC_ERROR" && { cause: code }),
     ...(Number.isFinite(retryAfterSeconds) && { retryAfterSeconds }),
+    ...(details && { details }),
   };
+}
+
+/** Like the message, they are cut to size and lose stack frames and credentials. */
+function detailsOf(given: unknown): JsonObject | undefined {
+  if (given === undefined || given === null) return undefined;
+  let data: unknown;
+  try {
+    data = JSON.parse(JSON.stringify(isRecord(given) ? given : { value: given }));
+  } catch {
+    return undefined; // They are not JSON, and the message still says what failed.
+  }
+  const { value, counts } = shorten(data, MAX_DETAILS_CHARS);
+  const details = redactData(value, MAX_DETAILS_CHARS);
+  return isRecord(details) ? { ...details, ...(Object.keys(counts).length > 0 && { truncated: true }) } : undefined;
 }
 
 /** Whether the failure is the tool's or its source's, and not the gate's own. */
@@ -65,10 +88,14 @@ export function toolErrorOf(failure: Failure, toolName: string, wording: Feature
   const { code, cause, text, retryAfterSeconds } = failure;
   const message = { ...OWN_MESSAGES, ...TOOL_MESSAGES }[code](toolName);
   if (wording === "generic") return { message, toolName, code };
+  const details = {
+    ...(wording === "public" && failure.details),
+    ...(retryAfterSeconds !== undefined && { retryAfterSeconds }),
+  };
   return {
     message: wording === "public" && text ? text : message,
     toolName,
     code: cause ?? code,
-    ...(retryAfterSeconds !== undefined && { details: { retryAfterSeconds } }),
+    ...(Object.keys(details).length > 0 && { details }),
   };
 }

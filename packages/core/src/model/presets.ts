@@ -48,6 +48,7 @@ const secure: Preset = {
     maxSanitizeDepth: 50,
     maxSanitizeProperties: 2000,
     maxOutputChars: Infinity,
+    previewBytes: Infinity,
   },
   language: {
     dialect: "agentscript",
@@ -95,6 +96,7 @@ const full = derive(secure, {
     maxSanitizeDepth: 100,
     maxSanitizeProperties: Infinity,
     maxOutputChars: 24_000,
+    previewBytes: 2000,
   },
   language: { dialect: "javascript", allowLoops: true, disabledBuiltins: [], disabledGlobals: [] },
   features: {

@@ -36,6 +36,8 @@ export interface Budgets {
   readonly maxSanitizeDepth: number;
   readonly maxSanitizeProperties: number;
   readonly maxOutputChars: number;
+  /** About how large the preview of a result over `maxOutputChars` is, where that is less. */
+  readonly previewBytes: number;
 }
 
 /** What a script's text may hold. */

@@ -6,13 +6,14 @@ import { messages } from "./messages.js";
 
 /** How a script ended, before a meta-tool puts it in its own words. Lines are the script's own. */
 export type ScriptEnd =
-  | { readonly kind: "returned"; readonly value: unknown }
+  /** `nulled` names the first thing in the value that JSON turned into null, and its place. */
+  | { readonly kind: "returned"; readonly value: unknown; readonly nulled?: string }
   | Exclude<Verdict, { kind: "ok" }>
   | { readonly kind: "tool"; readonly error: ToolError; readonly line?: number }
   | { readonly kind: "threw"; readonly name?: string; readonly message: string; readonly frames: readonly Frame[] }
   | { readonly kind: "unserializable"; readonly message: string; readonly nonFinite?: string }
   | { readonly kind: "stopped"; readonly error: StopError; readonly line?: number }
-  | { readonly kind: "timeout"; readonly afterMs: number };
+  | { readonly kind: "timeout"; readonly afterMs: number; readonly limit: "computing" | "deadline" };
 
 export interface Frame {
   readonly line: number;

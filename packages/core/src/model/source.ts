@@ -89,6 +89,8 @@ export interface FailedOutcome {
   /** The code that a script gets when there is no other. Default: `EXECUTION`. */
   readonly category?: "TIMEOUT" | "NOT_FOUND" | "EXECUTION";
   readonly retryAfterSeconds?: number;
+  /** JSON that explains it. A script reads it as `error.details`. Default: the `structuredContent` of `result`. */
+  readonly details?: unknown;
   /** The tool's own report, which `invoke` passes on to an MCP client. */
   readonly result?: ToolResult;
   /** What was thrown. It never reaches a script. */

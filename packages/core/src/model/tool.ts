@@ -48,6 +48,12 @@ export interface ToolResult {
   readonly _meta?: Record<string, unknown>;
 }
 
+/**
+ * In a result's `_meta`, set by its source: `"quoted"` when the long integers of `structuredContent` have become
+ * strings, and `"rounded"` when its transport may have changed them.
+ */
+export const LONG_INTEGERS_KEY = "codecall/longIntegers";
+
 export function fullNameOf({ fullName, appId, name }: Tool): string {
   return fullName ?? (appId === undefined ? name : `${appId}:${name}`);
 }

@@ -25,11 +25,34 @@ export class Namespaces {
   methods(namespace: string): ReadonlyMap<string, Tool> {
     let methods = this.#methods.get(namespace);
     if (!methods) {
-      const tools = this.access.byPrefix.get(this.#prefixes.get(namespace) ?? "") ?? [];
-      methods = this.#claim(tools.filter(this.access.sees).map((tool) => [methodOf(tool), tool]));
+      methods = this.#claim(this.#toolsOf(namespace).map((tool) => [methodOf(tool), tool]));
       this.#methods.set(namespace, methods);
     }
     return methods;
+  }
+
+  /** The tool that `namespace[method]` calls. Beside its spelling, a method has its own name, as in `s["say-hello"]`. */
+  find(namespace: string, method: string): Tool | undefined {
+    const methods = this.methods(namespace);
+    const spelt = methods.get(method);
+    if (spelt || this.dialect === "agentscript") return spelt;
+    return this.#toolsOf(namespace).find((tool) => methodOf(tool) === method);
+  }
+
+  /** For the realm: each method and its tool's name. A method that is no identifier is `hidden` from a listing of keys. */
+  bindings(namespace: string): [method: string, tool: string, hidden?: true][] {
+    const { access } = this;
+    const spelt = [...this.methods(namespace)].map(([method, tool]): [string, string] => [method, access.nameOf(tool)]);
+    const own =
+      this.dialect === "agentscript" ? [] : this.#toolsOf(namespace).filter((tool) => !isIdentifier(methodOf(tool)));
+    return [
+      ...spelt,
+      ...own.toReversed().map((tool): [string, string, true] => [methodOf(tool), access.nameOf(tool), true]),
+    ];
+  }
+
+  #toolsOf(namespace: string): Tool[] {
+    return (this.access.byPrefix.get(this.#prefixes.get(namespace) ?? "") ?? []).filter(this.access.sees);
   }
 
   /** Undefined when only `callTool` reaches the tool, as when another tool has claimed its spelling. */

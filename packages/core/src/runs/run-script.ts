@@ -10,8 +10,8 @@ import type { RunEnd, RunTask } from "./task.js";
 
 export interface ScriptTask<Result> extends Omit<RunTask<Result>, "attempt"> {
   readonly api: ScriptApi;
-  /** Puts the end in the meta-tool's words. `complete` is false for a failure, or a result that was cut. */
-  present(script: EndedScript): { readonly result: Result; readonly complete: boolean };
+  /** Puts the end in the meta-tool's words. `complete` is false for a failure, or a result that lacks something. */
+  present(script: EndedScript): Promise<{ readonly result: Result; readonly complete: boolean }>;
 }
 
 /**
@@ -40,7 +40,7 @@ export async function runScript<Result>(
         if ("held" in script) return { kind: "waiting", ...script };
         const { end } = (last = script);
         const outcome = end.kind === "returned" ? { value: end.value } : failureOfEnd(end);
-        return { kind: "ended", outcome, stopped: wasStopped(end), ...present(script) };
+        return { kind: "ended", outcome, stopped: wasStopped(end), ...(await present(script)) };
       },
     });
     if (end.kind === "running" || (end.kind === "ended" && end.earlier)) return { end };

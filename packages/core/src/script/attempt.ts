@@ -1,5 +1,6 @@
 // One attempt at a script: from its text to how it ended, or to the calls that it waits for.
 import type { Run } from "../gate/run.js";
+import { KeptValues } from "../journal/kept-values.js";
 import type { RunInput } from "../journal/run-record.js";
 import { messages } from "../model/messages.js";
 import { withDeadline } from "../model/profile.js";
@@ -8,41 +9,63 @@ import { cancelled, stopped, type ScriptEnd } from "../model/script-end.js";
 import type { Access } from "../policy/access.js";
 import { Namespaces } from "../policy/namespaces.js";
 import type { ScriptApi } from "./api.js";
+import { cautionsOn } from "./cautions.js";
 import { findRefusedName } from "./check-names.js";
 import { compileScript, type AbsentAppUse } from "./compile.js";
 import { Observations } from "./observations.js";
 import { SandboxJob, type JobResult, type WaitingScript } from "./sandbox-job.js";
 import type { ScriptServices } from "./services.js";
+import { ScriptValues } from "./values.js";
 
 /** What is known of a script once it has ended. */
 export interface EndedScript extends JobResult {
+  readonly text: string;
+  /** The one that it ran under. */
+  readonly api: ScriptApi;
   readonly access: Access;
   readonly absentAppUses: readonly AbsentAppUse[];
+  /** What the result must say for its value to be taken as right. */
+  readonly cautions: readonly string[];
+  /** Set when more can be kept for the caller's next script. */
+  readonly values?: ScriptValues;
 }
+
+const NOTHING_RAN = {
+  logs: [],
+  callCount: 0,
+  abandonedCalls: 0,
+  failedCalls: 0,
+  awaitedTools: [],
+  absentAppUses: [],
+  cautions: [],
+};
 
 export async function attemptScript(
   services: ScriptServices,
   request: EngineRequest,
-  { api, input, run }: { api: ScriptApi; input: RunInput; run: Run },
+  { api: offered, input, run }: { api: ScriptApi; input: RunInput; run: Run },
 ): Promise<EndedScript | WaitingScript> {
-  const profile = withDeadline(api.profile, input.deadlineMs);
-  const access = (await services.policy.accessFor(request)).only(input.allowedTools, "allowedTools");
+  const { script: text } = input;
+  const usable = await (offered.accessFor?.(input) ?? services.policy.accessFor(request));
+  const access = usable.only(input.allowedTools, "allowedTools");
   const notRun = (end: ScriptEnd): EndedScript => ({
+    ...NOTHING_RAN,
     end,
-    logs: [],
-    callCount: 0,
-    abandonedCalls: 0,
-    failedCalls: 0,
     observations: new Observations(),
+    text,
+    api: offered,
     access,
-    absentAppUses: [],
   });
-  const { maxScriptLength } = profile.budgets;
-  if (input.script.length > maxScriptLength)
-    return notRun(stopped("SCRIPT_SIZE", messages.scriptTooLarge(input.script.length, maxScriptLength)));
+  const { maxScriptLength } = offered.profile.budgets;
+  if (text.length > maxScriptLength)
+    return notRun(stopped("SCRIPT_SIZE", messages.scriptTooLarge(text.length, maxScriptLength)));
 
-  const table = new Namespaces(access, profile.language.dialect);
-  const { verdict, absentAppUses } = await compileScript(services, { api, input, namespaces: table }, request.signal);
+  const table = new Namespaces(access, offered.profile.language.dialect);
+  const { api, verdict, absentAppUses } = await compileScript(
+    services,
+    { api: offered, input, namespaces: table },
+    request.signal,
+  );
   if (request.signal.aborted) return notRun(cancelled());
   if (verdict.kind === "refused") {
     const [issue] = verdict.issues;
@@ -51,23 +74,39 @@ export async function attemptScript(
   }
   if (verdict.kind !== "ok") return notRun(verdict);
   const { program } = verdict;
+  const profile = withDeadline(api.profile, input.deadlineMs);
   const refused = profile.features.diagnostics ? findRefusedName(program.tools, access, table) : undefined;
   if (refused) {
     request.emit({ type: "access:refused", name: refused.end.error.toolName, ...refused.refusal });
     return notRun(refused.end);
   }
 
-  const namespaces = program.namespaces.map(
-    (name) => [name, [...table.methods(name)].map(([method, tool]) => [method, access.nameOf(tool)] as const)] as const,
-  );
-  const result = await new SandboxJob(services, request, {
-    api,
-    input,
-    profile,
-    program,
-    access,
-    namespaces,
-    run,
-  }).run();
-  return "held" in result ? result : { ...result, access, absentAppUses };
+  const { roundedNumbers } = services;
+  const watchesNumbers = profile.language.dialect === "javascript";
+  if (watchesNumbers) roundedNumbers.see(request, text, "model");
+  const namespaces = program.namespaces.map((name) => [name, table.bindings(name)] as const);
+  const values = profile.features.keptValues ? valuesFor(services, request, run) : undefined;
+  const job = new SandboxJob(services, request, { api, input, profile, program, access, namespaces, run, values });
+  const result = await job.run();
+  if ("held" in result) return result;
+  const ended = { ...result, text, api, access, absentAppUses };
+  if (!watchesNumbers || run.replay?.rehearsal) return { ...ended, cautions: [] };
+  const { end, observations } = result;
+  const rounded =
+    end.kind === "returned" ? roundedNumbers.find(request, () => JSON.stringify(end.value ?? null)) : undefined;
+  return {
+    ...ended,
+    values,
+    cautions: [...cautionsOn(end, observations, rounded), ...((await values?.commit()) ?? [])],
+  };
+}
+
+function valuesFor(
+  { store, settings, logger }: ScriptServices,
+  { caller }: EngineRequest,
+  { replay }: Run,
+): ScriptValues | undefined {
+  const { runOwner: owner } = caller;
+  if (owner === undefined || !replay) return undefined;
+  return new ScriptValues(new KeptValues({ store, ttlMs: settings.runs.ttlMs, owner, logger }), replay.journal);
 }

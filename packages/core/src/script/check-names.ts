@@ -12,7 +12,7 @@ export function findRefusedName(
 ): { end: Extract<ScriptEnd, { kind: "tool" }>; refusal: Refusal } | undefined {
   const nameOf = (mention: ToolMention): string => {
     if (mention.kind === "name") return mention.name;
-    const tool = namespaces.methods(mention.namespace).get(mention.method);
+    const tool = namespaces.find(mention.namespace, mention.method);
     return tool ? access.nameOf(tool) : `${mention.namespace}.${mention.method}`;
   };
   for (const mention of mentions) {

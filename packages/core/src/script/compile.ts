@@ -12,18 +12,38 @@ export interface AbsentAppUse {
 }
 
 export interface Compiled {
+  /** The one that the script is to run under. */
+  readonly api: ScriptApi;
   readonly verdict: Verdict;
   readonly absentAppUses: readonly AbsentAppUse[];
 }
 
-export async function compileScript(
+interface Source {
+  readonly api: ScriptApi;
+  readonly input: RunInput;
+  readonly namespaces: Namespaces;
+}
+
+export async function compileScript(services: ScriptServices, source: Source, signal?: AbortSignal): Promise<Compiled> {
+  const { alternative } = source.api;
+  const { script } = source.input;
+  const callsByName = alternative !== undefined && /\bcallTool\s*[(<]/.test(script);
+  if (alternative?.accepts(script) && (callsByName || source.namespaces.names.some((name) => script.includes(name)))) {
+    const compiled = await compileUnder(services, { ...source, api: alternative }, signal);
+    if (callsByName || (compiled.verdict.kind === "ok" && compiled.verdict.program.namespaces.length > 0))
+      return compiled;
+  }
+  return compileUnder(services, source, signal);
+}
+
+async function compileUnder(
   { settings, compiler, registry }: ScriptServices,
-  { api, input, namespaces }: { api: ScriptApi; input: RunInput; namespaces: Namespaces },
+  { api, input, namespaces }: Source,
   signal?: AbortSignal,
 ): Promise<Compiled> {
   const { language, features } = api.profile;
   const { enabled, extractionThreshold, allowComposites } = settings.sidecar;
-  const offered = api.hasToolGlobals ? namespaces.names : [];
+  const offered = namespaces.names.filter((name) => !api.globals?.own.includes(name));
   // Named to the compiler only to learn where the script uses them. The other dialect refuses unknown names itself.
   const absent = new Map<string, Outage>();
   for (const outage of features.diagnostics && language.dialect === "javascript" ? registry.absentApps() : []) {
@@ -33,11 +53,11 @@ export async function compileScript(
   const options = {
     ...language,
     namespaces: [...offered, ...absent.keys()],
-    sidecar: enabled && api.hasToolGlobals ? { extractionThreshold, allowComposites } : undefined,
+    sidecar: enabled && api.usesSidecar ? { extractionThreshold, allowComposites } : undefined,
     ...api.compileOptions?.(input),
   };
   const verdict = await compiler.compile(input.script, options, signal);
-  if (verdict.kind !== "ok" || absent.size === 0) return { verdict, absentAppUses: [] };
+  if (verdict.kind !== "ok" || absent.size === 0) return { api, verdict, absentAppUses: [] };
 
   const outageOf = (mention: Program["tools"][number]): Outage | undefined =>
     mention.kind === "method" ? absent.get(mention.namespace) : undefined;
@@ -51,5 +71,5 @@ export async function compileScript(
     const outage = outageOf(mention);
     return outage ? [{ line: mention.line, outage }] : [];
   });
-  return { verdict: { kind: "ok", program }, absentAppUses };
+  return { api, verdict: { kind: "ok", program }, absentAppUses };
 }

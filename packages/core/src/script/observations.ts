@@ -1,16 +1,37 @@
 import { isRecord, type JsonObject } from "../data/json.js";
 import { clip } from "../data/text.js";
-import type { Tool } from "../model/tool.js";
+import type { CallResult } from "../journal/call-result.js";
+import type { LeftOutPart } from "../journal/left-out.js";
+import { isWrite, type Tool } from "../model/tool.js";
 
 const MAX_RESULTS = 3;
 const MAX_NOTES = 3;
+const MAX_OMISSIONS = 10;
+const MAX_PARTS = 3;
 const OPEN_ENDED = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"];
 
-/** What a script's calls have shown that may explain its result, kept for `vm.diagnostics`. */
+/** What one tool sent that the script was not given. */
+export interface Omission {
+  readonly tool: string;
+  /** How many parts were left out, over all the calls. */
+  count: number;
+  /** The first few. Past ten tools, only the count is given. */
+  readonly parts: LeftOutPart[];
+}
+
+/** What a script's calls have shown that bears on its result. */
 export class Observations {
   /** The JSON of the latest result of the last few tools, oldest first. */
   readonly results = new Map<string, string>();
+  /** Advice, for `vm.diagnostics`. */
   readonly notes = new Set<string>();
+  readonly omissions = new Map<string, Omission>();
+  /** Whether a part of a write's result was left out. That cannot be had by calling again. */
+  omittedFromWrite = false;
+  /** The tools whose long integers became strings, or may have been rounded. */
+  readonly longIntegers = { quoted: new Set<string>(), rounded: new Set<string>() };
+  /** The first value in a call's input or in `store` that JSON turned into null, and where. */
+  nulled: string | undefined;
 
   result(name: string, json: string): void {
     this.results.delete(name);
@@ -21,6 +42,19 @@ export class Observations {
   input(name: string, tool: Tool, input: JsonObject): void {
     const note = this.notes.size < MAX_NOTES ? strayFieldNote(name, tool, input) : undefined;
     if (note) this.notes.add(note);
+  }
+
+  /** For a result of which the script got only the value. */
+  value(name: string, tool: Tool, result: CallResult): void {
+    if (result.longIntegers) this.longIntegers[result.longIntegers].add(name);
+    const { leftOut } = result;
+    if (leftOut.length === 0) return;
+    const omission = this.omissions.get(name) ?? { tool: name, count: 0, parts: [] };
+    this.omissions.set(name, omission);
+    omission.count += leftOut.length;
+    if (this.omissions.size <= MAX_OMISSIONS)
+      omission.parts.push(...leftOut.slice(0, MAX_PARTS - omission.parts.length));
+    this.omittedFromWrite ||= isWrite(tool);
   }
 }
 

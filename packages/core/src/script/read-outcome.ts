@@ -1,7 +1,7 @@
 import type { Outcome } from "#sandbox";
 import { isRecord, nestsDeeper, tryParse } from "../data/json.js";
-import { redactError } from "../data/redact.js";
-import { exceedsBytes } from "../data/text.js";
+import { redactError, withoutStack } from "../data/redact.js";
+import { clip, exceedsBytes } from "../data/text.js";
 import type { GuestEnd } from "../guest/runtime.js";
 import type { ToolError } from "../model/failure.js";
 import { messages } from "../model/messages.js";
@@ -43,12 +43,14 @@ export function readOutcome(outcome: Outcome, profile: Profile, failures: readon
     case "stalled":
       return stopped("STALLED", "The script awaits a promise that nothing will ever settle.");
     case "timeout":
-      return { kind: "timeout", afterMs: Math.min(budgets.timeoutMs, budgets.deadlineMs) };
+      return { kind: "timeout", afterMs: Math.min(budgets.timeoutMs, budgets.deadlineMs), limit: "computing" };
     case "deadline":
-      return { kind: "timeout", afterMs: budgets.deadlineMs };
+      return { kind: "timeout", afterMs: budgets.deadlineMs, limit: "deadline" };
     case "memory":
       return stopped("MEMORY", messages.outOfMemory(budgets.memoryMb));
     case "oversized":
+      if (outcome.op === "store")
+        return stopped("STORE_LIMIT", `store() takes at most ${budgets.maxResultBytes} bytes of JSON for one key.`);
       return outcome.op === undefined
         ? tooLarge(budgets)
         : stopped("CALL_INPUT", messages.requestTooLarge(budgets.maxCallInputBytes));
@@ -62,6 +64,11 @@ export function readOutcome(outcome: Outcome, profile: Profile, failures: readon
         `The sandbox stopped unexpectedly: ${redactError(outcome.message, 200)}. Calls that the script had already made stand. Try again, with \`resume\` if there is a runId.`,
       );
   }
+}
+
+/** The reference hides paths. Elsewhere they stay: a script holds only what its tools made public, and could return it. */
+export function publicText(text: string, { language }: Profile): string {
+  return (language.dialect === "agentscript" ? redactError : withoutStack)(text, MAX_MESSAGE_LENGTH);
 }
 
 function tooLarge({ maxResultBytes }: Budgets): ScriptEnd {
@@ -79,7 +86,11 @@ function readGuestEnd(text: string, profile: Profile, failures: readonly FailedC
   switch (end.kind) {
     case "returned":
       if (nestsDeeper(end.value, budgets.maxSanitizeDepth + 1)) return unserializable("depth", "", profile);
-      return { kind: "returned", value: end.value };
+      return {
+        kind: "returned",
+        value: end.value,
+        ...(typeof end.nulled === "string" && { nulled: clip(end.nulled, 300) }),
+      };
     case "unserializable":
       return unserializable(String(end.problem), String(end.path), profile);
     case "tool": {
@@ -90,7 +101,7 @@ function readGuestEnd(text: string, profile: Profile, failures: readonly FailedC
       return {
         kind: "threw",
         name: typeof end.name === "string" ? redactError(end.name, 100) : undefined,
-        message: redactError(String(end.message), MAX_MESSAGE_LENGTH),
+        message: publicText(String(end.message), profile),
         frames: framesOf(String(end.stack)),
       };
     case "stopped":

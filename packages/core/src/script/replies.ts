@@ -7,6 +7,7 @@ import type { Backlog } from "./backlog.js";
 export class Replies {
   readonly #timeline: Timeline | undefined;
   #scriptIdle = false;
+  #asides = 0;
   #check: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -41,6 +42,14 @@ export class Replies {
     reply(text);
   }
 
+  /** Answers a blocking request that needs no place in the order. While it waits, the script is not stuck. */
+  async aside(reply: (text: string) => void, work: Promise<string>): Promise<void> {
+    this.#asides++;
+    const text = await work;
+    this.#asides--;
+    this.atOnce(reply, text);
+  }
+
   idle(): void {
     this.#scriptIdle = true;
     this.review();
@@ -51,6 +60,7 @@ export class Replies {
     if (this.#check !== undefined || (!this.replaying && this.gate.waiting === 0)) return;
     this.#check = setTimeout(() => {
       this.#check = undefined;
+      if (this.#asides > 0) return;
       if (this.#scriptIdle) this.#timeline?.unblock(this.gate.underWay > 0);
       if (this.#scriptIdle && this.gate.underWay === 0 && this.gate.waiting > 0) this.onHeld();
     });

@@ -2,8 +2,7 @@
 // and counted here, and the first limit that it passes ends the script whatever the realm reports afterwards.
 import type { Program } from "#agentscript";
 import type { JobHost } from "#sandbox";
-import { definitionsOf, schemasOf } from "../catalogue/describe.js";
-import { isRecord, tryParse } from "../data/json.js";
+import { schemasOf } from "../catalogue/describe.js";
 import { clip } from "../data/text.js";
 import type { HeldCall } from "../gate/approval.js";
 import { BudgetMeter } from "../gate/budget-meter.js";
@@ -11,22 +10,23 @@ import { Gate } from "../gate/gate.js";
 import type { Run } from "../gate/run.js";
 import { Sidecar } from "../gate/sidecar.js";
 import type { StartData } from "../guest/runtime.js";
-import type { FailureReply } from "../guest/tools.js";
 import type { RunInput } from "../journal/run-record.js";
 import { StopError, toStopError, unreadableRequest } from "../model/errors.js";
-import { toolErrorOf } from "../model/failure.js";
 import type { Profile } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
 import { cancelled, type ScriptEnd } from "../model/script-end.js";
 import type { Access } from "../policy/access.js";
-import type { ScriptApi } from "./api.js";
+import type { OwnOperations, ScriptApi } from "./api.js";
 import { Backlog } from "./backlog.js";
 import { ScriptLogs } from "./logs.js";
-import { Observations } from "./observations.js";
-import { ENVELOPE_BYTES, readOutcome, type FailedCall } from "./read-outcome.js";
+import type { Observations } from "./observations.js";
+import { ENVELOPE_BYTES, readOutcome } from "./read-outcome.js";
 import { Replies } from "./replies.js";
 import type { ScriptServices } from "./services.js";
+import { answersAhead, startDataOf } from "./start-data.js";
 import { ScriptTimers } from "./timers.js";
+import { MAX_NAME_LENGTH, ToolRequests } from "./tool-requests.js";
+import type { ScriptValues } from "./values.js";
 
 export interface CompiledScript {
   readonly api: ScriptApi;
@@ -36,6 +36,8 @@ export interface CompiledScript {
   readonly access: Access;
   readonly namespaces: StartData["namespaces"];
   readonly run: Run;
+  /** Undefined when the script cannot keep values. */
+  readonly values: ScriptValues | undefined;
 }
 
 export interface JobResult {
@@ -47,6 +49,8 @@ export interface JobResult {
   readonly abandonedCalls: number;
   /** Calls whose failure the script was given. */
   readonly failedCalls: number;
+  /** The tools that had not answered when the script ended. */
+  readonly awaitedTools: readonly string[];
   readonly observations: Observations;
 }
 
@@ -56,8 +60,6 @@ export interface WaitingScript {
   readonly unproven: readonly string[];
 }
 
-const MAX_NAME_LENGTH = 1000;
-
 export class SandboxJob implements JobHost {
   readonly #controller = new AbortController();
   readonly #meter: BudgetMeter;
@@ -65,14 +67,11 @@ export class SandboxJob implements JobHost {
   readonly #replies: Replies;
   readonly #logs: ScriptLogs;
   readonly #sidecar: Sidecar | undefined;
-  readonly #operations: Record<string, (payload: string) => Promise<string>>;
+  readonly #answers: OwnOperations["answers"];
+  readonly #calls: ToolRequests;
   readonly #backlog = new Backlog();
   readonly #timers = new ScriptTimers();
-  readonly #failures: FailedCall[] = [];
-  readonly #observations = new Observations();
   #interrupted: ScriptEnd | "held" | undefined;
-  /** The line of the call that is being admitted. */
-  #line: number | undefined;
 
   constructor(
     private readonly services: ScriptServices,
@@ -85,7 +84,7 @@ export class SandboxJob implements JobHost {
     this.#gate = new Gate(services, origin, {
       run,
       access,
-      features: profile.features,
+      profile,
       meter: this.#meter,
       room: this.#backlog.room,
       onStop: (error) => this.#stop(error),
@@ -93,8 +92,17 @@ export class SandboxJob implements JobHost {
     });
     this.#replies = new Replies(run.replay, this.#gate, this.#backlog, () => this.#interrupt("held"));
     this.#logs = new ScriptLogs(logger, run.replay?.rehearsal ? "result" : api.consoleGoesTo);
-    this.#sidecar = settings.sidecar.enabled && api.hasToolGlobals ? new Sidecar(settings.sidecar) : undefined;
-    this.#operations = api.operations?.(input, this.#gate) ?? {};
+    this.#sidecar = settings.sidecar.enabled && api.usesSidecar ? new Sidecar(settings.sidecar) : undefined;
+    const { answers = {}, beforeCall } = api.operations?.(input, this.#gate, access) ?? {};
+    this.#answers = answers;
+    this.#calls = new ToolRequests({
+      gate: this.#gate,
+      meter: this.#meter,
+      access,
+      profile,
+      sidecar: this.#sidecar,
+      beforeCall,
+    });
   }
 
   async run(): Promise<JobResult | WaitingScript> {
@@ -106,10 +114,13 @@ export class SandboxJob implements JobHost {
     signal.addEventListener("abort", cancel);
     if (signal.aborted) cancel();
     this.#guard(() => program.references.forEach(([handle, text]) => this.#sidecar?.keep(handle, text)));
+    const unblocked = sandbox.canBlock
+      ? undefined
+      : await answersAhead(this.script).catch((error: unknown) => this.#stop(error));
 
     const outcome = await sandbox.run({
       setup: api.setup,
-      data: JSON.stringify(this.#startData()),
+      data: JSON.stringify({ ...startDataOf(this.script), unblocked }),
       code: program.code,
       budgets: {
         timeoutMs: Math.min(budgets.timeoutMs, budgets.deadlineMs),
@@ -136,12 +147,13 @@ export class SandboxJob implements JobHost {
     // A call too large to be read was still attempted.
     if (outcome.kind === "oversized" && outcome.op?.startsWith("call")) this.#meter.calls++;
     return {
-      end: this.#interrupted ?? readOutcome(outcome, profile, this.#failures),
+      end: this.#interrupted ?? readOutcome(outcome, profile, this.#calls.failures),
       logs: this.#logs.lines,
       callCount: this.#meter.calls,
       abandonedCalls: this.#gate.underWay + this.#gate.waiting,
-      failedCalls: this.#failures.length,
-      observations: this.#observations,
+      failedCalls: this.#calls.failures.length,
+      awaitedTools: run.calls.toolNames,
+      observations: this.#calls.observations,
     };
   }
 
@@ -151,16 +163,17 @@ export class SandboxJob implements JobHost {
         void this.#replies.inTurn(`${op}\n${request}`, reply, work).catch((error: unknown) => this.#stop(error));
       const cut = payload.indexOf("\n");
       const [head, rest] = [payload.slice(0, cut), payload.slice(cut + 1)];
-      if (Object.hasOwn(this.#operations, op)) {
-        answer(payload, () => this.#operations[op]?.(payload) ?? Promise.resolve(""));
+      if (Object.hasOwn(this.#answers, op)) {
+        answer(payload, () => this.#answers[op]?.(payload) ?? Promise.resolve(""));
       } else if (op === "sleep") {
         answer(payload, async (recorded) =>
           recorded ? "" : this.#timers.sleep(head, Number(rest) || 0).then(() => ""),
         );
-      } else if (!this.script.api.hasToolGlobals) {
-        throw unreadableRequest();
+      } else if (op === "load") {
+        this.#count();
+        this.#replies.aside(reply, this.#values.load(payload)).catch((error: unknown) => this.#stop(error));
       } else if (op === "call" || op === "call-raw") {
-        const calling = this.#call(Number(head) || undefined, rest, op === "call-raw");
+        const calling = this.#calls.call(Number(head) || undefined, rest, op === "call-raw");
         answer(rest, () => calling);
       } else if (op === "describe") {
         this.#count();
@@ -179,8 +192,10 @@ export class SandboxJob implements JobHost {
       if (op === "peeked")
         throw new StopError("RUN_DIVERGED", "The script read a result that a rehearsal cannot give.");
       if (op === "wake") return this.#timers.wake(payload);
+      if (op === "nulled") return void (this.#calls.observations.nulled ??= clip(payload, 300));
       this.#count();
-      if (op !== "described") this.#logs.add(op, payload);
+      if (op === "store") this.#values.store(payload);
+      else if (op !== "described") this.#logs.add(op, payload);
     });
   }
 
@@ -188,58 +203,15 @@ export class SandboxJob implements JobHost {
     this.#replies.idle();
   }
 
-  /** Admits the call before it returns, so that a limit ends the script ahead of its next request. */
-  #call(line: number | undefined, request: string, raw: boolean): Promise<string> {
-    const cut = request.indexOf("\n");
-    const json = request.slice(cut + 1);
-    const [spelling, input] = [tryParse(request.slice(0, cut)), tryParse(json)];
-    if (typeof spelling !== "string" || !isRecord(input)) throw unreadableRequest();
-    const name = clip(spelling, MAX_NAME_LENGTH);
-    this.#line = line;
-    const replying = this.#gate.call(name, input, json, { expand: this.#sidecar?.expand });
-    this.#line = undefined;
-    return replying.then((reply) => {
-      const { features } = this.script.profile;
-      if (!reply.ok) {
-        const error = toolErrorOf(reply.failure, name, features.toolErrors);
-        return `!${JSON.stringify({ failure: this.#failures.push({ error, line }) - 1, error } satisfies FailureReply)}`;
-      }
-      if (reply.unreadable) return "?";
-      const text = raw ? reply.result.raw : reply.result.json;
-      if (raw) this.#meter.checkResult(text);
-      const tool = features.diagnostics ? this.script.access.find(name) : undefined;
-      if (tool) this.#observations.input(name, tool, input);
-      if (tool) this.#observations.result(name, text);
-      return this.#sidecar?.lift(text) ?? text;
-    });
+  get #values(): ScriptValues {
+    if (!this.script.values) throw unreadableRequest();
+    return this.script.values;
   }
 
   #count(): void {
     this.#meter.countOperation();
     // A replay runs faster than the attempt that it repeats.
     if (!this.#replies.replaying) this.#meter.checkRate();
-  }
-
-  #startData(): StartData {
-    const { access, profile, namespaces, run, input } = this.script;
-    const { budgets, language, features } = profile;
-    // JSON turns `Infinity` into the `null` that the realm reads as no limit.
-    return {
-      values: {
-        rules: features.values,
-        maxDepth: budgets.maxSanitizeDepth,
-        maxProperties: budgets.maxSanitizeProperties,
-        maxChars: budgets.maxResultBytes,
-      },
-      tracksLines: features.diagnostics,
-      realErrors: features.toolErrors !== "generic",
-      looseInput: language.dialect === "javascript",
-      maxParallelItems: budgets.maxParallelItems,
-      namespaces,
-      replay: run.replay && { seed: run.replay.head.seed, now: run.replay.head.startedAt },
-      unblocked: this.services.sandbox.canBlock ? undefined : { tools: definitionsOf(access) },
-      input: input.input,
-    };
   }
 
   #guard(work: () => void): void {
@@ -252,7 +224,7 @@ export class SandboxJob implements JobHost {
   }
 
   #stop(error: unknown): void {
-    this.#interrupt({ kind: "stopped", error: toStopError(error, this.services.logger), line: this.#line });
+    this.#interrupt({ kind: "stopped", error: toStopError(error, this.services.logger), line: this.#calls.line });
   }
 
   #interrupt(why: ScriptEnd | "held"): void {

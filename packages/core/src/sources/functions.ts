@@ -24,8 +24,8 @@ export interface FunctionTool<Schema = unknown> extends Pick<
   /** Tells the model what to expect. A result that does not fit fails the call. */
   readonly outputSchema?: ToolSchema;
   /**
-   * A script gets what it returns, as JSON. What it throws fails the call, and the model reads the error's `message`
-   * and `code`. The call then counts as having done nothing, unless the error is a timeout, an abort or a lost
+   * A script gets what it returns, as JSON. What it throws fails the call, and the model reads the error's `message`,
+   * `code` and `details`. The call then counts as having done nothing, unless the error is a timeout, an abort or a lost
    * connection, or has `effect: "unknown"`.
    */
   execute(input: InputOf<Schema>, context: ToolCallContext): unknown;
@@ -107,7 +107,7 @@ async function call(
 }
 
 function failureOfThrown(error: unknown, signal: AbortSignal): FailedOutcome {
-  const { code, effect, retryAfterSeconds, message: own } = isRecord(error) ? error : {};
+  const { code, effect, retryAfterSeconds, details, message: own } = isRecord(error) ? error : {};
   const message = typeof own === "string" ? own : messageOf(error);
   const guessed = signal.aborted || isInterruption(error) ? "unknown" : "none";
   return {
@@ -115,6 +115,7 @@ function failureOfThrown(error: unknown, signal: AbortSignal): FailedOutcome {
     effect: effect === "none" || effect === "unknown" ? effect : guessed,
     message,
     category: categoryOf(message),
+    details,
     cause: error,
     ...(typeof code === "string" && { code }),
     ...(typeof retryAfterSeconds === "number" && { retryAfterSeconds }),

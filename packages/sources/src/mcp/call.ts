@@ -2,9 +2,10 @@
 // certain.
 import { cancelledCall, failed, invalidInput, readsAsInterruption, reportedFailure, unavailable } from "#core/sources";
 import type { FailedOutcome } from "#core/sources";
-import { checkArguments } from "#schema";
+import { checkArguments, replaceLongIntegers } from "#schema";
 import { ProtocolError, SdkError, SdkErrorCode, type Client, type Tool as McpTool } from "@modelcontextprotocol/client";
 import type { CallContext, CallOutcome, Tool } from "codecall/core";
+import { markLongIntegers } from "./exact-integers.js";
 import { httpStatusOf } from "./problem.js";
 import { systemCodeOf } from "./system-errors.js";
 
@@ -29,7 +30,7 @@ interface ServerCall {
 
 /** The failure of a call whose arguments plainly do not fit. Every finer rule is the server's to apply. */
 export function refuseArguments({ name, inputSchema }: Tool, input: Record<string, unknown>): CallOutcome | undefined {
-  const mistake = checkArguments(inputSchema, input);
+  const mistake = checkArguments(inputSchema, replaceLongIntegers(inputSchema, input, Number));
   return mistake === undefined ? undefined : invalidInput(name, mistake);
 }
 
@@ -39,7 +40,11 @@ export async function callServer(client: Client, call: ServerCall): Promise<Call
   const { idempotencyKey } = context;
   try {
     const result = await client.callTool(
-      { name: tool.name, arguments: input, ...(idempotencyKey && { _meta: { idempotencyKey } }) },
+      {
+        name: tool.name,
+        arguments: markLongIntegers(tool.inputSchema, input),
+        ...(idempotencyKey && { _meta: { idempotencyKey } }),
+      },
       {
         signal: context.signal,
         timeout: timeoutMs,
@@ -65,11 +70,14 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: ServerC
     return inDoubt(`The server "${server}" gave up: ${cause.message}`, "REQUEST_TIMEOUT");
   // A proxy on the SDK's first version reports the loss of its own connection as an answer.
   if (cause instanceof ProtocolError && cause.code !== STREAM_CUT && !cause.message.endsWith("Connection closed"))
-    return failed(
-      code !== INVALID_PARAMS && readsAsInterruption(cause.message) ? "unknown" : "none",
-      "UPSTREAM_ERROR",
-      cause.message,
-    );
+    return {
+      ...failed(
+        code !== INVALID_PARAMS && readsAsInterruption(cause.message) ? "unknown" : "none",
+        "UPSTREAM_ERROR",
+        cause.message,
+      ),
+      details: cause.data,
+    };
 
   const status = httpStatusOf(cause);
   if (status === 401) return unavailable(server, "it no longer accepts our credentials (HTTP 401)");

@@ -6,6 +6,7 @@ import type { Readable } from "node:stream";
 import { clip, within, type Logger } from "#core/sources";
 import { serializeMessage, type JSONRPCMessage, type Transport } from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
+import { writeExactly } from "./exact-integers.js";
 import type { Command } from "./options.js";
 import { StdoutLines } from "./stdout-lines.js";
 
@@ -48,7 +49,7 @@ export class ChildTransport implements Transport {
 
   async send(message: JSONRPCMessage): Promise<void> {
     this.#lines.noteSent(message);
-    this.#child?.stdin?.write(serializeMessage(message));
+    this.#child?.stdin?.write(writeExactly(serializeMessage(message)));
   }
 
   /** Resolves once the process and all that it started are gone. */

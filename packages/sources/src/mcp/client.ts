@@ -1,8 +1,9 @@
 import { messageOf, parseOptions, unavailable } from "#core/sources";
-import type { Client } from "@modelcontextprotocol/client";
+import { InMemoryTransport, type Client } from "@modelcontextprotocol/client";
 import type { Source } from "codecall/core";
 import { z } from "zod";
 import { callServer, refuseArguments } from "./call.js";
+import { mendRounding, refuseLongIntegers } from "./exact-integers.js";
 import { listTools, relister } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 
@@ -54,10 +55,16 @@ export function fromMcpClient(client: Client, options: McpClientOptions): Source
     get instructions() {
       return client.getInstructions();
     },
-    call: async (tool, input, context) =>
-      refuseArguments(tool, input) ??
-      (client.transport ? undefined : unavailable(name, "its connection is closed")) ??
-      callServer(client, { server: name, tool: tools.originalOf(tool), input, context, timeoutMs: callTimeoutMs }),
+    async call(tool, input, context) {
+      const refusal = refuseArguments(tool, input) ?? refuseLongIntegers(tool, input);
+      if (refusal) return refusal;
+      if (!client.transport) return unavailable(name, "its connection is closed");
+      const call = { server: name, tool: tools.originalOf(tool), input, context, timeoutMs: callTimeoutMs };
+      const outcome = await callServer(client, call);
+      // A server in this process hands over its own numbers. Every other transport has parsed them from text.
+      const parsed = !(client.transport instanceof InMemoryTransport);
+      return outcome.kind === "result" && parsed ? { ...outcome, result: mendRounding(outcome.result) } : outcome;
+    },
     close: () => unfollow?.(),
   };
 }

@@ -5,6 +5,7 @@ import type { Address, Command } from "./options.js";
 import { VERSION } from "./version.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
+import { exactFetch } from "./exact-fetch.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
 import { patientFetch } from "./patient-fetch.js";
 import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
@@ -76,7 +77,7 @@ export class Connection {
     private readonly options: ConnectOptions,
   ) {
     const { target, logger, timeoutMs, callTimeoutMs } = options;
-    const fetch = patientFetch(Math.max(timeoutMs, callTimeoutMs));
+    const fetch = exactFetch(patientFetch(Math.max(timeoutMs, callTimeoutMs)));
     this.client = new Client({ name: "codecall", version: VERSION }, { versionNegotiation: { mode: route.era } });
     const Http = route.transport === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
     this.#transport =

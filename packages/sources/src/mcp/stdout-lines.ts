@@ -3,6 +3,7 @@
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
 import { isRecord } from "#schema";
 import { UNREADABLE_ANSWER } from "./call.js";
+import { readExactly } from "./exact-integers.js";
 import { withoutNulls } from "./unset-members.js";
 
 const MESSAGE_START = /\{\s*"(jsonrpc|result|id|method|error)"/;
@@ -46,7 +47,7 @@ function replyKey(reply: object): string {
 
 function toMessage(line: string): JSONRPCMessage | undefined {
   try {
-    return deserializeMessage(line);
+    return deserializeMessage(readExactly(line));
   } catch {
     return undefined; // The caller logs the line.
   }
@@ -61,7 +62,7 @@ function mendAnswer(line: string): JSONRPCMessage | undefined {
   });
   let given: unknown;
   try {
-    given = JSON.parse(line);
+    given = JSON.parse(readExactly(line));
   } catch {
     const id = ANSWER_START.exec(line)?.[1];
     return id === undefined ? undefined : unreadable(Number(id));

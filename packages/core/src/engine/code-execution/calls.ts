@@ -4,10 +4,11 @@ import { z } from "zod";
 import { isRecord } from "../../data/json.js";
 import type { CallReply } from "../../gate/call.js";
 import type { Gate } from "../../gate/gate.js";
+import type { CallResult } from "../../journal/call-result.js";
 import { StopError, unreadableRequest, type ErrorCode } from "../../model/errors.js";
 import { isToolFailure, toolErrorOf } from "../../model/failure.js";
 import type { EngineRequest } from "../../model/request.js";
-import { fullNameOf } from "../../model/tool.js";
+import { fullNameOf, type Tool } from "../../model/tool.js";
 import type { ScriptServices } from "../../script/services.js";
 import { unavailable } from "../../sources/failures.js";
 
@@ -70,9 +71,16 @@ export class ScriptCalls {
           `The results of one call or batch are limited to ${2 * budgets.maxCallResultBytes} characters`,
         );
       }
-      return `{"ok":true,"result":${outcome}}`;
+      return `{"ok":true,${outcome}}`;
     });
     return `[${(await Promise.all(slots)).join(",")}]`;
+  }
+
+  /** Holds a call of `callTool` to the same two limits. `tool` is undefined for a name that the gate will refuse. */
+  screen(name: string, tool: Tool | undefined, args: Call["args"]): void {
+    const server = tool?.appId ?? name.split(".", 1)[0] ?? "";
+    const refusal = this.#refusalOf({ server, tool: (tool?.name ?? name).replace(`${server}.`, ""), args });
+    if (refusal) throw new StopError(refusal.code, refusal.message);
   }
 
   #refusalOf(call: Call): SlotError | undefined {
@@ -86,6 +94,7 @@ export class ScriptCalls {
     return undefined;
   }
 
+  /** Gives the fields of a good slot, as JSON without its braces. */
   async #send(call: Call, queue: LimitFunction): Promise<string | SlotError> {
     const name = `${call.server}.${call.tool}`;
     // With dots in names, "a" and "b.c" spell the same tool as "a.b" and "c". Only the named server's may run.
@@ -96,7 +105,7 @@ export class ScriptCalls {
       candidates.length > 0 && !own
         ? { ok: false, failure: { code: "ACCESS_DENIED" } }
         : await this.gate.call(own && candidates.length > 1 ? fullNameOf(own) : name, call.args, undefined, { queue });
-    if (reply.ok) return reply.unreadable ? "null" : reply.result.raw;
+    if (reply.ok) return reply.unreadable ? '"result":null' : fieldsOf(reply.result);
 
     const { failure } = reply;
     const { message } = toolErrorOf(failure, name, settings.codeExecutionProfile.features.toolErrors);
@@ -114,4 +123,11 @@ export class ScriptCalls {
     this.request.emit({ type: "call:refused", server, tool, input: args, code });
     return { code, message };
   }
+}
+
+/** The realm finds the payload in the result by itself, but would round its long integers. */
+function fieldsOf(result: CallResult): string {
+  const json = result.json("javascript");
+  const payload = result.longIntegers === "quoted" && json[0] === "{" ? `,"payload":${json}` : "";
+  return `"result":${result.raw}${payload}`;
 }

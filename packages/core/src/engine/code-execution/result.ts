@@ -2,10 +2,15 @@
 import { errorEntry } from "../../model/errors.js";
 import type { ScriptEnd } from "../../model/script-end.js";
 import type { Receipt } from "../../runs/receipt.js";
+import type { Omission } from "../../script/observations.js";
 
 /** A run that can go on adds its `runId`. That one, a failure after writes and a write in doubt add `writes`. */
-export type CodeResult = Partial<Receipt> &
-  (
+export type CodeResult = Partial<Receipt> & {
+  /** What tools sent that `callTool` did not give the script. */
+  readonly omitted?: readonly Omission[];
+  /** Set when something was left out, rounded or turned into null. */
+  readonly hint?: string;
+} & (
     | { readonly ok: true; readonly value: unknown }
     | {
         readonly ok: false;

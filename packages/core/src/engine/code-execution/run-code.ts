@@ -1,14 +1,12 @@
 // Scripts in the style of mcpproxy's code_execution, with `input`, `call_tool` and `call_tools`.
 import { z } from "zod";
-import { codeExecutionSetup } from "../../guest/setup.js";
 import type { RunInput } from "../../journal/run-record.js";
 import { messages } from "../../model/messages.js";
 import type { EngineRequest } from "../../model/request.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
 import { runScript } from "../../runs/run-script.js";
-import type { ScriptApi } from "../../script/api.js";
 import type { Services } from "../services.js";
-import { ScriptCalls, type CallRules } from "./calls.js";
+import { codeExecutionApi, optionsOf, type StoredOptions } from "./api.js";
 import { failure, resultOf, type CodeResult } from "./result.js";
 
 export type CodeRequest =
@@ -32,12 +30,6 @@ export type CodeRequest =
   /** Continues a run that paused for approval, or whose reply was lost. */
   | { resume: string };
 
-/** What a run keeps, so that it continues as it began even if the config or the stored script has changed. */
-interface StoredOptions extends CallRules {
-  readonly language: "javascript" | "typescript";
-  readonly storedScript: string | undefined;
-}
-
 const newRunSchema = z
   .strictObject({
     code: z.string(),
@@ -54,8 +46,6 @@ const newRunSchema = z
     return { script: code, input, deadlineMs: Math.ceil(timeoutMs), options };
   });
 
-let setup: string | undefined;
-
 /** Throws a `ZodError` for a wrong request. */
 export async function runCode(
   services: Services,
@@ -63,31 +53,20 @@ export async function runCode(
   given: CodeRequest,
 ): Promise<{ kind: "done"; result: CodeResult } | ClientQuestion> {
   const since = performance.now();
-  const api: ScriptApi = {
-    setup: (setup ??= codeExecutionSetup()),
-    hasToolGlobals: false,
-    consoleGoesTo: "server",
-    profile: services.settings.codeExecutionProfile,
-    compileOptions: (input) => ({
-      types: optionsOf(input)?.language === "typescript" ? "always" : "never",
-      callWrapper: false,
-    }),
-    operations(input, gate) {
-      const calls = new ScriptCalls(services, request, gate, optionsOf(input) as StoredOptions);
-      return {
-        call_tool: (payload) => calls.answer(payload, true),
-        call_tools: (payload) => calls.answer(payload, false),
-      };
-    },
-  };
   const { end, input = {} } = await runScript<CodeResult>(services, request, {
     metaTool: "code_execution",
-    api,
+    api: codeExecutionApi(services, request),
     ...("resume" in given ? { input: {}, resume: given.resume } : { input: newRunSchema.parse(given) }),
     keepsIncomplete: false,
     listsWrites: true,
-    present(script) {
-      const result = resultOf(script.end);
+    async present({ end, api, observations: { omissions }, cautions }) {
+      // A script that is written for execute may be all writes, and have no value.
+      const isEmpty = end.kind === "returned" && end.value === undefined && !api.alternative;
+      const result = {
+        ...resultOf(isEmpty ? { ...end, value: null } : end),
+        ...(omissions.size > 0 && { omitted: [...omissions.values()] }),
+        ...(cautions.length > 0 && { hint: cautions.join(" ") }),
+      };
       return { result, complete: result.ok };
     },
   });
@@ -110,9 +89,4 @@ export async function runCode(
   return end.kind === "ask-client"
     ? end
     : { kind: "done", result: { ...result, ...("receipt" in end && end.receipt) } };
-}
-
-/** Only this function's meta-tool starts or continues a run under its name, and it always stores the options. */
-function optionsOf({ options }: Partial<RunInput>): StoredOptions | undefined {
-  return options as StoredOptions | undefined;
 }

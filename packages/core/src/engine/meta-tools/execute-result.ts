@@ -1,5 +1,3 @@
-import { shorten } from "#schema";
-import { redactError } from "../../data/redact.js";
 import { errorEntry, type StopError } from "../../model/errors.js";
 import type { ToolError } from "../../model/failure.js";
 import { SCRIPT_ERROR_NAME, messages } from "../../model/messages.js";
@@ -9,7 +7,10 @@ import type { ContentBlock } from "../../model/tool.js";
 import type { Receipt, RunProgress } from "../../runs/receipt.js";
 import type { EndedScript } from "../../script/attempt.js";
 import type { Diagnosis } from "../../script/diagnosis.js";
+import type { Omission } from "../../script/observations.js";
+import { publicText } from "../../script/read-outcome.js";
 import { extractMedia } from "./media.js";
+import { previewOf } from "./preview.js";
 
 export const STATUSES = [
   "ok",
@@ -39,6 +40,10 @@ interface ResultDetails extends Partial<Receipt> {
   /** Set when `result` was cut to `vm.maxOutputChars`. `counts` then has the true lengths, by path. */
   readonly truncated?: true;
   readonly counts?: Readonly<Record<string, number>>;
+  /** The key under which `load` gives the whole of a result that was cut. */
+  readonly storedAs?: string;
+  /** What tools sent that is not in the values that the script got. */
+  readonly omitted?: readonly Omission[];
   readonly hint?: string;
   /** With `status: "running"`. */
   readonly progress?: RunProgress;
@@ -64,47 +69,60 @@ interface Failed {
 /** A client may act on these, so they carry their code under every preset. */
 const ALWAYS_CODED = /^(RUN|SANDBOX)_/;
 
-export function presentScript(
-  { end, logs, callCount, abandonedCalls, failedCalls, observations }: EndedScript,
-  { budgets: { maxOutputChars }, features }: Profile,
+export async function presentScript(
+  script: EndedScript,
+  profile: Profile,
   diagnosis: Diagnosis | undefined,
   firstBlockIndex: number,
-): { result: ExecuteReply; complete: boolean } {
+): Promise<{ result: ExecuteReply; complete: boolean }> {
+  const { end, logs, callCount, abandonedCalls, failedCalls, observations, cautions, values } = script;
+  const { budgets, features, language } = profile;
+  const { maxOutputChars } = budgets;
   const extras = {
+    ...(observations.omissions.size > 0 && { omitted: [...observations.omissions.values()] }),
     ...(logs.length > 0 && (end.kind === "returned" || diagnosis) && { logs }),
     ...(features.reportsApiCalls && { apiCalls: callCount }),
   };
   if (end.kind !== "returned") {
-    const { status, error } = failedResult(end, features.diagnostics);
-    const known = Object.entries(diagnosis ?? {}).filter(([, value]) => value !== undefined);
+    const { status, error } = failedResult(end, profile);
+    const hint = joinHints([diagnosis?.hint, ...cautions]);
+    const known = Object.entries({ ...diagnosis, hint }).filter(([, value]) => value !== undefined);
     const result = { status, error: { ...error, ...Object.fromEntries(known) }, ...extras };
     const nonFinite = end.kind === "unserializable" ? end.nonFinite : undefined;
     return { result: { kind: "done", result, blocks: [], nonFinite }, complete: false };
   }
 
-  const given = features.values === "strict" ? (end.value ?? null) : end.value;
+  const whole = features.values === "strict" ? (end.value ?? null) : end.value;
   const { value, blocks } = features.mediaBlocks
-    ? extractMedia(given, maxOutputChars, firstBlockIndex)
-    : { value: given, blocks: [] };
+    ? extractMedia(whole, maxOutputChars, firstBlockIndex)
+    : { value: whole, blocks: [] };
   const fits = maxOutputChars === Infinity || value === undefined || JSON.stringify(value).length <= maxOutputChars;
-  const cut = fits ? undefined : shorten(value, maxOutputChars);
-  const hints = [
+  const loadable = language.disabledGlobals.includes("load") ? undefined : values;
+  const cut = fits ? undefined : await previewOf({ value, whole }, budgets, loadable);
+  const advice = [
     value === undefined && "The script returned no value. End it with `return` and the answer.",
-    cut && "This is a preview; `counts` has the true lengths. Return less: filter, count or slice in the script.",
+    cut?.hint,
     abandonedCalls > 0 &&
       `The script ended with ${abandonedCalls} call(s) unfinished, which were cancelled. Await every call.`,
     ...observations.notes,
-  ].filter(Boolean);
+  ];
+  const hint = joinHints([...(diagnosis ? advice : []), ...cautions]);
   const result: ExecuteResult = {
     status: "ok",
     ...(value !== undefined && { result: cut ? cut.value : value }),
     ...(cut && { truncated: true, counts: cut.counts }),
-    ...(diagnosis && hints.length > 0 && { hint: hints.join(" ") }),
+    ...(cut?.storedAs && { storedAs: cut.storedAs }),
+    ...(hint && { hint }),
     ...extras,
   };
   // As after `main().catch(console.error)`. The model will send it again, so its writes must be on record.
   const gaveUp = value === undefined && failedCalls > 0;
-  return { result: { kind: "done", result, blocks }, complete: fits && abandonedCalls === 0 && !gaveUp };
+  const complete = fits && abandonedCalls === 0 && !gaveUp && !observations.omittedFromWrite;
+  return { result: { kind: "done", result, blocks }, complete };
+}
+
+export function joinHints(hints: readonly (string | false | undefined)[]): string | undefined {
+  return hints.filter(Boolean).join(" ") || undefined;
 }
 
 export function stoppedResult({ code, message }: StopError, coded: boolean): Failed {
@@ -112,7 +130,7 @@ export function stoppedResult({ code, message }: StopError, coded: boolean): Fai
   return { status: "runtime_error", error: coded || ALWAYS_CODED.test(code) ? { ...error, code } : error };
 }
 
-function failedResult(end: Exclude<ScriptEnd, { kind: "returned" }>, coded: boolean): Failed {
+function failedResult(end: Exclude<ScriptEnd, { kind: "returned" }>, profile: Profile): Failed {
   switch (end.kind) {
     case "syntax":
       return {
@@ -124,7 +142,7 @@ function failedResult(end: Exclude<ScriptEnd, { kind: "returned" }>, coded: bool
     case "tool":
       return {
         status: "tool_error",
-        error: { source: "tool", ...end.error, message: redactError(end.error.message, 2000) },
+        error: { source: "tool", ...end.error, message: publicText(end.error.message, profile) },
       };
     case "threw":
       return {
@@ -134,7 +152,7 @@ function failedResult(end: Exclude<ScriptEnd, { kind: "returned" }>, coded: bool
     case "unserializable":
       return { status: "runtime_error", error: { source: "script", message: end.message, name: SCRIPT_ERROR_NAME } };
     case "stopped":
-      return stoppedResult(end.error, coded);
+      return stoppedResult(end.error, profile.features.diagnostics);
     case "timeout":
       return { status: "timeout", error: { message: messages.timedOut(end.afterMs) } };
   }

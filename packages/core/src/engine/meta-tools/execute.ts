@@ -14,7 +14,7 @@ import type { MetaToolDefinition } from "./definition.js";
 import { executeDescription } from "./execute-description.js";
 import { executeInputSchema, type ParsedExecuteInput } from "./execute-input.js";
 import { executeOutputSchema } from "./execute-output.js";
-import { presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
+import { joinHints, presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
 
 /** A script that is sent to the background gets this long to be done, or to show a mistake. */
 const BACKGROUND_WAIT_MS = 250;
@@ -22,7 +22,7 @@ const BACKGROUND_WAIT_MS = 250;
 const RESUME_WAIT_MS = 30_000;
 
 export function executeApi(settings: Settings): ScriptApi {
-  return { setup: executeSetup(settings), hasToolGlobals: true, consoleGoesTo: "result", profile: settings.profile };
+  return { setup: executeSetup(settings), usesSidecar: true, consoleGoesTo: "result", profile: settings.profile };
 }
 
 export function defineExecute(settings: Settings): MetaToolDefinition<ParsedExecuteInput> {
@@ -110,12 +110,16 @@ function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>): ExecuteRep
   }
 }
 
-function notesOn({ writes, unmatchedWrites, staleReads }: ExecuteResult, { ignored }: ParsedExecuteInput): string[] {
+function notesOn(
+  { runId, omitted, writes, unmatchedWrites, staleReads }: ExecuteResult,
+  { ignored }: ParsedExecuteInput,
+): string[] {
   const names = ignored.slice(0, 5).map((name) => JSON.stringify(clip(name, 40)));
   return [
     names.length > 0 && `This tool has no argument ${names.join(" or ")}, so it was ignored.`,
     writes?.some(({ status }) => status === "unknown") &&
       "A write that is `unknown` may have taken effect. Check before you send it again.",
+    omitted && runId && writes?.length && "To get them without writing again, send the changed script with `resume`.",
     unmatchedWrites && "`unmatchedWrites` were made earlier in this run, and their effects stand.",
     staleReads &&
       `${staleReads} replayed read(s) are older than a write of this run. To read afresh, send a script that only reads, without \`resume\`.`,
@@ -123,7 +127,7 @@ function notesOn({ writes, unmatchedWrites, staleReads }: ExecuteResult, { ignor
 }
 
 function withNotes(result: ExecuteResult, notes: readonly string[]): ExecuteResult {
-  const after = (hint: string | undefined): string => [hint, ...notes].filter(Boolean).join(" ");
+  const after = (hint: string | undefined): string | undefined => joinHints([hint, ...notes]);
   return result.error
     ? { ...result, error: { ...result.error, hint: after(result.error.hint) } }
     : { ...result, hint: after(result.hint) };

@@ -25,8 +25,8 @@ export interface InvokeInput {
 }
 
 export type InvokeReply =
-  | /** `note` names a field of the input that the tool does not have. */
-    { readonly kind: "done"; readonly result: CallResult; readonly note: string | undefined }
+  | /** `json` is the value that a script would get. `note` names a field of the input that the tool does not have. */
+    { readonly kind: "done"; readonly result: CallResult; readonly json: string; readonly note: string | undefined }
   /** Policy refused the name. */
   | { readonly kind: "refused"; readonly error: ToolError; readonly hint: string | undefined }
   /** `outcome` is set when the call reached the tool's source, and then knows better than `wasSent`. */
@@ -96,7 +96,7 @@ async function attemptCall(
     const gate = new Gate(services, request, {
       run,
       access,
-      features: settings.profile.features,
+      profile: settings.profile,
       onQuestion: canAskClient ? onQuestion : undefined,
       onStop: (error) => end(failedWith(name, error, run.calls.anySent)),
     });
@@ -115,7 +115,7 @@ function outcomeOf(reply: InvokeReply): Extract<AttemptEnd<InvokeReply>, { kind:
   if (reply.kind === "done")
     return {
       get value() {
-        return tryParse(reply.result.json);
+        return tryParse(reply.json);
       },
     };
   return reply.kind === "tool-question" ? { code: "INPUT_REQUIRED", message: "The tool asked the user." } : reply.error;
@@ -136,8 +136,9 @@ function failedWith(
 }
 
 function replyOf(services: Services, toolName: string, reply: CallReply, note?: string): InvokeReply {
-  if (reply.ok) return { kind: "done", result: reply.result, note };
   const { settings } = services;
+  if (reply.ok)
+    return { kind: "done", result: reply.result, json: reply.result.json(settings.profile.language.dialect), note };
   const { code } = reply.failure;
   if (code !== "ACCESS_DENIED" && code !== "SELF_REFERENCE")
     return {

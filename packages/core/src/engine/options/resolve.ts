@@ -42,7 +42,11 @@ export function resolveSettings(
     };
   }
   const maxScriptLength = sidecar.enabled ? null : sidecar.maxScriptLengthWhenDisabled;
-  const profile = override(preset, { ...vm, patterns, maxScriptLength });
+  const keepsRuns = Boolean(runs ?? defaults.runs);
+  const keptValues = preset.features.keptValues && keepsRuns && vm.dialect !== "agentscript";
+  // Without runs, the preview is all that a model can have of the result.
+  const previewBytes = vm.maxOutputChars === undefined && keepsRuns ? undefined : null;
+  const profile = override(preset, { ...vm, patterns, maxScriptLength, keptValues, previewBytes });
   const { strategy, language, synonymExpansion, ...model } = options.embedding;
   const runOptions = typeof runs === "object" ? runs : {};
   const runsLong = vm.deadlineMs === undefined && (longJobs || runOptions.replyWithinMs !== undefined);
@@ -61,6 +65,7 @@ export function resolveSettings(
       // A caller must not escape the patterns or its budget by picking the other tool.
       patterns: profile.features.patterns,
       callsPerMinute: profile.budgets.callsPerMinute,
+      keptValues,
     }),
     search: {
       language,
@@ -75,7 +80,7 @@ export function resolveSettings(
     },
     runs: {
       ...runOptions,
-      enabled: Boolean(runs ?? defaults.runs),
+      enabled: keepsRuns,
       ttlMs: runOptions.ttlMs ?? RUN_TTL_MS,
       backgroundDeadlineMs:
         runOptions.backgroundDeadlineMs ?? Math.max(profile.budgets.deadlineMs, runsLong ? BACKGROUND_DEADLINE_MS : 0),

@@ -1,0 +1,35 @@
+import { definitionsOf } from "../catalogue/describe.js";
+import type { StartData } from "../guest/runtime.js";
+import type { CompiledScript } from "./sandbox-job.js";
+import { MAX_KEY_LENGTH } from "./values.js";
+
+const WRITTEN_KEY = new RegExp(String.raw`\bload\(\s*(["'\x60])([^"'\x60\\$]{1,${MAX_KEY_LENGTH}})\1`, "g");
+
+/** What the realm is told about a script. JSON turns `Infinity` into the `null` that it reads as no limit. */
+export function startDataOf({ api, profile, namespaces, run, input, values }: CompiledScript): StartData {
+  const { budgets, language, features } = profile;
+  return {
+    values: {
+      rules: features.values,
+      maxDepth: budgets.maxSanitizeDepth,
+      maxProperties: budgets.maxSanitizeProperties,
+      maxChars: budgets.maxResultBytes,
+    },
+    tracksLines: features.diagnostics,
+    realErrors: features.toolErrors !== "generic",
+    looseInput: language.dialect === "javascript",
+    maxParallelItems: budgets.maxParallelItems,
+    namespaces,
+    replay: run.replay && { seed: run.replay.head.seed, now: run.replay.head.startedAt },
+    kept: values && { maxKeyLength: MAX_KEY_LENGTH },
+    withheld: api.globals?.withheld ?? [],
+    input: input.input,
+  };
+}
+
+/** For a realm that cannot block on the server, the answers that it would have asked for. */
+export async function answersAhead({ access, input, values }: CompiledScript): Promise<StartData["unblocked"]> {
+  const keys = new Set([...input.script.matchAll(WRITTEN_KEY)].map(([, , key = ""]) => key));
+  const loading = values ? [...keys].map(async (key) => [key, await values.load(key)] as const) : [];
+  return { tools: definitionsOf(access), values: await Promise.all(loading) };
+}

@@ -1,0 +1,60 @@
+// A script that is written for codecall_execute, run as code_execution.
+import { expect, test } from "vitest";
+import { mock, shared, start } from "./harness.js";
+
+const config = { enable_code_execution: true, mcpServers: { hub: mock(), "my-lab": mock() } };
+const gateway = shared(config);
+
+test.each([
+  [
+    "namespaces",
+    "const users = await parallel(['a', 'b'], (username) => hub.get_user({ username })); users.map((u) => u.name)",
+  ],
+  ["callTool", "return (await callTool('my-lab.refuse', {}, { throwOnError: false })).error.message"],
+  ["a wrapper and types", "```ts\nasync function main(): Promise<string> { return my_lab.ping() }\n```"],
+  [
+    "timers and values that are not plain",
+    "await new Promise((r) => setTimeout(r, 1)); return new Map([[await hub.ping(), new Date(0)]])",
+  ],
+  ["store and load", "store('k', await hub.ping()); return [load('k'), getTool('hub.ping').name]"],
+])("a stored script with %s gives what it gave in execute", async (name, script) => {
+  const { execute, call, write } = await gateway();
+  const { status, result } = await execute(script);
+  const stored = name.replaceAll(" ", "-");
+  write(`.codecall/scripts/${stored}.js`, script);
+  expect([status, (await call("code_execution", { script: stored })).structuredContent]).toEqual([
+    "ok",
+    { ok: true, value: result },
+  ]);
+});
+
+test("the request's limits bind every way to call, and values pass between the two tools", async () => {
+  const { run, execute } = await gateway();
+  const codeOf = async (code, options) => (await run(code, { options })).error?.code;
+  const allowed_servers = ["hub"];
+  expect(await codeOf("try { await my_lab.ping() } catch {} 1", { allowed_servers })).toBe("SERVER_NOT_ALLOWED");
+  expect(await codeOf("await callTool('my-lab:my-lab.ping')", { allowed_servers })).toBe("SERVER_NOT_ALLOWED");
+  expect(await codeOf("call_tool('hub', 'ping', {}); await hub.ping()", { max_tool_calls: 1 })).toBe(
+    "MAX_TOOL_CALLS_EXCEEDED",
+  );
+  expect(
+    (await run("[await hub.ping(), getTool('my-lab.ping') ?? null]", { options: { allowed_servers } })).value,
+  ).toEqual(["pong", null]);
+  await execute("store('from', 'execute')");
+  expect(await run("load('from')")).toEqual({ ok: true, value: "execute" });
+  expect(await run("await hub.close_issue({ id: 1 }); return")).toEqual({ ok: true, value: null });
+});
+
+test("a script of call_tool keeps its own names, and the digits of a long id", async () => {
+  const { run } = await gateway();
+  expect((await run("var hub = 1; var x = 5; x; function main() { return 2 }")).value).toBe(5);
+  const rawAnswer = String.raw`{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text","text":"{\"id\":9007199254740993}"}]}}`;
+  expect((await run("call_tool('hub', 'ping', input).result.id", { input: { rawAnswer } })).value).toBe(
+    "9007199254740993",
+  );
+});
+
+test("a namespace's server is started for it, and no other", async () => {
+  const { run, seen } = await start(config);
+  expect([(await run("return my_lab.ping()")).value, seen("started").length]).toEqual(["pong", 1]);
+});
