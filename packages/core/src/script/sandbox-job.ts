@@ -1,23 +1,18 @@
 // The server's side of one script in the sandbox. Everything that arrives from the realm is untrusted: it is parsed
 // and counted here, and the first limit that it passes ends the script whatever the realm reports afterwards.
-import type { Program } from "#agentscript";
 import type { JobHost } from "#sandbox";
 import { schemasOf } from "../catalogue/describe.js";
 import { clip } from "../data/text.js";
 import type { HeldCall } from "../gate/approval.js";
 import { BudgetMeter } from "../gate/budget-meter.js";
 import { Gate } from "../gate/gate.js";
-import type { Run } from "../gate/run.js";
 import { Sidecar } from "../gate/sidecar.js";
-import type { StartData } from "../guest/runtime.js";
-import type { RunInput } from "../journal/run-record.js";
 import { StopError, toStopError, unreadableRequest } from "../model/errors.js";
-import type { Profile } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
 import { cancelled, type ScriptEnd } from "../model/script-end.js";
-import type { Access } from "../policy/access.js";
-import type { OwnOperations, ScriptApi } from "./api.js";
+import type { OwnOperations } from "./api.js";
 import { Backlog } from "./backlog.js";
+import type { CompiledScript } from "./compiled-script.js";
 import { ScriptLogs } from "./logs.js";
 import type { Observations } from "./observations.js";
 import { ENVELOPE_BYTES, readOutcome } from "./read-outcome.js";
@@ -27,18 +22,6 @@ import { answersAhead, startDataOf } from "./start-data.js";
 import { ScriptTimers } from "./timers.js";
 import { MAX_NAME_LENGTH, ToolRequests } from "./tool-requests.js";
 import type { ScriptValues } from "./values.js";
-
-export interface CompiledScript {
-  readonly api: ScriptApi;
-  readonly input: RunInput;
-  readonly profile: Profile;
-  readonly program: Program;
-  readonly access: Access;
-  readonly namespaces: StartData["namespaces"];
-  readonly run: Run;
-  /** Undefined when the script cannot keep values. */
-  readonly values: ScriptValues | undefined;
-}
 
 export interface JobResult {
   readonly end: ScriptEnd;

@@ -1,6 +1,6 @@
 import { definitionsOf } from "../catalogue/describe.js";
 import type { StartData } from "../guest/runtime.js";
-import type { CompiledScript } from "./sandbox-job.js";
+import type { CompiledScript } from "./compiled-script.js";
 import { MAX_KEY_LENGTH } from "./values.js";
 
 const WRITTEN_KEY = new RegExp(String.raw`\bload\(\s*(["'\x60])([^"'\x60\\$]{1,${MAX_KEY_LENGTH}})\1`, "g");
