@@ -12,7 +12,7 @@ const cacheDir = fileURLToPath(new URL("../../.cache/transformers", import.meta.
 // The model's process looks here for the optional peers.
 process.env.NODE_PATH = fileURLToPath(new URL("node_modules", import.meta.url));
 
-function appsOf(tools) {
+export function appsOf(tools) {
   const servers = new Map();
   for (const { name, server, description, inputSchema } of tools) {
     if (!servers.has(server)) servers.set(server, []);

@@ -1,11 +1,12 @@
-// Recall and latency of codecall:search, beside MiniSearch and natural's TfIdf. docs/search.md gives the method.
+// Tokens, recall and latency of codecall:search, beside MiniSearch and natural's TfIdf. docs/search.md gives the method.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { codecall, miniSearch, naturalTfIdf } from "./engines.js";
+import { measureTokens } from "./tokens.js";
 
-const USAGE = `Usage: npm run bench:search -- DATA_FOLDER [--no-ml] [--sizes 10000,100000] [--ml-sizes 10000]
+const USAGE = `Usage: npm run bench:search -- DATA_FOLDER [--tokens-only] [--no-ml] [--sizes 10000,100000] [--ml-sizes 10000]
 DATA_FOLDER/SET holds tools.json, [{ name, server, description, inputSchema }], and queries.jsonl, { query, relevant }.`;
 const MAX_QUERY_LENGTH = 256;
 const TIMED_QUERIES_PER_SET = 100;
@@ -102,6 +103,7 @@ async function printScale(label, open, sets, size, input) {
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
+    "tokens-only": { type: "boolean" },
     "no-ml": { type: "boolean" },
     sizes: { type: "string", default: "10000,100000" },
     "ml-sizes": { type: "string", default: "10000" },
@@ -122,6 +124,16 @@ const peers = [
 ];
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}`);
+header("Set", "Preset", "Listing tokens", "Median reply tokens", "p95 reply tokens", "recall@5");
+for (const set of sets) {
+  for (const preset of ["full", "metered", "secure"]) {
+    const { listing, replies, recalls } = await measureTokens(set, { vm: { preset } });
+    const [median, p95] = [0.5, 0.95].map((share) => Number(quantile(replies, share)));
+    row(set.name, `\`${preset}\``, listing, median, p95, mean(recalls).toFixed(3));
+  }
+}
+if (values["tokens-only"]) process.exit(0);
+
 header("recall@5", ...sets.map(({ name }) => name), "Mean", "Median ms");
 for (const strategy of strategies) {
   await printRecall(`\`${strategy}\``, codecall({ strategy }), sets);

@@ -4,6 +4,7 @@ export type { Sandbox } from "#sandbox";
 export type { SearchIndex } from "#search";
 export type { Cached } from "./catalogue/answer-cache.js";
 export { declaredTool } from "./catalogue/describe.js";
+export { describeOffer } from "./catalogue/offer.js";
 export { queryFields, rank, type SearchWarning } from "./catalogue/rank.js";
 export { isRecord, tryParse } from "./data/json.js";
 export { digest } from "./data/text.js";
@@ -15,6 +16,7 @@ export { LIST, READ_ONLY, mendArguments, outline, type MetaToolDefinition } from
 export { defineDescribe, describe } from "./engine/meta-tools/describe.js";
 export { defineExecute, execute } from "./engine/meta-tools/execute.js";
 export { defineInvoke, invoke, type InvokeReply } from "./engine/meta-tools/invoke.js";
+export { listedInput } from "./engine/meta-tools/listed-input.js";
 export { defineSearch, search } from "./engine/meta-tools/search.js";
 export { presetSettings, resolveSettings } from "./engine/options/resolve.js";
 export {
@@ -32,7 +34,7 @@ export { failureOutcome, type SpanOutcome } from "./engine/telemetry/operation.j
 export { startRequestSpan, type RequestSpan } from "./engine/telemetry/spans.js";
 export { rateLimited } from "./gate/call-budget.js";
 export { APPROVAL_ANSWERS, toApprovalAnswer } from "./model/approval.js";
-export { hasMetaPrefix, listedName } from "./model/meta-tools.js";
+export { META_TOOL_NAMES, hasMetaPrefix, listedName } from "./model/meta-tools.js";
 export type { EngineRequest, RequestOrigin } from "./model/request.js";
 export type { Settings } from "./model/settings.js";
 export type { Progress } from "./model/source.js";
@@ -46,3 +48,4 @@ export { compileScript } from "./script/compile.js";
 export { toolHint } from "./script/diagnosis.js";
 export { callSource, type SourceReply } from "./sources/call.js";
 export { SourceLifetime } from "./sources/lifetime.js";
+export { instructionsOf } from "./sources/registry.js";

@@ -61,6 +61,10 @@ export class Upstreams implements Source {
     return this.#running.tools();
   }
 
+  instructionsFor(tool: Tool): string | undefined {
+    return this.#running.instructionsFor?.(tool);
+  }
+
   async ready(appId?: string): Promise<void> {
     await this.#running.ready?.(appId);
   }

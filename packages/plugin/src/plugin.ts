@@ -1,4 +1,4 @@
-import { defineInvoke, defineSearch, listedName, mendArguments, presetSettings } from "#core/plugin";
+import { mendArguments, presetSettings } from "#core/plugin";
 import { parseOptions } from "#core/sources";
 import {
   DynamicPlugin,
@@ -15,6 +15,7 @@ import { HostedEngine } from "./hosted-engine.js";
 import { executeTool } from "./meta-tools/execute.js";
 import { describeTool, searchTool } from "./meta-tools/find.js";
 import { invokeTool } from "./meta-tools/invoke.js";
+import { fitListing } from "./meta-tools/listing.js";
 import { skillSearchTools } from "./meta-tools/search-skills.js";
 import { codeCallPluginOptionsSchema, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "./options.js";
 import { isCallable, isExposed, isMetaTool } from "./policy/visibility.js";
@@ -95,18 +96,8 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
 
   /** @internal */
   @ListToolsHook.Did("parseTools")
-  unlistDisabledExecute({ state }: FlowCtxOf<"tools:list-tools">): void {
-    const { executeDisabled, engine } = this.get(HostedEngine);
-    if (executeDisabled === undefined) return;
-    const { settings } = engine;
-    const descriptions = new Map([
-      [listedName("search", settings), defineSearch(settings, false).description],
-      [listedName("invoke", settings), defineInvoke(settings, false).description],
-    ]);
-    const tools = state.required.output.tools
-      .filter(({ name }) => name !== listedName("execute", settings))
-      .map((tool) => ({ ...tool, description: descriptions.get(tool.name) ?? tool.description }));
-    state.output = { tools };
+  fitMetaTools({ state }: FlowCtxOf<"tools:list-tools">): Promise<void> {
+    return fitListing(this.get(HostedEngine), this.get(Scope), state);
   }
 
   /** @internal */

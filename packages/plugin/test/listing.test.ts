@@ -22,10 +22,11 @@ const PRESETS = [
 describe.each(PRESETS)("the listing under %s", (preset, limits, language, refused) => {
   const desk = shared({ engine, vm: { preset } });
 
-  test("takes under 1,500 tokens", async () => {
+  const [tools, tokens] = refused ? [6, 1500] : [4, 800];
+  test(`has ${tools} tools in under ${tokens} tokens`, async () => {
     const listing = await (await desk()).server.listTools();
-    expect(namesOf(listing.tools)).toEqual(META_TOOLS);
-    expect(encode(JSON.stringify(listing)).length).toBeLessThan(1500);
+    expect(namesOf(listing.tools)).toEqual(META_TOOLS.slice(0, tools));
+    expect(encode(JSON.stringify(listing)).length).toBeLessThan(tokens);
   });
 
   test("states the preset's limits, loops and refused names", async () => {
@@ -73,6 +74,7 @@ describe.each(PRESETS)("the listing under %s", (preset, limits, language, refuse
       });
     }
     expect(describe.inputSchema).toMatchObject({ required: ["toolNames"], properties: { toolNames: { minItems: 1 } } });
+    expect(Object.keys(describe.inputSchema.properties)).toEqual(["toolNames", "format"]);
     expect(invoke.inputSchema.required).toEqual(["tool", "input"]);
     expect(execute.inputSchema.required).toEqual(["script"]);
     expect(Object.keys(execute.inputSchema.properties)).toEqual(["script", "allowedTools"]);

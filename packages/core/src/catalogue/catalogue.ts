@@ -6,6 +6,7 @@ import type { Tool } from "../model/tool.js";
 import type { Access } from "../policy/access.js";
 import type { Policy } from "../policy/policy.js";
 import type { ToolRegistry } from "../sources/registry.js";
+import { Instructions } from "./instructions.js";
 
 /**
  * `includeTools` is asked about a larger catalogue at most once a second. A tool that it has begun to refuse is never
@@ -22,6 +23,7 @@ const SLICE_MS = 25;
 
 /** The search indexes of a server. Tools that no caller may use stay out, so they cannot even sway a score. */
 export class Catalogue {
+  readonly instructions: Instructions;
   readonly #options: IndexOptions;
   readonly #tools: SearchIndex<Tool>;
   readonly #indexed = new Set<Tool>();
@@ -46,6 +48,7 @@ export class Catalogue {
     const { meaning, ...words } = settings.search;
     this.#options = { ...words, meaning: meaning && { ...meaning, log: (level, message) => logger[level](message) } };
     this.#tools = createIndex(this.#options);
+    this.instructions = new Instructions(registry);
   }
 
   /** Brings the index up to date. `includeTools` is asked again, since its answer may have changed. */

@@ -17,7 +17,22 @@ export interface ToolDescription {
   readonly observedOutput?: string;
   readonly annotations?: ToolAnnotations;
   readonly usageExamples?: readonly { readonly description: string; readonly code: string }[];
+  /** Set when the entry is over its budget: the `path` and `offset` that read each part that was left out. */
+  readonly cut?: readonly { readonly path: string; readonly offset?: number }[];
+  /** Set when the entry is only the part at this path: a `declaration`, or else a `value`. */
+  readonly path?: string;
+  readonly value?: unknown;
+  readonly hint?: string;
 }
+
+export interface DescribeOptions {
+  readonly format: "json" | "typescript";
+  /** The type of what the tool has returned to this caller. */
+  readonly observed: string | undefined;
+  readonly namespaces: Namespaces;
+}
+
+type UsageExamples = NonNullable<ToolDescription["usageExamples"]>;
 
 const MAX_EXAMPLES = 5;
 
@@ -56,45 +71,45 @@ export function declaredTool(tool: Tool, access: Access, observed?: string, name
   return { name: access.nameOf(tool), description, inputSchema, outputSchema, observed, path };
 }
 
-/** One entry of codecall:describe. `observed` is the type of what the tool has returned to this caller. */
+/** One entry of codecall:describe. `shown` replaces the tool's own texts, schemas and examples. */
 export function describeEntry(
   tool: Tool,
   access: Access,
-  {
-    format,
-    observed,
-    namespaces,
-  }: { format: "json" | "typescript"; observed: string | undefined; namespaces: Namespaces },
+  { format, observed, namespaces }: DescribeOptions,
+  shown?: { excerpt: Tool; usageExamples: UsageExamples },
 ): ToolDescription {
-  const { name, description, ...schemas } = schemasOf(tool, access);
-  const { annotations, examples = [] } = tool;
-  const head = { name, appId: tool.appId ?? "unknown", description };
-  const usageExamples = examples.slice(0, MAX_EXAMPLES).map((example) => ({
-    description: example.description || "Example usage",
-    code: exampleScript(name, example.input),
-  }));
+  const { excerpt, usageExamples } = shown ?? { excerpt: tool, usageExamples: usageExamplesOf(tool, access, format) };
+  const { description, inputSchema, outputSchema, annotations } = excerpt;
+  const head = { name: access.nameOf(tool), appId: tool.appId ?? "unknown", description: descriptionOf(excerpt) };
   if (format === "typescript") {
-    const declaration = declare(declaredTool(tool, access, observed, namespaces));
+    const declared = { ...declaredTool(tool, access, observed, namespaces), description, inputSchema, outputSchema };
     return {
       ...head,
-      declaration,
+      declaration: declare(declared),
       ...(annotations && { annotations }),
       ...(usageExamples.length > 0 && { usageExamples }),
     };
   }
-  if (usageExamples.length === 0) {
-    usageExamples.push({
-      description: `Call ${name}`,
-      code: exampleScript(name, limitLast(sampleInput(tool.inputSchema))),
-    });
-  }
   return {
     ...head,
-    ...schemas,
+    inputSchema,
+    outputSchema: outputSchema ?? null,
     ...(observed && { observedOutput: observed }),
     ...(annotations && { annotations }),
     usageExamples,
   };
+}
+
+/** The tool's own. Beside JSON Schema, which is harder to read, one is made up where it has none. */
+export function usageExamplesOf(tool: Tool, access: Access, format: DescribeOptions["format"]): UsageExamples {
+  const name = access.nameOf(tool);
+  const { examples = [] } = tool;
+  if (examples.length === 0 && format === "json")
+    return [{ description: `Call ${name}`, code: exampleScript(name, limitLast(sampleInput(tool.inputSchema))) }];
+  return examples.slice(0, MAX_EXAMPLES).map((example) => ({
+    description: example.description || "Example usage",
+    code: exampleScript(name, example.input),
+  }));
 }
 
 /** Four digits anywhere after a `limit`, such as the year of a date, would stop the example as a bulk operation. */

@@ -34,7 +34,7 @@ export function queryFields(topK: number): {
  * score nothing but would have had a place in a query's top K count as filtered too.
  */
 export async function rank<Key>(
-  index: SearchIndex<Key>,
+  index: Pick<SearchIndex<Key>, "search">,
   { queries, topK, minRelevanceScore }: { queries: readonly string[]; topK: number; minRelevanceScore: number },
   accept: (key: Key) => boolean,
   noResults: () => string,

@@ -18,6 +18,11 @@ interface Tables {
 
 const NONE: readonly Tool[] = Object.freeze([]);
 
+export function instructionsOf(source: Source | undefined, tool: Tool): string | undefined {
+  const text = source?.instructionsFor ? source.instructionsFor(tool) : source?.instructions;
+  return typeof text === "string" && /\S/.test(text) ? text : undefined;
+}
+
 /** The tools of all the sources, by name. They may change at any time, also while a script runs. */
 export class ToolRegistry {
   /** Goes up with every change. */
@@ -72,6 +77,11 @@ export class ToolRegistry {
 
   instructions(): string[] {
     return this.sources.flatMap(({ instructions }) => instructions || []);
+  }
+
+  /** What the tool's source says of it, or of all its tools. */
+  instructionsFor(tool: Tool): string | undefined {
+    return instructionsOf(this.#sourceOf.get(tool), tool);
   }
 
   list(): readonly Tool[] {

@@ -14,6 +14,7 @@ export function wrappedSource(link: Link, server: string): Source {
       return inner.start?.(context);
     },
     tools: () => inner.tools(),
+    instructionsFor: () => inner.instructions,
     // In the plugin, a call's context is the host's.
     call: (tool, input, { context }) => calls.call(tool, input, context as ToolContext),
     close: () => inner.close?.(),

@@ -35,6 +35,10 @@ export class HostSource implements Source {
     return this.mounted.flatMap(({ source }) => source.outages?.() ?? []);
   }
 
+  instructionsFor(tool: Tool): string | undefined {
+    return this.mounted.map((each) => each.instructionsFor(entryOf(tool))).find(Boolean);
+  }
+
   async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
     // Every request of the plugin has its meta-tool's context.
     const metaTool = context.context as ToolContext;

@@ -1,4 +1,4 @@
-import { SourceLifetime, callSource, type SourceReply } from "#core/plugin";
+import { SourceLifetime, callSource, instructionsOf, type SourceReply } from "#core/plugin";
 import type { CallContext, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
@@ -20,7 +20,7 @@ export type DirectCallListener = (
 /** Keeps a source's tools among the host's own, so that modes, hooks and guards treat them alike. */
 export class MountedSource {
   readonly #entries = new Map<Tool, ToolEntry>();
-  readonly #own = new WeakSet<ToolEntry>();
+  readonly #own = new WeakMap<ToolEntry, Tool>();
   readonly #lifetime: SourceLifetime;
   #expected: GatedCall | undefined;
 
@@ -45,6 +45,12 @@ export class MountedSource {
 
   close(): Promise<void> {
     return this.#lifetime.close();
+  }
+
+  /** Undefined for a tool that is not this source's. */
+  instructionsFor(entry: ToolEntry): string | undefined {
+    const tool = this.#own.get(entry);
+    return tool && instructionsOf(this.source, tool);
   }
 
   /** Call it from `onDispatch`. The host runs the tool's handler next, with nothing in between. */
@@ -78,7 +84,7 @@ export class MountedSource {
     for (const tool of leaving) this.#entries.delete(tool);
     for (const [index, entry] of added.entries()) {
       this.#entries.set(arriving[index] as Tool, entry);
-      this.#own.add(entry);
+      this.#own.set(entry, arriving[index] as Tool);
     }
   }
 

@@ -23,6 +23,8 @@ const KINDS = [
   },
 ] as const;
 
+export const SKILL_TOOL_NAMES: readonly string[] = KINDS.map(({ name }) => name);
+
 export function skillSearchTools(): ToolDeclaration[] {
   return KINDS.map((kind) =>
     declareMetaTool(

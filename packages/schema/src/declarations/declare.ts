@@ -25,6 +25,14 @@ export function declare(tool: DeclaredTool): string {
   return lines.join("\n");
 }
 
+/** TypeScript for one part of a tool's schema. */
+export function declareType(toolName: string, schema: unknown): string {
+  const nameType = typeNamer(toolName, new Set());
+  const name = nameType("Part");
+  const printed = printGraph(readSchema(schema, "Node"), nameType);
+  return [...printed.aliases, alias(name, printed)].join("\n");
+}
+
 /**
  * One file for a catalogue: `callTool`'s overloads, and a constant for each namespace. It is a module, so that a
  * namespace such as `fetch` or `history` does not collide with a global of the project that compiles it.

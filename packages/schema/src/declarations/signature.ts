@@ -94,15 +94,16 @@ function some<T>(items: T[], limit: number, write: (item: T) => string): string[
   return [...items.slice(0, limit).map(write), ...(items.length > limit ? ["..."] : [])];
 }
 
-/** Shortens a printed type by closing its deepest objects first. */
+/** Shortens a printed type by closing its deepest objects first. A comment in it stays a comment. */
 function shortenText(type: string, maxChars: number): string {
   let text = type;
   for (let maxDepth = 4; maxDepth >= 1 && text.length > maxChars; maxDepth--) {
     let depth = 0;
-    text = type.replace(/[{}]|[^{}]+/g, (token) => {
+    text = type.replace(/\/\*.*?\*\/|[{}/]|[^{}/]+/g, (token) => {
       if (token === "{") return ++depth <= maxDepth ? token : depth === maxDepth + 1 ? "{...}" : "";
       return (token === "}" ? depth-- : depth) <= maxDepth ? token : "";
     });
   }
-  return clip(text, maxChars);
+  const clipped = clip(text, maxChars);
+  return clipped !== text && clipped.lastIndexOf("/*") > clipped.lastIndexOf("*/") ? `${clipped} */` : clipped;
 }

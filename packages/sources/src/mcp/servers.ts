@@ -55,6 +55,7 @@ export function fromMcpServers(
       const given = all().filter((server) => server.instructions);
       return given.map(({ name, instructions }) => `The server "${name}" says:\n${instructions}`).join("\n\n");
     },
+    instructionsFor: (tool) => running.get(tool.appId ?? "")?.instructions,
     async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
       const server = running.get(tool.appId ?? "");
       if (!server) throw new TypeError(`"${tool.name}" is not a tool of these servers`);

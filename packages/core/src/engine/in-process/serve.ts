@@ -1,3 +1,4 @@
+import { describeOffer } from "../../catalogue/offer.js";
 import { clip } from "../../data/text.js";
 import { META_TOOL_NAMES, listedName, type MetaToolName } from "../../model/meta-tools.js";
 import type { EngineRequest } from "../../model/request.js";
@@ -16,7 +17,7 @@ import { checkRequestOptions, serveMetaTool, type ServedTool } from "./served-to
 const MAX_INSTRUCTION_CHARS = 8000;
 
 export function serveInProcess(engine: Engine): CodeCall {
-  const { settings, registry } = engine;
+  const { settings, registry, policy } = engine;
   const requests = new OpenRequests();
   const serve = <Input, Result extends object>(
     name: MetaToolName,
@@ -34,13 +35,20 @@ export function serveInProcess(engine: Engine): CodeCall {
       return blocks.length > 0 ? { ...result, content: blocks } : result;
     }),
   };
+  // Here every caller may use the same tools.
+  const offer = (): string =>
+    describeOffer(registry, (tool) => policy.barredFor(tool) === undefined, Boolean(settings.includeTools));
   let closing: Promise<void> | undefined;
   return {
     search: served.search.call,
     describe: served.describe.call,
     invoke: served.invoke.call,
     execute: served.execute.call,
-    tools: (options) => META_TOOL_NAMES.map((name) => served[name].forAgent(checkRequestOptions(options))),
+    tools: (options) =>
+      META_TOOL_NAMES.map((name) => {
+        const tool = served[name].forAgent(checkRequestOptions(options));
+        return name === "search" && settings.savesTokens ? { ...tool, description: tool.description + offer() } : tool;
+      }),
     get instructions() {
       const [search, describe, execute, invoke] = META_TOOL_NAMES.map((name) => listedName(name, settings));
       const own =

@@ -8,6 +8,7 @@ import type { JsonSchema } from "../../model/tool.js";
 import type { Engine } from "../engine.js";
 import { notify } from "../listeners.js";
 import { mendArguments, type MetaToolDefinition } from "../meta-tools/definition.js";
+import { listedInput } from "../meta-tools/listed-input.js";
 import { parseOptions } from "../options/explain.js";
 import { callback } from "../options/schema.js";
 import { failureOutcome } from "../telemetry/operation.js";
@@ -79,7 +80,7 @@ export function serveMetaTool<Input, Result extends object>(
     forAgent: (bound) => ({
       name,
       description,
-      inputSchema: structuredClone(inputSchema),
+      inputSchema: structuredClone(listedInput(settings, inputSchema)),
       ...(annotations && { annotations }),
       async execute(given, options) {
         const input = mendArguments(settings, inputSchema, given);

@@ -20,6 +20,11 @@ export function outline(properties: Record<string, JsonSchema>): JsonSchema {
   return { type: "object", properties };
 }
 
+/** A meta-tool's output schema. Where tokens are saved it has the fields' names alone. */
+export function outputOutline({ savesTokens }: Settings, properties: Record<string, JsonSchema>): JsonSchema {
+  return outline(savesTokens ? Object.fromEntries(Object.keys(properties).map((name) => [name, {}])) : properties);
+}
+
 /** A meta-tool's arguments as the model meant them, where the preset forgives its habits. */
 export function mendArguments({ profile }: Settings, inputSchema: JsonSchema, given: unknown): unknown {
   return profile.features.lenientArguments ? withoutBlanks(inputSchema, parseJsonStrings(inputSchema, given)) : given;

@@ -8,6 +8,22 @@ const EXAMPLE =
   "const {ids} = await callTool('list_orders', {}); " +
   "const orders = await parallel(ids, (id) => callTool('get_order', {id})); return orders.map((o) => o.total);";
 
+const SHORT_EXAMPLE =
+  "const {ids} = await callTool('list_orders', {}); return (await parallel(ids, id => callTool('get_order', {id}))).map(o => o.total)";
+
+/** The globals of the `javascript` dialect that a model would not count on, by name. */
+const HELPERS: Readonly<Record<string, string>> = {
+  parallel: "parallel(items, fn)",
+  getTool: "getTool(name)",
+  console: "console.log",
+  Buffer: "Buffer",
+  DOMParser: "DOMParser",
+  CSV: "CSV.parse/stringify",
+  YAML: "YAML.parse/stringify",
+  parseLiteral: "parseLiteral(text) for Python/JS literals",
+  crypto: "crypto.subtle.digest",
+};
+
 const PATTERNS: Readonly<Record<(typeof PATTERN_IDS)[number], string>> = {
   EXFIL_LIST_SEND: "a read, then a send",
   RAPID_ENUMERATION: "over 31 calls of one tool",
@@ -23,18 +39,28 @@ export function executeDescription(settings: Settings): string {
   const blocked = blockedPatterns(features);
   const refused = [...language.disabledBuiltins, ...language.disabledGlobals];
   const resumes = runs.enabled || approvals !== undefined;
+  const isSubset = language.dialect === "agentscript";
   return [
-    "Run a script that calls tools and returns only the answer. It is the body of an async function.",
-    "`await callTool('name', {...})` gives the parsed result or throws; {throwOnError:false} as 3rd argument gives " +
-      "{success,data|error}. A tool `a.b` is also `a.b({...})`.",
-    language.dialect === "agentscript" ? agentScript(language) : javaScript(language),
+    isSubset
+      ? "Run a script that calls tools and returns only the answer. It is the body of an async function."
+      : "Run an async function body that calls tools. Return only the answer.",
+    isSubset
+      ? "`await callTool('name', {...})` gives the parsed result or throws; {throwOnError:false} as 3rd argument gives " +
+        "{success,data|error}. A tool `a.b` is also `a.b({...})`."
+      : "await callTool('a.b', input) or a.b(input) gives the parsed result or throws. callTool's 3rd argument: " +
+        "{throwOnError:false} gives {success,data|error}, {raw:true} the whole MCP result. " +
+        "Several texts arrive as an array if all JSON, else joined; huge integers as strings.",
+    isSubset ? agentScript(language) : javaScript(profile, refused),
     refused.length > 0 && `Refused: ${refused.join(", ")}.`,
     blocked.length > 0 && `These stop a script: ${blocked.join("; ")}. Split such work over two scripts.`,
     features.toolErrors === "generic" && `A failed call does not say why; ${listedName("invoke", settings)} does.`,
-    `Example: ${EXAMPLE}`,
+    `Example: ${isSubset ? EXAMPLE : SHORT_EXAMPLE}`,
     resumes &&
-      "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated. " +
-        "It undoes nothing, and a write whose arguments changed is sent as a new one.",
+      (isSubset
+        ? "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated. " +
+          "It undoes nothing, and a write whose arguments changed is sent as a new one."
+        : "Send a result's runId as `resume` with the fixed script: finished calls are replayed, not repeated. " +
+          "It undoes nothing; a changed write is sent as new."),
     `LIMITS: ${describeLimits(profile)}`,
   ]
     .filter(Boolean)
@@ -51,9 +77,18 @@ function agentScript({ allowLoops }: Language): string {
   );
 }
 
-function javaScript({ allowLoops }: Language): string {
-  const loops = allowLoops ? "" : " Only for-of loops.";
-  return `Any JavaScript or TypeScript, with Promise.all, parallel(items, fn), getTool(name) and console.log; no imports, network or files.${loops}`;
+function javaScript({ language, features }: Profile, refused: readonly string[]): string {
+  const has = (name: string): boolean => !refused.includes(name);
+  const helpers = Object.entries(HELPERS).flatMap(([name, text]) => (has(name) ? text : []));
+  const keeps = features.keptValues && has("store") && has("load");
+  return [
+    "Any JavaScript or TypeScript; no imports, network or files.",
+    !language.allowLoops && "Only for-of loops.",
+    helpers.length > 0 && `Has ${helpers.join(", ")}.`,
+    keeps && "store(key, value) and load(key), both sync, carry JSON to your next script.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function blockedPatterns({ patterns }: Features): string[] {

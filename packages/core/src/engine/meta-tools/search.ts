@@ -1,6 +1,8 @@
 import { signature } from "#schema";
 import { z } from "zod";
 import type { Cached } from "../../catalogue/answer-cache.js";
+import { demotingDeprecated } from "../../catalogue/deprecation.js";
+import type { WithInstructions } from "../../catalogue/instructions.js";
 import { declaredTool, descriptionOf } from "../../catalogue/describe.js";
 import { MIN_RELEVANCE, queryFields, rank, type SearchWarning } from "../../catalogue/rank.js";
 import { clip } from "../../data/text.js";
@@ -11,7 +13,7 @@ import { describeOutage } from "../../model/source.js";
 import type { Tool } from "../../model/tool.js";
 import type { Access } from "../../policy/access.js";
 import type { Services } from "../services.js";
-import { LIST, READ_ONLY, outline, type MetaToolDefinition } from "./definition.js";
+import { LIST, READ_ONLY, outputOutline, type MetaToolDefinition } from "./definition.js";
 
 export interface SearchInput {
   /** One short query for each action: up to 10, of 2 to 256 characters. */
@@ -24,7 +26,7 @@ export interface SearchInput {
   excludeToolNames?: string[];
 }
 
-export interface SearchResult {
+export interface SearchResult extends WithInstructions {
   readonly tools: readonly {
     readonly name: string;
     readonly appId?: string;
@@ -47,24 +49,29 @@ const MAX_CONCISE_DESCRIPTION = 400;
 export function defineSearch(settings: Settings, scriptsEnabled: boolean): MetaToolDefinition<Parsed> {
   const topK = Math.ceil(settings.topK);
   const [describe, execute, invoke] = ["describe", "execute", "invoke"].map((name) => listedName(name, settings));
-  const bySignature = settings.profile.features.signatures ? "use a hit's signature, or " : "";
+  const { savesTokens, profile } = settings;
+  const call = scriptsEnabled ? `${invoke} or ${execute}` : invoke;
   return {
-    description:
-      "Find this server's tools, most of which are not listed. Start here, with one short query per action, like " +
-      `["close ticket","refund invoice"]. Gives the top ${topK} per query that score ${MIN_RELEVANCE} or more. ` +
-      `Then ${bySignature}${describe}, then ${scriptsEnabled ? `${invoke} or ${execute}` : invoke}.`,
+    description: savesTokens
+      ? 'Start here: find unlisted tools, with one short query per action, like ["close ticket"]. ' +
+        (profile.features.signatures
+          ? "A hit's signature is usually enough to call it."
+          : `Then ${describe}, then ${call}.`)
+      : "Find this server's tools, most of which are not listed. Start here, with one short query per action, like " +
+        `["close ticket","refund invoice"]. Gives the top ${topK} per query that score ${MIN_RELEVANCE} or more. ` +
+        `Then ${describe}, then ${call}.`,
     inputSchema: z.object({
       ...queryFields(topK),
       appIds: z.array(z.string()).max(10).optional().describe("Search only these apps"),
       excludeToolNames: z.array(z.string()).max(50).optional().describe("Tools you already know"),
     }),
-    outputSchema: outline({ tools: LIST, warnings: LIST, totalAvailableTools: { type: "number" } }),
+    outputSchema: outputOutline(settings, { tools: LIST, warnings: LIST, totalAvailableTools: { type: "number" } }),
     annotations: READ_ONLY,
   };
 }
 
 export async function search(services: Services, request: EngineRequest, input: Parsed): Promise<Cached<SearchResult>> {
-  const { registry, policy, cache } = services;
+  const { registry, policy, cache, catalogue } = services;
   await registry.ready(request.signal);
   const since = performance.now();
   const access = await policy.accessFor(request);
@@ -76,7 +83,8 @@ export async function search(services: Services, request: EngineRequest, input: 
     type: outage.state === "needs-login" ? "server_needs_login" : "server_unavailable",
     message: describeOutage(outage),
   }));
-  return { answer: { ...answer, warnings: [...answer.warnings, ...outages] }, cached };
+  const instructions = catalogue.instructions.for(request, access, answer.tools);
+  return { answer: { ...answer, warnings: [...answer.warnings, ...outages], ...instructions }, cached };
 }
 
 async function find(
@@ -91,7 +99,8 @@ async function find(
   const accept = (tool: Tool): boolean =>
     (appIds.length === 0 || appIds.includes(tool.appId ?? "")) && !excluded.has(tool) && access.sees(tool);
   await catalogue.refresh();
-  const index = catalogue.toolsFor(access);
+  const all = catalogue.toolsFor(access);
+  const index = settings.savesTokens ? demotingDeprecated(all, access) : all;
   const totalAvailableTools = catalogue.count(access);
   const noResults = (): string => {
     const apps = conciseSearch ? catalogue.apps(access, MAX_APPS_NAMED) : [];

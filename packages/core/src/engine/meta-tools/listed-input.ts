@@ -1,0 +1,35 @@
+import { isRecord } from "../../data/json.js";
+import type { Settings } from "../../model/settings.js";
+import type { JsonSchema } from "../../model/tool.js";
+
+/** What a model needs of an input beside its type. It rarely meets the other bounds, and a refusal then names them. */
+const WORTH_LISTING: Readonly<Record<string, readonly string[]>> = {
+  queries: ["maxItems"],
+  topK: ["default"],
+  toolNames: ["maxItems"],
+  input: ["additionalProperties", "properties"],
+  timeoutMs: ["minimum", "maximum"],
+  allowedTools: ["description"],
+  background: ["description"],
+};
+
+/** A meta-tool's input schema as it is listed. Its input is still checked against the whole one. */
+export function listedInput<Schema extends JsonSchema>({ savesTokens, profile }: Settings, schema: Schema): Schema {
+  if (!isRecord(schema.properties)) return schema;
+  if (!savesTokens) {
+    // No description is cut under the reference's presets. A reply that cuts instructions names these two itself.
+    const { path: _path, offset: _offset, ...properties } = schema.properties;
+    return { ...schema, properties };
+  }
+  const brief = (field: unknown, extras: readonly string[] = []): JsonSchema => {
+    const entries = Object.entries(field as JsonSchema).filter(([key]) =>
+      ["type", "enum", "items", ...extras].includes(key),
+    );
+    return Object.fromEntries(entries.map(([key, value]) => [key, key === "items" ? brief(value) : value]));
+  };
+  // Where calls are metered, the length of a script is one of the limits that a model is promised.
+  const extrasOf = (name: string): readonly string[] | undefined =>
+    name === "script" && profile.features.reportsApiCalls ? ["minLength", "maxLength"] : WORTH_LISTING[name];
+  const properties = Object.entries(schema.properties).map(([name, field]) => [name, brief(field, extrasOf(name))]);
+  return { ...schema, properties: Object.fromEntries(properties) };
+}
