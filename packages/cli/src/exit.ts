@@ -17,3 +17,15 @@ export function closeOnSignal(signals: readonly NodeJS.Signals[], close: () => P
     });
   }
 }
+
+const STUCK_MS = 2000;
+
+/** For a command that has printed its answer. Node would wait without end for a reader that takes nothing from stderr. */
+export function exitIfStderrIsStuck(): void {
+  let unread = process.stderr.writableLength;
+  setInterval(() => {
+    const { stderr, stdout } = process;
+    if (unread > 0 && stderr.writableLength === unread && stdout.writableLength === 0) process.exit();
+    unread = stderr.writableLength;
+  }, STUCK_MS).unref();
+}

@@ -1,6 +1,6 @@
 import { openGateway, type GatewayConfig } from "#gateway";
 import type { LogLevel } from "codecall/host";
-import { closeOnSignal } from "./exit.js";
+import { closeOnSignal, exitIfStderrIsStuck } from "./exit.js";
 import { terminalLogging } from "./output.js";
 
 /** Starts a gateway in this process for the length of `work`. */
@@ -15,5 +15,6 @@ export async function withLocalGateway<Value>(
     return await work(opened);
   } finally {
     await opened.host.dispose();
+    exitIfStderrIsStuck();
   }
 }

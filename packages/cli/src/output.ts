@@ -39,21 +39,16 @@ export function indent(text: string, spaces: number): string {
 
 /** Logging for a person who waits for one answer: what a script prints and what goes wrong, and under `debug` the rest. */
 export function terminalLogging(level: LogLevel | "off"): GatewayOptions["logging"] {
-  const writer =
-    (at: LogLevel) =>
-    (message: string, { logger, ...fields }: Record<string, unknown> = {}): void => {
-      const fromScript = fields.source === "console";
-      if (at === "info" && !fromScript && level !== "debug") return;
+  return {
+    level,
+    format(at, message, { logger, ...fields } = {}) {
+      if (fields.source === "console") return printable(`console: ${String(fields.text)}`);
+      if (at === "info" && level !== "debug") return undefined;
       const details = JSON.stringify(fields, (_key, value: unknown) =>
         value instanceof Error ? value.message : value,
       );
-      const line = fromScript
-        ? `console: ${String(fields.text)}`
-        : [`${at}:`, logger && `[${String(logger)}]`, message, details !== "{}" && details].filter(Boolean).join(" ");
-      process.stderr.write(`${printable(line)}\n`);
-    };
-  return {
-    level,
-    logger: { debug: writer("debug"), info: writer("info"), warn: writer("warn"), error: writer("error") },
+      const parts = [`${at}:`, logger && `[${String(logger)}]`, message, details !== "{}" && details];
+      return printable(parts.filter(Boolean).join(" "));
+    },
   };
 }

@@ -146,6 +146,49 @@ test("the command goes through the running gateway, and lists what the route lis
   expect(taken.stderr).toContain("it points at the gateway itself");
 });
 
+test.each([
+  [{ allowed_servers: ["b"] }, "allowed_servers: This has no effect here. Send it as options.allowed_servers"],
+  [{ allowedServers: "b" }, "allowedServers: This has no effect here. Send it as options.allowed_servers"],
+  [{ max_tool_calls: 1, options: { max_tool_calls: 5 } }, "options.max_tool_calls"],
+  [{ timeout_ms: 100 }, "options.timeout_ms"],
+  [{ option: { allowed_servers: ["b"] } }, "option.allowed_servers: This has no effect here"],
+])("a misplaced option is refused: %j", async (fields, message) => {
+  expect(await post({ code: "1", ...fields })).toMatchObject([
+    400,
+    { error: { code: "INVALID_REQUEST", message: expect.stringContaining(message) } },
+  ]);
+});
+
+test.each([
+  { note: "nightly", metadata: { timeout_ms: 5 } },
+  { allowed_servers: [], max_tool_calls: 0, timeout_ms: null },
+  { allowed_servers: ["a"], options: { allowed_servers: ["a"] } },
+])("extra fields that restrict nothing more are ignored: %j", async (fields) => {
+  expect(await post({ code: "1", ...fields })).toMatchObject([200, { ok: true, value: 1 }]);
+});
+
+test("a restriction is not ignored in the query, or over MCP", async () => {
+  const headers = { "x-api-key": key };
+  const url = `${gateway.origin}/api/v1/code/exec?allowed_servers=b`;
+  expect((await fetch(url, { method: "POST", headers, body: '{"code":"1"}' })).status).toBe(400);
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL("/mcp", gateway.origin), { requestInit: { headers } }),
+  );
+  const result = await client.callTool({ name: "code_execution", arguments: { code: "1", allowed_servers: ["b"] } });
+  await client.close();
+  expect(result).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining("options.allowed_servers") }],
+  });
+});
+
+test("input runs up to the limit of nesting, and is refused past it", async () => {
+  const nested = (levels) => `{"code":"1","input":{"a":${"[".repeat(levels - 2)}${"]".repeat(levels - 2)}}}`;
+  expect(await post(nested(1000))).toMatchObject([200, { ok: true }]);
+  expect(await post(nested(100_000))).toMatchObject([400, { error: { message: expect.stringContaining("nested") } }]);
+});
+
 test("switching the feature off refuses before a script is looked for", async () => {
   place.configure({ ...config, enable_code_execution: false });
   await eventually(async () =>

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { CodeCallPlugin, CodeCallRuntime } from "codecall";
 import { Scope, type ServerConfig, type ToolEntry } from "codecall/host";
 import { ActivityFile } from "./activity.js";
+import { MisplacedOptionsPlugin } from "./code/misplaced-options.js";
 import { DISABLED, codeExecutionTool } from "./code/tool.js";
 import type { CodeExecutionSettings, GatewayConfig } from "./config/config.js";
 import { watchConfig } from "./config/watch.js";
@@ -100,6 +101,7 @@ export function describeGateway(
         sources: [upstreams],
         onActivity: (record) => gateway().activity.append(record),
       }),
+      MisplacedOptionsPlugin,
       LifetimePlugin.init({ start: () => gateway().start(oneShot), close: () => built?.stopWatching() }),
     ],
   };

@@ -19,9 +19,15 @@ export interface LoggingOptions {
   level?: LogLevel | "off";
   /** Default: one JSON object a line, on stderr. */
   logger?: LogSink;
+  /**
+   * Makes the line for stderr in place of the JSON, or none. Only the command uses it.
+   * @internal
+   */
+  format?: (level: LogLevel, message: string, fields?: Fields) => string | undefined;
 }
 
-export function createLogger({ level = "info", logger: sink }: LoggingOptions = {}, name?: string): Logger {
+export function createLogger(options: LoggingOptions = {}, name?: string): Logger {
+  const { level = "info", logger: sink, format = jsonLine } = options;
   const threshold = LOG_LEVELS.indexOf(level);
   const enabled = (at: LogLevel): boolean => LOG_LEVELS.indexOf(at) >= threshold;
   const writer = (at: LogLevel): LogSink[LogLevel] => {
@@ -29,8 +35,9 @@ export function createLogger({ level = "info", logger: sink }: LoggingOptions = 
     return (message, given) => {
       const fields = name === undefined ? given : { logger: name, ...given };
       try {
-        if (sink) sink[at](message, fields ?? {});
-        else writeLogLine(jsonLine(at, message, fields));
+        if (sink) return void sink[at](message, fields ?? {});
+        const line = format(at, message, fields);
+        if (line !== undefined) writeLogLine(line);
       } catch (error) {
         writeLogLine(jsonLine(at, message, { logger: name, loggingFailed: messageOf(error) }));
       }
@@ -42,7 +49,7 @@ export function createLogger({ level = "info", logger: sink }: LoggingOptions = 
     warn: writer("warn"),
     error: writer("error"),
     enabled,
-    child: (child) => createLogger({ level, logger: sink }, name === undefined ? child : `${name}:${child}`),
+    child: (child) => createLogger(options, name === undefined ? child : `${name}:${child}`),
   };
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { listen, onStopSignal, openStdio } from "#host/platform";
+import { exitIfStuck, listen, onStopSignal, openStdio } from "#host/platform";
 import { createSignIn } from "./auth/sign-in.js";
 import { type ServerConfig, portSchema, serverConfigOf } from "./declare/app.js";
 import { type Class, callback, check, durationMs, text } from "./declare/declarations.js";
@@ -8,6 +8,7 @@ import { type OriginOptions, guardOrigins, hostnameOf, isLoopback, isWildcard } 
 import { answerProbe } from "./http/probes.js";
 import { MCP_PATH } from "./http/responses.js";
 import { identify } from "./identity.js";
+import { budgetBytes } from "./memory/budgets.js";
 import type { Listener } from "./platform/contract.js";
 import { serveConnection } from "./protocol/connection.js";
 import { randomHex } from "./random.js";
@@ -80,7 +81,10 @@ async function overStdio(config: ServerConfig, options: StopOptions): Promise<Ru
   });
   const connection = serveConnection(runtime, stdio.transport, identify("stdio", {}, {}, randomHex(8)), () => {
     // Later, since closing the connection is what calls this.
-    queueMicrotask(() => void stops.close());
+    queueMicrotask(() => {
+      const closed = stops.close();
+      if (options.handleSignals !== false) void closed.then(exitIfStuck);
+    });
   });
   const stops = stopping(runtime, options, {
     refuseNewWork: () => (runtime.requests.refusing = true),
@@ -117,7 +121,9 @@ export async function overHttp(config: ServerConfig, options: HttpOptions): Prom
       port,
       host: host.replace(/^\[(.*)\]$/, "$1"),
       respond: async (request, exchange) => answerProbe(runtime, request) ?? guarded(request, exchange),
-      onError: (error) => logger.error("An HTTP request failed", { error }),
+      logger,
+      maxArrivingBytes: budgetBytes("arrivingBodies"),
+      maxUnreadBytes: budgetBytes("unreadAnswers"),
     });
   } catch (error) {
     await close();

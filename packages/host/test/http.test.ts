@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { text } from "node:stream/consumers";
 import { inputRequired, serve } from "codecall/host";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { aborted, base, deferred, fn, http, httpClient } from "./support.js";
@@ -216,6 +217,28 @@ describe("sessions", () => {
     expect(open.map((response) => response.status)).toEqual([200, 200]);
   });
 
+  test("a caller that opens too many loses its own, idle or listening, and nobody else's", async () => {
+    const server = await http({ auth }, { sessions: { max: 4 } });
+    const open = async (user) => ({ "x-user": user, ...(await openSession(server, { "x-user": user })) });
+    const ann = await open("ann");
+    const bobs = [];
+    for (let count = 0; count < 6; count++) bobs.push(await open("bob"));
+    expect([await status(server, ping, ann), await status(server, ping, bobs[2])]).toEqual([200, 404]);
+    const listening = await Promise.all(bobs.slice(3).map((session) => stream(server, session)));
+    expect(await status(server, initialize, { "x-user": "bob" })).toBe(503);
+    const eve = await open("eve");
+    expect(await Promise.all([ann, eve, bobs[3]].map((each) => status(server, ping, each)))).toEqual([200, 200, 404]);
+    expect(listening.map((response) => response.status)).toEqual([200, 200, 200]);
+  });
+
+  test("a client with a large description can still be asked questions", async () => {
+    const server = await http({ tools: [fn("t", (_input, { canElicit }) => ({ canElicit }))] });
+    const client = await httpClient(server.url, {
+      capabilities: { elicitation: {}, experimental: { logo: { data: "x".repeat(100_000) } } },
+    });
+    expect((await client.callTool({ name: "t" })).structuredContent).toEqual({ canElicit: true });
+  });
+
   test("a cancelled call's stream ends", async () => {
     const started = deferred();
     const server = await http({ tools: [fn("t", (_input, { signal }) => (started.resolve(), aborted(signal)))] });
@@ -238,4 +261,28 @@ test.each([false, true])("a raw output schema with an array at its root suits th
   const client = await httpClient((await http({ tools: [rows] })).url, { modern });
   await client.listTools();
   expect((await client.callTool({ name: "rows" })).structuredContent).toEqual(modern ? [1] : { result: [1] });
+});
+
+describe("an odd request", () => {
+  const deep = (levels) => `{"a":${"[".repeat(levels - 1)}${"]".repeat(levels - 1)}}`;
+
+  test.each([
+    [{ method: "TRACE", path: "/mcp" }, 405, "TRACE"],
+    [{ method: "TRACE", path: "/ping" }, 405, "TRACE"],
+    [{ path: "/mcp", headers: { host: "[" } }, 400, "Host"],
+    [{ path: "/mcp", headers: { host: "localhost:99999" } }, 400, "Host"],
+    [{ path: "/mcp", headers: { host: "a b" } }, 400, "Host"],
+    [{ path: "/mcp", headers: { host: "user:secret@localhost" } }, 400, "Host"],
+    [{ path: "/mcp", headers: { host: "localhost/ping#" } }, 400, "Host"],
+    [{ path: "http://localhost/mcp" }, 400, "target"],
+    [{ method: "OPTIONS", path: "*" }, 400, "target"],
+    [{ path: "//[/%" }, 404, "Not found"],
+    [{ method: "POST", path: "/mcp", body: 100_000 }, 400, "nested more than 1000 levels"],
+    [{ method: "POST", path: "/ping", body: 1001 }, 400, "nested more than 1000 levels"],
+    [{ method: "POST", path: "/ping", body: 1000 }, 200, "pong"],
+  ])("%j gets %i", async ({ body, ...options }: any, code, cause) => {
+    const server = await http({}, { routes });
+    const [response] = await once(request(server.url, options).end(body && deep(body)), "response");
+    expect([response.statusCode, await text(response)]).toEqual([code, expect.stringContaining(cause)]);
+  });
 });

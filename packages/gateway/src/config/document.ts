@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { z } from "codecall/host";
-import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
+import { createScanner, findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { Node, ParseError } from "jsonc-parser";
 import { decodeText } from "../text.js";
 import { systemCodeOf } from "../values.js";
@@ -11,6 +11,9 @@ export type Path = readonly (string | number)[];
 export class ConfigError extends Error {
   override readonly name = "ConfigError";
 }
+
+/** The parser recurses. As deep as a request may be, less the request around its input. */
+const MAX_DEPTH = 999;
 
 const UNREADABLE: Record<string, string> = {
   ENOENT: "there is no such file",
@@ -69,6 +72,8 @@ export class JsonDocument {
     const fence = /^\s*```/.exec(this.#text)?.[0];
     if (fence) throw new ConfigError(`${this.#placeAt(fence.length - 3)}: remove the Markdown fence around the JSON`);
 
+    this.#checkDepth();
+
     const errors: ParseError[] = [];
     const root = parseTree(this.#text, errors, { allowTrailingComma: true });
     const [error] = errors;
@@ -113,6 +118,19 @@ export class JsonDocument {
   #placeAt(offset: number): string {
     const lines = this.#text.slice(0, offset).split(/\r\n?|\n/);
     return `${this.file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+  }
+
+  #checkDepth(): void {
+    const scanner = createScanner(this.#text, true);
+    for (let depth = 0; scanner.getPosition() < this.#text.length;) {
+      scanner.scan();
+      const first = this.#text[scanner.getTokenOffset()];
+      if (first === "]" || first === "}") depth--;
+      if ((first === "[" || first === "{") && ++depth > MAX_DEPTH)
+        throw new ConfigError(
+          `${this.#placeAt(scanner.getTokenOffset())}: this is nested more than ${MAX_DEPTH} levels deep`,
+        );
+    }
   }
 
   #findRepeats({ type, children = [] }: Node): void {

@@ -1,5 +1,6 @@
 import type { CodeResult } from "codecall";
 import { InvalidInputError, McpError, type LocalClient } from "codecall/host";
+import { misplacedOptions } from "../code/misplaced-options.js";
 import { listScripts } from "../code/stored-scripts.js";
 import { CODE_EXECUTION_TOOL } from "../code/tool.js";
 import type { GatewayConfig } from "../config/config.js";
@@ -19,11 +20,16 @@ export function restRoutes(
   config: GatewayConfig,
 ): (request: Request, client: LocalClient) => Promise<Response | undefined> {
   return async (request, client) => {
-    const path = new URL(request.url).pathname.replace(/\/$/, "");
+    const { pathname, searchParams } = new URL(request.url);
+    const path = pathname.replace(/\/$/, "");
     if (path !== EXEC_PATH && path !== SCRIPTS_PATH) return undefined;
     const allow = path === EXEC_PATH ? "POST" : "GET";
     if (request.method !== allow) return restFailure(405, "METHOD_NOT_ALLOWED", `${path} takes ${allow}`, { allow });
-    if (path === EXEC_PATH) return execute(client, await bodyOf(request));
+    if (path === EXEC_PATH) {
+      const [stray] = misplacedOptions(Object.fromEntries(searchParams), undefined);
+      if (!stray) return execute(client, await bodyOf(request));
+      return restFailure(400, "INVALID_REQUEST", `?${spell(stray.path)}: ${stray.message}, in the body`);
+    }
     const headers = { "cache-control": "no-store" };
     return listScripts(config.scriptsDir).then(
       (data) => Response.json({ success: true, data }, { headers }),

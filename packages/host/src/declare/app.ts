@@ -87,6 +87,7 @@ const serverSchema = z.strictObject({
     .strictObject({
       level: z.enum(LOG_LEVELS).optional(),
       logger: z.object({ debug: callback, info: callback, warn: callback, error: callback }).optional(),
+      format: callback.optional(),
     })
     .optional(),
 });

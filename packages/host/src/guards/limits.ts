@@ -1,3 +1,5 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
 import { callback, durationMs } from "../declare/declarations.js";
 import type { RequestContext } from "../identity.js";
@@ -96,7 +98,14 @@ export function buildPartitionContext(context?: RequestContext): PartitionContex
 
 /** Callers that lack the chosen value share one count, under null, which no value can spell. */
 export function partitionKey(name: string | null, by: PartitionBy | undefined, ctx: PartitionContext): string {
-  if (typeof by === "function") return JSON.stringify([name, "custom", String(by(ctx))]);
+  if (typeof by === "function") return JSON.stringify([name, "custom", shortened(String(by(ctx)))]);
   const values = { global: null, session: ctx.sessionId, ip: ctx.clientIp, userId: ctx.userId };
-  return JSON.stringify([name, by ?? "global", values[by ?? "global"] ?? null]);
+  return JSON.stringify([name, by ?? "global", shortened(values[by ?? "global"] ?? null)]);
+}
+
+const MAX_VALUE_CHARS = 256;
+
+/** A caller may choose the value, and so its length. The digest is in an array, which no value can spell. */
+function shortened(value: string | null): string | string[] | null {
+  return value && value.length > MAX_VALUE_CHARS ? [bytesToHex(sha256(utf8ToBytes(JSON.stringify(value))))] : value;
 }

@@ -10,15 +10,16 @@ import { type LocalClient, createLocalClient } from "../client.js";
 import { type RequestContext, identify } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { MaybePromise } from "../maybe.js";
+import { budgetBytes } from "../memory/budgets.js";
+import { BUSY, REQUEST_BYTES, Shares } from "../memory/shares.js";
+import { TOO_DEEP } from "../memory/weigh.js";
 import type { Exchange } from "../platform/contract.js";
 import { createSdkServer, onToolsChanged } from "../protocol/sdk-server.js";
 import type { Runtime } from "../runtime.js";
 import { SHUTTING_DOWN } from "../open-requests.js";
-import { MCP_PATH, pathOf, unavailable } from "./responses.js";
+import { readBody } from "./body.js";
+import { MCP_PATH, pathOf, refused, unavailable } from "./responses.js";
 import { type SessionOptions, Sessions } from "./sessions.js";
-
-/** Newer clients that listen for changes. As many as older ones may have sessions; the SDK would stop at 1,024. */
-const MAX_SUBSCRIPTIONS = 10_000;
 
 export interface EndpointOptions {
   /** Answers any other path than `/mcp`; `undefined` is a 404. `client` calls tools as this request's caller. */
@@ -32,16 +33,31 @@ export interface Endpoint {
   close(): Promise<void>;
 }
 
+/** What a request's handler needs from the endpoint. */
+interface Admission {
+  contextIn(sessionId?: string): RequestContext;
+  /** Counts the request against its caller's share until the result is called. */
+  hold(): () => void;
+}
+
 export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...options }: EndpointOptions): Endpoint {
   const createServer = (onRequest?: (ctx: ServerContext) => void): Server =>
-    createSdkServer(runtime, (ctx) => {
-      onRequest?.(ctx);
-      return contextOf(ctx);
-    });
+    createSdkServer(
+      runtime,
+      (ctx) => {
+        onRequest?.(ctx);
+        return admissionOf(ctx).contextIn(ctx.sessionId);
+      },
+      // In a session, a call goes on after its client has hung up.
+      (ctx) => admissionOf(ctx).hold(),
+    );
+  const calls = new Shares(budgetBytes("openRequests"));
+  const subscriptions = new Shares(budgetBytes("subscriptions"));
   const sessions = options.sessions === false ? undefined : new Sessions(createServer, options.sessions);
   const handler = createMcpHandler(() => createServer(), {
     legacy: sessions ? "reject" : "stateless",
-    maxSubscriptions: MAX_SUBSCRIPTIONS,
+    // They are bounded in bytes, for each caller.
+    maxSubscriptions: Number.MAX_SAFE_INTEGER,
     onerror: (error) => runtime.scope.logger.debug("An HTTP request was refused", { error: error.message }),
   });
   const unsubscribe = onToolsChanged(runtime, () => {
@@ -52,10 +68,11 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
   return {
     async respond(request, exchange) {
       const isMcp = pathOf(request.url) === MCP_PATH;
-      if (runtime.requests.draining && !(isMcp && (await continuesWork(request)))) {
+      if (runtime.requests.draining && !(isMcp && continuesWork(request, (await readBody(request)).json))) {
         return unavailable(request, "SHUTTING_DOWN", SHUTTING_DOWN, { connection: "close" });
       }
-      if (!(isMcp && isSubscription(request))) exchange.onEnd(runtime.requests.begin());
+      const subscribes = isMcp && isSubscription(request);
+      if (!subscribes) exchange.onEnd(runtime.requests.begin());
       const auth = await signIn(request);
       if (auth instanceof Response) return auth;
       const metadata = { clientIp: exchange.clientIp, userAgent: request.headers.get("user-agent") ?? undefined };
@@ -64,19 +81,41 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
         disconnected: request.signal,
       });
 
+      const { caller } = contextIn();
+      const { json, bytes } = await readBody(request);
+      if (bytes === Infinity) return refused(request, { status: 400, code: "INVALID_REQUEST", message: TOO_DEEP });
+      const shares = subscribes ? subscriptions : calls;
+      if (!shares.hasRoom(caller) && !(isMcp && continuesWork(request, json))) {
+        return unavailable(request, "SERVER_BUSY", BUSY);
+      }
+      const hold = shares.holder(caller, REQUEST_BYTES + bytes);
+      exchange.onEnd(hold());
+      exchange.admit();
+
       if (!isMcp) {
         const client = createLocalClient(
           () => runtime,
           () => contextIn(),
           [request.signal],
         );
-        return (await routes?.(request, client)) ?? new Response(`Not found. MCP is at ${MCP_PATH}\n`, { status: 404 });
+        const release = hold();
+        try {
+          const response = await routes?.(request, client);
+          return response ?? new Response(`Not found. MCP is at ${MCP_PATH}\n`, { status: 404 });
+        } finally {
+          release();
+        }
       }
       // The SDK hands this object to the request's handler and reads nothing in it.
-      const authInfo: AuthInfo = { token: "", clientId: "", scopes: [], extra: { contextIn } };
-      return sessions && (await isLegacyRequest(request))
-        ? sessions.handle(request, exchange, contextIn().caller, authInfo)
-        : handler.fetch(request, { authInfo });
+      const authInfo: AuthInfo = {
+        token: "",
+        clientId: "",
+        scopes: [],
+        extra: { contextIn, hold } satisfies Admission,
+      };
+      return sessions && (await isLegacyRequest(request, json))
+        ? sessions.handle(request, exchange, caller, { authInfo, parsedBody: json })
+        : handler.fetch(request, { authInfo, parsedBody: json });
     },
 
     async close() {
@@ -92,17 +131,12 @@ function isSubscription({ method, headers }: Request): boolean {
 }
 
 /** In a session, a call under way may still need its client's answer to a question, or its cancellation. */
-async function continuesWork(request: Request): Promise<boolean> {
-  if (request.method !== "POST" || !request.headers.has("mcp-session-id")) return false;
-  // A body that cannot be read continues nothing.
-  const message: unknown = await request
-    .clone()
-    .json()
-    .catch(() => undefined);
+function continuesWork({ method, headers }: Request, message: unknown): boolean {
+  if (method !== "POST" || !headers.has("mcp-session-id")) return false;
   return isRecord(message) && !("method" in message && "id" in message);
 }
 
-function contextOf({ http, sessionId }: ServerContext): RequestContext {
-  const contextIn = http?.authInfo?.extra?.contextIn as (sessionId?: string) => RequestContext;
-  return contextIn(sessionId);
+function admissionOf({ http }: ServerContext): Admission {
+  // `respond` put it there.
+  return http?.authInfo?.extra as unknown as Admission;
 }

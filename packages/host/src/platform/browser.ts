@@ -6,6 +6,13 @@ export function writeLogLine(line: string): void {
   console.debug(line);
 }
 
+/** A browser does not say. */
+export function heapLimitBytes(): number {
+  return 2 ** 30;
+}
+
+export function exitIfStuck(): void {}
+
 export function isProduction(): boolean {
   return false;
 }

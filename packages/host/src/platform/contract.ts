@@ -5,13 +5,17 @@ export interface Exchange {
   readonly clientIp: string | undefined;
   /** Calls `listener` once the response has ended or the client has gone. */
   onEnd(listener: () => void): void;
+  /** Says that the request now counts against its caller's share, and no longer among those that are arriving. */
+  admit(): void;
 }
 
 export interface ListenOptions {
   readonly port: number;
   readonly host: string;
   readonly respond: (request: Request, exchange: Exchange) => Promise<Response>;
-  readonly onError: (error: Error) => void;
+  readonly logger: Record<"warn" | "error", (message: string, fields: Record<string, unknown>) => void>;
+  readonly maxArrivingBytes: number;
+  readonly maxUnreadBytes: number;
 }
 
 export interface Listener {

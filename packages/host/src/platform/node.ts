@@ -1,27 +1,18 @@
-import { Console } from "node:console";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import type { ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { NodeServerResponseLike } from "@modelcontextprotocol/node";
+import { getHeapStatistics } from "node:v8";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import type { ListenOptions, Listener, Stdio } from "./contract.js";
+import { stderrConsole } from "./stderr.js";
 
 export { connectRedis } from "./ioredis.js";
-export { onStopSignal } from "./signals.js";
+export { exitIfStuck, onStopSignal } from "./signals.js";
+export { writeLogLine } from "./stderr.js";
 
-/** Longer than load balancers keep an idle connection, so that none sends a request into one that is closing. */
-const KEEP_ALIVE_MS = 75_000;
-
-// Unlike a bare write, a Console survives a closed pipe.
-let stderr: Console | undefined;
-const stderrConsole = (): Console => (stderr ??= new Console(process.stderr));
-
-export function writeLogLine(line: string): void {
-  stderrConsole().error("%s", line);
+export function heapLimitBytes(): number {
+  return getHeapStatistics().heap_size_limit;
 }
 
 export function isProduction(): boolean {
@@ -36,49 +27,9 @@ export function readFileBytes(file: string | URL, declaredAt: string | undefined
   return readFile(existsSync(beside) ? beside : file);
 }
 
-export async function listen({ port, host, respond, onError }: ListenOptions): Promise<Listener> {
-  // Loaded on demand, so that a stdio server does not pay for them.
-  const [{ createServer }, { toNodeHandler }] = await Promise.all([
-    import("node:http"),
-    import("@modelcontextprotocol/node"),
-  ]);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) => {
-    const exchange = {
-      clientIp: req.socket.remoteAddress,
-      onEnd: (listener: () => void) => (res.closed ? listener() : void res.once("close", listener)),
-    };
-    const handle = toNodeHandler({ fetch: (request) => respond(request, exchange) }, { onerror: onError });
-    handle(req, flushingStreams(res)).catch((error: Error) => {
-      onError(error);
-      res.destroy();
-    });
-  });
-  await once(server.listen(port, host), "listening");
-  server.on("error", onError);
-  return {
-    port: (server.address() as AddressInfo).port,
-    close: () =>
-      new Promise((done) => {
-        server.close(() => done());
-        server.closeAllConnections();
-      }),
-  };
-}
-
-/** Node holds headers back until the first byte of the body, which on an event stream may be a long way off. */
-function flushingStreams(res: ServerResponse): NodeServerResponseLike {
-  return {
-    writeHead(status, headers) {
-      res.writeHead(status, headers);
-      if (headers?.["content-type"]?.startsWith("text/event-stream")) res.flushHeaders();
-    },
-    write: (chunk) => res.write(chunk),
-    end: (chunk) => res.end(chunk),
-    on: (event, listener) => res.on(event, listener),
-    get destroyed() {
-      return res.destroyed;
-    },
-  };
+/** Loaded on demand, so that a stdio server does not pay for it. */
+export async function listen(options: ListenOptions): Promise<Listener> {
+  return (await import("./listener.js")).listen(options);
 }
 
 /** A longer request ends the connection, so this is far above the limits that refuse one with an answer. */

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { exitIfStderrIsStuck } from "./stderr.js";
 
 const SIGNALS = ["SIGTERM", "SIGINT"] as const;
 /** Time for `beforeExit` listeners, such as one that flushes telemetry. */
@@ -16,6 +17,11 @@ export function onStopSignal(drain: () => Promise<void>): () => void {
   return () => {
     if (drains.delete(drain) && drains.size === 0) for (const signal of SIGNALS) process.off(signal, stop);
   };
+}
+
+/** Once the last server has closed, an unread log does not keep the process alive. */
+export function exitIfStuck(): void {
+  exitIfStderrIsStuck(() => drains.size === 0);
 }
 
 function stop(signal: NodeJS.Signals): void {

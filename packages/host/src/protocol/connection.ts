@@ -3,7 +3,8 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { type RequestContext, identify } from "../identity.js";
 import type { Runtime } from "../runtime.js";
 import { createSdkServer, onToolsChanged } from "./sdk-server.js";
-import { limitStdioMessages } from "./stdio-limit.js";
+import { holdRequests, refuseDeepMessages } from "./stdio-input.js";
+import { isStdio, limitStdioMessages } from "./stdio-limit.js";
 
 export interface Connection {
   close(): Promise<void>;
@@ -40,13 +41,16 @@ export function serveConnection(
   context: RequestContext,
   onClose: () => void,
 ): Connection {
-  limitStdioMessages(transport, runtime.scope.logger);
+  const { logger } = runtime.scope;
+  if (isStdio(transport)) limitStdioMessages(transport, logger);
+  const hold = isStdio(transport) ? holdRequests() : undefined;
   let server: Server | undefined;
   const handle = serveStdio(
     // Each request gets its own authInfo, because resolved claims are remembered by that object.
-    () => (server = createSdkServer(runtime, () => ({ ...context, authInfo: { ...context.authInfo } }))),
-    { transport, onerror: (error) => runtime.scope.logger.warn("A connection error", { error: error.message }) },
+    () => (server = createSdkServer(runtime, () => ({ ...context, authInfo: { ...context.authInfo } }), hold)),
+    { transport, onerror: (error) => logger.warn("A connection error", { error: error.message }) },
   );
+  if (isStdio(transport)) refuseDeepMessages(transport);
   const unsubscribe = onToolsChanged(runtime, () => server?.sendToolListChanged());
   const closeServer = transport.onclose;
   transport.onclose = () => {

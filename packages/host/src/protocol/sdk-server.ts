@@ -20,8 +20,15 @@ import { type ClientChannel, type Invocation, clientRequest } from "../request.j
 import type { Runtime } from "../runtime.js";
 import { inClientsTrace } from "./trace-parent.js";
 
-/** An SDK server over the runtime. It holds nothing of its own, so one is made for each connection or request. */
-export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext) => RequestContext): Server {
+/**
+ * An SDK server over the runtime. It holds nothing of its own, so one is made for each connection or request. `hold`
+ * counts a request's memory until its result is called, or throws to refuse the request.
+ */
+export function createSdkServer(
+  runtime: Runtime,
+  identify: (ctx: ServerContext) => RequestContext,
+  hold?: (ctx: ServerContext, params: object) => () => void,
+): Server {
   const { config, scope, resources, prompts } = runtime;
   const codec =
     config.requestState &&
@@ -50,9 +57,18 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
     };
   };
 
-  const served = <Result>(ctx: ServerContext, task: (invocation: Invocation) => Promise<Result>): Promise<Result> => {
+  const served = async <Result>(
+    ctx: ServerContext,
+    params: object,
+    task: (invocation: Invocation) => Promise<Result>,
+  ): Promise<Result> => {
     const invocation = invocationOf(ctx);
-    return inClientsTrace(ctx, () => runtime.requests.run(invocation, () => task(invocation)));
+    const release = hold?.(ctx, params);
+    try {
+      return await inClientsTrace(ctx, () => runtime.requests.run(invocation, () => task(invocation)));
+    } finally {
+      release?.();
+    }
   };
 
   server.setRequestHandler("tools/list", (_request, ctx) =>
@@ -60,7 +76,9 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
   );
   server.setRequestHandler("tools/call", async ({ params }, ctx) => {
     try {
-      const { outcome, tool } = await served(ctx, (call) => callTool(runtime, call, params.name, params.arguments));
+      const { outcome, tool } = await served(ctx, params, (call) =>
+        callTool(runtime, call, params.name, params.arguments),
+      );
       if (isInputRequiredResult(outcome)) return await seal(outcome, ctx);
       // A raw schema or an upstream's result may have a root that older clients need to have wrapped.
       return server.projectCallToolResult(outcome, tool?.metadata.rawOutputSchema);
@@ -71,11 +89,14 @@ export function createSdkServer(runtime: Runtime, identify: (ctx: ServerContext)
   server.setRequestHandler("resources/list", () => resources.list());
   server.setRequestHandler("resources/templates/list", () => resources.listTemplates());
   server.setRequestHandler("resources/read", ({ params }, ctx) =>
-    served(ctx, (call) => resources.read(call, params.uri)).then((result) => seal(result, ctx), asProtocolError),
+    served(ctx, params, (call) => resources.read(call, params.uri)).then(
+      (result) => seal(result, ctx),
+      asProtocolError,
+    ),
   );
   server.setRequestHandler("prompts/list", () => prompts.list());
   server.setRequestHandler("prompts/get", ({ params }, ctx) =>
-    served(ctx, (call) => prompts.get(call, params.name, params.arguments)).then(
+    served(ctx, params, (call) => prompts.get(call, params.name, params.arguments)).then(
       (result) => seal(result, ctx),
       asProtocolError,
     ),

@@ -2,16 +2,26 @@
 // (npx, uvx, a shell), which leaves the server behind it running. This one ends the whole process group.
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import type { Readable } from "node:stream";
 import { clip, within, type Logger } from "#core/sources";
-import { serializeMessage, type JSONRPCMessage, type Transport } from "@modelcontextprotocol/client";
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  serializeMessage,
+  type JSONRPCMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
 import { writeExactly } from "./exact-integers.js";
+import { MAX_MESSAGE_BYTES, TOO_LARGE } from "./message-limit.js";
 import type { Command } from "./options.js";
+import { OutputLog } from "./output-log.js";
+import { readLines } from "./read-lines.js";
 import { StdoutLines } from "./stdout-lines.js";
 
-/** A result may come as text and as structured content, each up to what a script can take, and escaped. */
-const MAX_MESSAGE_CHARS = 128 * 1024 * 1024;
+/** Of our messages, while the server does not read them. */
+const MAX_UNREAD_BYTES = 64 * 2 ** 20;
+/** What a write that waits takes besides its bytes. */
+const WRITE_BYTES = 256;
 const MAX_LOGGED_CHARS = 2000;
 const KEPT_STDERR_LINES = 8;
 const GRACE_MS = 700;
@@ -28,6 +38,8 @@ export class ChildTransport implements Transport {
   ending: string | undefined;
   readonly lastStderr: string[] = [];
   readonly #lines = new StdoutLines();
+  readonly #log: OutputLog;
+  #unreadBytes = 0;
   #child: ChildProcess | undefined;
   #exited: Promise<unknown> = Promise.resolve();
   #drained: Promise<unknown> = Promise.resolve();
@@ -35,8 +47,10 @@ export class ChildTransport implements Transport {
 
   constructor(
     private readonly target: Command,
-    private readonly logger: Logger,
-  ) {}
+    logger: Logger,
+  ) {
+    this.#log = new OutputLog(logger);
+  }
 
   async start(): Promise<void> {
     const { command, args, env, cwd } = this.target;
@@ -48,8 +62,13 @@ export class ChildTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
+    if (this.#unreadBytes > MAX_UNREAD_BYTES)
+      throw new ProtocolError(ProtocolErrorCode.InternalError, "The server does not read its input. Nothing was sent.");
     this.#lines.noteSent(message);
-    this.#child?.stdin?.write(writeExactly(serializeMessage(message)));
+    const line = Buffer.from(writeExactly(serializeMessage(message)));
+    const bytes = line.length + WRITE_BYTES;
+    this.#unreadBytes += bytes;
+    this.#child?.stdin?.write(line, () => (this.#unreadBytes -= bytes));
   }
 
   /** Resolves once the process and all that it started are gone. */
@@ -73,12 +92,18 @@ export class ChildTransport implements Transport {
     running.add(this);
     // A write to a process that has gone fails here; its exit is what gets reported.
     child.stdin?.on("error", () => undefined);
-    readLines(child.stdout, MAX_MESSAGE_CHARS, (line, whole) => (whole ? this.#receive(line) : this.#overflow()));
-    readLines(child.stderr, MAX_LOGGED_CHARS, (line) => {
-      const text = clip(line, MAX_LOGGED_CHARS);
+    readLines(
+      child.stdout,
+      MAX_MESSAGE_BYTES,
+      (line) => this.#receive(line),
+      () => this.#overflow(),
+    );
+    const onStderr = (line: string | Buffer): void => {
+      const text = clip(line.toString(), MAX_LOGGED_CHARS);
       if (this.lastStderr.push(text) > KEPT_STDERR_LINES) this.lastStderr.shift();
-      this.logger.info("The server wrote to stderr", { text });
-    });
+      this.#log.write("info", "The server wrote to stderr", text);
+    };
+    readLines(child.stderr, MAX_LOGGED_CHARS * 4, onStderr, onStderr);
     this.#drained = new Promise((resolve) => child.once("close", resolve));
     this.#exited = new Promise((resolve) => child.once("exit", resolve));
     child.once("exit", (code, signal) => {
@@ -91,13 +116,13 @@ export class ChildTransport implements Transport {
     const { message, stray } = this.#lines.read(line);
     if (stray !== undefined) {
       const text = clip(stray, MAX_LOGGED_CHARS);
-      this.logger.warn("Skipped text on the server's stdout that is not an MCP message", { text });
+      this.#log.write("warn", "Skipped text on the server's stdout that is not an MCP message", text);
     }
     if (message) this.onmessage?.(message);
   }
 
   #overflow(): void {
-    this.ending ??= `sent a message of more than ${MAX_MESSAGE_CHARS} characters`;
+    this.ending ??= TOO_LARGE;
     void this.close();
   }
 
@@ -111,27 +136,8 @@ export class ChildTransport implements Transport {
     this.kill("SIGKILL");
     await within(GRACE_MS, this.#exited);
     for (const stream of [child?.stdin, child?.stdout, child?.stderr]) stream?.destroy();
+    this.#log.reportDropped();
     if (running.delete(this) && running.size === 0) process.off("exit", killAll);
     this.onclose?.();
   }
-}
-
-/** Gives each line that is not blank. One that outgrows `maxChars` is given as far as it came, and the rest dropped. */
-function readLines(stream: Readable | null, maxChars: number, onLine: (line: string, whole: boolean) => void): void {
-  let pending: string | undefined = "";
-  const endLine = (): void => {
-    if (pending?.trim()) onLine(pending.trimEnd(), true);
-    pending = "";
-  };
-  stream?.setEncoding("utf8").on("end", endLine);
-  stream?.on("data", (chunk: string) => {
-    for (const [index, piece] of chunk.split("\n").entries()) {
-      if (index > 0) endLine();
-      if (pending === undefined) continue;
-      pending += piece;
-      if (pending.length <= maxChars) continue;
-      onLine(pending, false);
-      pending = undefined;
-    }
-  });
 }

@@ -35,6 +35,7 @@ const ROUTES: Record<Route["transport"], readonly Route[]> = {
 
 const RESUBSCRIBE_MS = 1000;
 const GOODBYE_MS = 1000;
+const MAX_OPEN_REPLIES = 64;
 
 export interface ConnectOptions {
   readonly target: Command | Address;
@@ -84,6 +85,7 @@ export class Connection {
       target.kind === "stdio"
         ? new ChildTransport(target, logger)
         : new Http(target.url, { fetch, requestInit: { headers: target.headers } });
+    if (target.kind !== "stdio") limitReplies(this.#transport);
   }
 
   async open(): Promise<Problem | undefined> {
@@ -179,6 +181,18 @@ export class Connection {
     if (transport instanceof ChildTransport && transport.ending) return exitProblem(transport);
     return problemOf(error, this.options.target, this.options.timeoutMs);
   }
+}
+
+/** Over HTTP, each reply to a request of the server's is a request of ours, and a server may ask without end. */
+function limitReplies(transport: Transport): void {
+  const send = transport.send.bind(transport);
+  let open = 0;
+  transport.send = async (message, options) => {
+    if ("method" in message) return send(message, options);
+    if (open >= MAX_OPEN_REPLIES) return;
+    open++;
+    await send(message, options).finally(() => open--);
+  };
 }
 
 /** The SDK leaves a call waiting for its timeout when the HTTP stream that was to answer it ends. */

@@ -1,3 +1,4 @@
+import { clip } from "#core/sources";
 import { isRecord } from "#schema";
 import type { Client, RequestOptions, Tool, Transport } from "@modelcontextprotocol/client";
 import { z } from "zod";
@@ -9,6 +10,11 @@ export interface Listing {
 }
 
 const MAX_PAGES = 1000;
+/** Of JSON. Thousands of tools with long schemas take a few. */
+const MAX_LISTING_MIB = 32;
+const MAX_DEPTH = 1000;
+const OBJECT_BYTES = 16;
+const MAX_QUOTED_CHARS = 200;
 const MAX_WARNINGS = 20;
 
 const UNCHECKED = "codecall/uncheckedTools";
@@ -45,8 +51,9 @@ const toolSchema = z.object({
 /** Every page of a server's tools, each tool once. */
 export async function listTools(client: Client, options?: RequestOptions): Promise<Listing> {
   const tools = new Map<string, Tool>();
-  const warnings = new Set<string>();
+  let warnings = new Set<string>();
   const cursors = new Set<string>();
+  let freeBytes = MAX_LISTING_MIB * 2 ** 20;
   let params: { cursor?: string } | undefined = client.getServerCapabilities()?.tools && {};
   while (params) {
     const asking: Promise<Page> = client.request({ method: "tools/list", params }, pageSchema, options);
@@ -57,18 +64,38 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
     if (mayBeOver && page.tools.some((given) => isRecord(given) && tools.has(String(given.name)))) break;
     const cursor = typeof page.nextCursor === "string" ? page.nextCursor : undefined;
     const repeats = cursor !== undefined && cursors.size === cursors.add(cursor).size;
+    freeBytes -= cursor?.length ?? 0;
     for (const given of page.tools) {
       const tool = toolSchema.safeParse(given).data;
+      const bytes = tool ? jsonBytes(tool) : 0;
+      if (bytes < Infinity && (freeBytes -= bytes) < 0) break;
       if (!tool) warnings.add("It lists a tool without a name, which is left out");
+      else if (bytes === Infinity) warnings.add(`Its tool ${quoted(tool.name)} is nested too deep, and is left out`);
       else if (!tools.has(tool.name))
         tools.set(tool.name, { ...tool, inputSchema: { ...tool.inputSchema, type: "object" } });
-      else if (!repeats) warnings.add(`It lists ${JSON.stringify(tool.name)} more than once; the first is used`);
+      else if (!repeats) warnings.add(`It lists ${quoted(tool.name)} more than once; the first is used`);
     }
     if (repeats && cursor !== "") warnings.add("It repeats a page cursor, so its list of tools may be incomplete");
     if (cursors.size >= MAX_PAGES) warnings.add(`Its list of tools was cut after ${MAX_PAGES} pages`);
-    params = cursor === undefined || repeats || cursors.size >= MAX_PAGES ? undefined : { cursor };
+    if (freeBytes < 0) warnings.add(`Its list of tools was cut after ${MAX_LISTING_MIB} MiB`);
+    params = cursor === undefined || repeats || cursors.size >= MAX_PAGES || freeBytes < 0 ? undefined : { cursor };
+    if (warnings.size > MAX_WARNINGS) warnings = new Set([...warnings].slice(-MAX_WARNINGS));
   }
-  return { tools: [...tools.values()], warnings: [...warnings].slice(-MAX_WARNINGS) };
+  return { tools: [...tools.values()], warnings: [...warnings] };
+}
+
+/** About the length of a value's JSON, with more for each object, since small ones weigh most. Infinity if too deep. */
+function jsonBytes(value: unknown, depth = 0): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 4 : 4;
+  if (depth > MAX_DEPTH) return Infinity;
+  let bytes = OBJECT_BYTES;
+  if (Array.isArray(value)) for (const item of value) bytes += jsonBytes(item, depth + 1);
+  else for (const [key, item] of Object.entries(value)) bytes += key.length + jsonBytes(item, depth + 1);
+  return bytes;
+}
+
+function quoted(name: string): string {
+  return JSON.stringify(clip(name, MAX_QUOTED_CHARS));
 }
 
 /**

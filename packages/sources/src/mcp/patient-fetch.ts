@@ -1,6 +1,7 @@
 // Node's fetch gives up after five minutes of silence. That would cut a longer call short, and an idle event stream.
 import type { FetchLike } from "@modelcontextprotocol/client";
 import type { Dispatcher } from "undici";
+import { withMessageLimit } from "./message-limit.js";
 
 /** Lets the request's own timeout come first, since its message names the limit. */
 const SLACK_MS = 5000;
@@ -20,7 +21,7 @@ export function patientFetch(longestRequestMs: number): FetchLike {
       },
     };
     // Node's fetch, since the SDK tests for Node's `Response`. `dispatcher` is its addition to the standard's options.
-    return fetch(url, { ...init, dispatcher } as RequestInit);
+    return withMessageLimit(await fetch(url, { ...init, dispatcher } as RequestInit));
   };
 }
 
