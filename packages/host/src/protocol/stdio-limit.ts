@@ -32,10 +32,11 @@ export function limitStdioMessages(transport: StdioTransport, logger: Logger): v
 
   const send = async (
     message: JSONRPCMessage,
-    json: string,
+    chars: number,
     options: Parameters<Transport["send"]>[1],
   ): Promise<void> => {
-    const bytes = json.length + WAITING_BYTES;
+    // While it waits, it is held as values, as text and as the bytes of that text.
+    const bytes = chars * 3 + WAITING_BYTES;
     unreadBytes += bytes;
     if (unreadBytes > maxUnreadBytes) {
       paused = true;
@@ -58,15 +59,15 @@ export function limitStdioMessages(transport: StdioTransport, logger: Logger): v
     if (unreadBytes > MAX_UNREAD_BYTES && isChatter(message)) return void dropped++;
     const json = JSON.stringify(message);
     const crowded = unreadBytes > maxUnreadBytes && ("method" in message || json.length > WAITING_BYTES);
-    if (!crowded && fits(json)) return send(message, json, options);
+    if (!crowded && fits(json)) return send(message, json.length, options);
     const why = crowded ? UNREAD : OVER;
     if ("method" in message) throw new Error(`The ${message.method} message is ${why}`);
     const shorter = crowded ? undefined : withoutTextCopy(message);
     const shorterJson = JSON.stringify(shorter);
-    if (shorter && fits(shorterJson)) return send(shorter, shorterJson, options);
+    if (shorter && fits(shorterJson)) return send(shorter, shorterJson.length, options);
     logger.warn(`An answer was not sent: it is ${why}`);
     const refusal = refusalOf(message, why);
-    return send(refusal, JSON.stringify(refusal), options);
+    return send(refusal, JSON.stringify(refusal).length, options);
   };
 }
 
