@@ -64,10 +64,11 @@ export function limitStdioMessages(transport: StdioTransport, logger: Logger): v
     if ("method" in message) throw new Error(`The ${message.method} message is ${why}`);
     const shorter = crowded ? undefined : withoutTextCopy(message);
     const shorterJson = JSON.stringify(shorter);
-    if (shorter && fits(shorterJson)) return send(shorter, shorterJson.length, options);
+    if (shorter && fits(shorterJson)) return send(shorter, json.length, options);
     logger.warn(`An answer was not sent: it is ${why}`);
     const refusal = refusalOf(message, why);
-    return send(refusal, JSON.stringify(refusal).length, options);
+    // Not awaited, since the SDK holds the whole answer for as long as it waits.
+    send(refusal, JSON.stringify(refusal).length, options).catch((error: Error) => transport.onerror?.(error));
   };
 }
 
