@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
 
 export const byName = (tool, input) => `callTool("${tool}", ${input})`;
 
@@ -56,6 +58,39 @@ export function residentMb(sandbox) {
   const sizes = pids.length > 0 ? execFileSync("ps", ["-o", "rss=", "-p", pids.join(",")], { encoding: "utf8" }) : "";
   const children = sizes.split(/\s+/).reduce((sum, kilobytes) => sum + Number(kilobytes), 0) / 1024;
   return { server: process.memoryUsage.rss() / 2 ** 20, children };
+}
+
+/**
+ * Samples the resident memory of this process and its children from a thread, since the main one may be busy. Gives the
+ * function that stops it and gives the peak in MB. It reads Linux's /proc.
+ */
+export async function watchMemory() {
+  const sample = () => {
+    const { readFileSync } = require("node:fs");
+    const { parentPort } = require("node:worker_threads");
+    const read = (path) => {
+      try {
+        return readFileSync(path, "utf8");
+      } catch {
+        return ""; // That child has just ended.
+      }
+    };
+    let peak = 0;
+    setInterval(() => {
+      const pids = [process.pid, ...read(`/proc/${process.pid}/task/${process.pid}/children`).split(" ")];
+      const sizes = pids.map((pid) => Number(/VmRSS:\s+(\d+)/.exec(read(`/proc/${pid || "none"}/status`))?.[1] ?? 0));
+      peak = Math.max(peak, sizes.reduce((sum, kilobytes) => sum + kilobytes) / 1024);
+    }, 50);
+    parentPort.on("message", () => parentPort.postMessage(peak));
+  };
+  const worker = new Worker(`(${sample})()`, { eval: true, execArgv: [] });
+  await once(worker, "online");
+  return async () => {
+    worker.postMessage("stop");
+    const [peak] = await once(worker, "message");
+    await worker.terminate();
+    return peak;
+  };
 }
 
 export function figure(value) {

@@ -6,7 +6,7 @@ import { addFunctionToUtcpDirectCall } from "@utcp/direct-call";
 import { byName } from "./measure.mjs";
 import { tools } from "./workloads.mjs";
 
-function tanStack() {
+export function tanStack() {
   const driver = createNodeIsolateDriver({ skipProbe: true });
   const bindings = Object.fromEntries(Object.entries(tools).map(([name, execute]) => [name, { name, execute }]));
   return {

@@ -16,7 +16,7 @@ if (unknown) refuse(`There is no section "${unknown}". Choose from ${SECTIONS.jo
 if (Number.parseInt(process.versions.node) !== 24) {
   refuse(`The benchmark needs Node 24, where our isolated-vm and the peers' both load. This is ${process.version}.`);
 }
-if (chosen.includes("speed")) {
+if (chosen.includes("speed") || chosen.includes("crowd")) {
   const cwd = fileURLToPath(new URL("..", import.meta.url));
   const { status } = spawnSync("npm install --no-audit --no-fund --loglevel error", {
     cwd,

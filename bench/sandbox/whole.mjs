@@ -3,15 +3,18 @@ import { CodeCallPlugin } from "../../dist/plugin/src/index.js";
 import { byName } from "./measure.mjs";
 import { tools } from "./workloads.mjs";
 
-/** `codecall:execute` through `createDirect`, with rate limits and patterns off. */
+/** `codecall:execute` through `createDirect`, with the preset's defaults and a listener for audit events. */
 export async function openWhole(preset, engine = "isolated-vm") {
   const inputSchema = { id: z.number().optional(), megabytes: z.number().optional() };
   const declared = Object.entries(tools).map(([name, execute]) =>
     tool({ name, description: name, inputSchema, annotations: { readOnlyHint: true } })(execute),
   );
-  const vm = { preset, allowLoops: true, patterns: "off", maxOperationsPerSecond: 1e9 };
+  // The reference's presets would refuse these scripts for their loops and their rate of calls.
+  const vm =
+    preset === "full" ? { preset } : { preset, allowLoops: true, patterns: "audit", maxOperationsPerSecond: null };
+  const plugin = CodeCallPlugin.init({ vm, sandbox: { engine }, onAudit: () => undefined });
   class Desk {}
-  App({ id: "desk", name: "Desk", tools: declared, plugins: [CodeCallPlugin.init({ vm, sandbox: { engine } })] })(Desk);
+  App({ id: "desk", name: "Desk", tools: declared, plugins: [plugin] })(Desk);
   const server = await FrontMcpInstance.createDirect({
     info: { name: "bench", version: "1.0.0" },
     apps: [Desk],

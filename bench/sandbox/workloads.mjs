@@ -12,7 +12,7 @@ export const tools = {
     if (!exports.has(megabytes)) exports.set(megabytes, { tickets: tickets(Math.round(megabytes * PER_MEGABYTE)) });
     return exports.get(megabytes);
   },
-  slow_ticket: ({ id }) => new Promise((resolve) => setTimeout(resolve, 50, ticket(id))),
+  slow_ticket: ({ id }) => new Promise((resolve) => setTimeout(resolve, 300, ticket(id))),
 };
 
 const minutes = (list) => list.reduce((sum, each) => sum + each.minutes, 0);

@@ -51,7 +51,7 @@ export class Gateway {
 
   #apply(settings: CodeExecutionSettings): void {
     const { scope, runtime, config } = this;
-    runtime.resizeSandbox(settings.poolSize);
+    runtime.resizeSandbox(settings.poolSize, settings.maxWaiting);
     runtime.executeDisabled = settings.enabled === false ? DISABLED : undefined;
     [this.#tool] = scope.tools.update({
       remove: this.#tool ? [this.#tool] : [],

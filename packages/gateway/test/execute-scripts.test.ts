@@ -1,6 +1,6 @@
 // A script that is written for codecall_execute, run as code_execution.
 import { expect, test } from "vitest";
-import { mock, shared, start } from "./harness.js";
+import { eventually, mock, shared, start } from "./harness.js";
 
 const config = { enable_code_execution: true, mcpServers: { hub: mock(), "my-lab": mock() } };
 const gateway = shared(config);
@@ -57,4 +57,23 @@ test("a script of call_tool keeps its own names, and the digits of a long id", a
 test("a namespace's server is started for it, and no other", async () => {
   const { run, seen } = await start(config);
   expect([(await run("return my_lab.ping()")).value, seen("started").length]).toEqual(["pong", 1]);
+});
+
+test("more scripts than the pool has slots can block in call_tool at once", async () => {
+  const { call, seen } = await start(config);
+  const controller = new AbortController();
+  const code = `call_tool("hub", "ping", {}); call_tool("hub", "hang", {})`;
+  const running = Array.from({ length: 12 }, (_, n) =>
+    call("code_execution", { code, input: { n } }, { signal: controller.signal }),
+  );
+  await eventually(() => expect(seen("called").sort()).toEqual([...Array(12).fill("hang"), ...Array(12).fill("ping")]));
+  controller.abort();
+  await Promise.allSettled(running);
+});
+
+test("a pool size that is set also bounds the scripts that wait", async () => {
+  const { run, invoke } = await start({ ...config, code_execution_pool_size: 1 });
+  const work = (id) => run(`call_tool("hub", "work", { id: ${id}, ms: 100 }).result.id`);
+  expect((await Promise.all([0, 1, 2].map(work))).map(({ value }) => value)).toEqual([0, 1, 2]);
+  expect((await invoke("hub.peak")).content[0].text).toBe('{"peak":1}');
 });

@@ -44,9 +44,10 @@ export class HostedEngine extends CodeCallRuntime {
       this.engine.reportDirectCall(originOf(context, this.engine.settings), ...call);
     const mounted = sources.map((source) => new MountedSource(source, scope, report));
     this.portableNames = toolNames === "portable" ? new PortableNames(scope, options) : undefined;
+    const settings = settingsOf(options);
     this.engine = new Engine({
-      settings: settingsOf(options),
-      sources: [new HostSource(scope, mounted)],
+      settings,
+      sources: [new HostSource(scope, mounted, settings.profile.language.dialect === "javascript")],
       logger: scope.logger.child("codecall"),
       auditListeners: listenersOf(audit),
       onActivity,
@@ -74,10 +75,11 @@ export class HostedEngine extends CodeCallRuntime {
     return this.engine.openRequest({ ...originOf(context, this.engine.settings), ...changes }, spanOf(context));
   }
 
-  resizeSandbox(maxActive: number | undefined): void {
+  resizeSandbox(maxActive: number | undefined, maxWaiting?: number): void {
     if (maxActive !== undefined && !(Number.isInteger(maxActive) && maxActive > 0))
       throw new RangeError(`The sandbox's size must be a whole number above 0, not ${maxActive}`);
-    this.sandbox.resize(maxActive ?? this.engine.settings.sandbox.maxActive);
+    const { sandbox } = this.engine.settings;
+    this.sandbox.resize(maxActive ?? sandbox.maxActive, maxWaiting ?? sandbox.maxWaiting);
   }
 
   async listTools(): Promise<Tool[]> {

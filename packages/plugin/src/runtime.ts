@@ -12,8 +12,8 @@ export abstract class CodeCallRuntime {
 
   abstract readonly sandbox: Pick<Sandbox, "engine" | "engineReason" | "stats">;
 
-  /** Changes `sandbox.maxActive` for the scripts that have not started. Undefined restores the option's value. */
-  abstract resizeSandbox(maxActive: number | undefined): void;
+  /** Changes `sandbox.maxActive` and `sandbox.maxWaiting` from now on. Undefined restores the option's value. */
+  abstract resizeSandbox(maxActive: number | undefined, maxWaiting?: number): void;
 
   /** The tools that a caller who is not signed in may use. */
   abstract listTools(): Promise<Tool[]>;

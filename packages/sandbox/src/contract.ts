@@ -5,7 +5,9 @@ export interface SandboxOptions {
   readonly engine: EngineName | "auto";
   /** Scripts that run at once. */
   readonly maxActive: number;
-  /** Scripts that may wait for a slot. */
+  /** Scripts that may be parked on their requests. Default 0. */
+  readonly maxWaiting?: number;
+  /** Scripts that may wait for a slot, beside as many as there are free places to park. */
   readonly maxQueued: number;
   /** What most jobs will use, so that the first one already finds a warm realm. */
   readonly expected?: { readonly setup: string; readonly memoryMb: number };
@@ -20,7 +22,7 @@ export interface Sandbox {
   /** Never rejects: every failure is an outcome. */
   run(job: Job): Promise<Outcome>;
   /** Applies to jobs that have not started. */
-  resize(maxActive: number): void;
+  resize(maxActive: number, maxWaiting?: number): void;
   stats(): SandboxStats;
   /** Ends every job, and resolves once no child or worker is left. */
   close(): Promise<void>;
@@ -29,6 +31,8 @@ export interface Sandbox {
 export interface SandboxStats {
   readonly active: number;
   readonly queued: number;
+  /** Jobs that have started, and hold no child or worker now. */
+  readonly waiting: number;
   /** Children or workers that wait for a job. */
   readonly idle: number;
   /** The process id of every child, busy or not. Empty on QuickJS, which runs in threads. */
@@ -38,7 +42,7 @@ export interface SandboxStats {
 export interface Budgets {
   /** CPU time. Waiting for a reply or for a busy machine is free. */
   readonly timeoutMs: number;
-  /** Wall clock, from `run()`, so time in the queue counts. */
+  /** Wall clock, from `run()`. Time in the queue counts, and a job that has spent half of it there is refused. */
   readonly deadlineMs: number;
   readonly memoryMb: number;
   /** The most UTF-8 bytes in one payload that leaves the realm. A larger one is never buffered whole. */
@@ -51,16 +55,16 @@ export interface Job {
    * has seen it before.
    */
   readonly setup: string;
-  /** Text for {@link Guest.start}. */
+  /** Text for {@link Guest.start}. It is read again when a parked job is woken. */
   readonly data: string;
   /** The untrusted body of a sloppy-mode async function. */
   readonly code: string;
   readonly budgets: Budgets;
   readonly host: JobHost;
   readonly signal?: AbortSignal;
-  /** Jobs with the same share hold at most half of the slots and half of the queue. */
+  /** Jobs with the same share hold at most half of the slots, and half of the places to wait. */
   readonly share?: string;
-  /** Refuses at once when no slot is free. Set it for a job that another job is waiting on. */
+  /** For a job that another is waiting on. With no slot free it goes first, or is refused if none can be parked. */
   readonly nested?: boolean;
 }
 
@@ -80,6 +84,11 @@ export interface JobHost {
    * called within a few milliseconds of that, unless a reply comes first.
    */
   idle?(): void;
+  /**
+   * Whether the guest, run again with the same replies, would send the same messages. Such a job may be parked while it
+   * is idle: its realm is dropped, and it runs again when a reply comes. The host sees nothing of that.
+   */
+  isRepeatable?(): boolean;
 }
 
 /** What a setup function can do. A script reaches it only through what the setup function chooses to build. */
@@ -120,6 +129,10 @@ export type Outcome =
   | { readonly kind: "oversized"; readonly op: string | undefined }
   | { readonly kind: "aborted" }
   /** The job never started, and may be sent again. */
-  | { readonly kind: "refused"; readonly reason: "queue-full" | "share-full" | "nested" | "closed" }
+  | {
+      readonly kind: "refused";
+      readonly reason: "queue-full" | "share-full" | "overloaded" | "nested" | "closed";
+      readonly retryAfterMs: number;
+    }
   /** The child or worker died, or broke the protocol. */
   | { readonly kind: "crashed"; readonly message: string };

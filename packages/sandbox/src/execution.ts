@@ -11,11 +11,15 @@ import {
   type Run,
 } from "./protocol.js";
 
+const WORK_STEP_MS = 2;
+
 /** How a child or worker reaches the server. */
 export interface Link {
   report(report: Report): void;
   /** Blocks until the reply to a blocking request comes. Undefined means that the job was cancelled instead. */
   awaitReply(): string | undefined;
+  /** The CPU time used so far, where it can be read. */
+  cpuMs?(): number;
 }
 
 /** One job inside a child or worker, the same on both engines. */
@@ -25,11 +29,15 @@ export class Execution implements RealmHost {
   #realm: Realm | undefined;
   #outstanding = 0;
   #replies = 0;
+  readonly #startedAtCpuMs: number | undefined;
+  /** Time spent in the realm. On a busy machine it is more than the time spent computing. */
+  readonly #busy = { ms: 0, since: 0, reportedMs: 0 };
   #end: { readonly ending: Ending; readonly text: string } | undefined;
 
   constructor(run: Run, link: Link) {
     this.#run = run;
     this.#link = link;
+    this.#startedAtCpuMs = link.cpuMs?.();
   }
 
   get ended(): boolean {
@@ -56,12 +64,14 @@ export class Execution implements RealmHost {
 
   request(id: number, op: string, text: string): string | undefined {
     if (!this.#mayLeave(op, text)) return undefined;
+    if (id === BLOCKING) this.#noteWork();
     this.#link.report({ type: "request", id, op, text });
     if (id !== BLOCKING) {
       this.#outstanding++;
       return "";
     }
     const reply = this.#link.awaitReply();
+    this.#busy.since = performance.now();
     this.#replies++;
     if (reply === undefined) this.end("aborted", "");
     return reply;
@@ -86,14 +96,26 @@ export class Execution implements RealmHost {
 
   /** The end is reported only once the realm has gone quiet, so that the next job never inherits a running script. */
   #task(work: () => void): void {
+    this.#busy.since = performance.now();
     try {
       work();
     } catch (error) {
       this.end("crashed", messageOf(error));
     }
     if (this.#outstanding === 0) this.end("stalled", "");
-    if (this.#end) this.#link.report({ type: "end", ...this.#end });
-    else if (this.#run.reportIdle) this.#reportIdle();
+    if (this.#end) return this.#link.report({ type: "end", ...this.#end });
+    this.#noteWork();
+    if (this.#run.reportIdle) this.#reportIdle();
+  }
+
+  /** Tells the server what a replay would cost, each time that has grown by enough to matter. */
+  #noteWork(): void {
+    const busy = this.#busy;
+    busy.ms += performance.now() - busy.since;
+    if (busy.ms < busy.reportedMs + WORK_STEP_MS) return;
+    busy.ms = Math.min(busy.ms, (this.#link.cpuMs?.() ?? Infinity) - (this.#startedAtCpuMs ?? 0));
+    busy.reportedMs = busy.ms;
+    this.#link.report({ type: "work", ms: Math.floor(busy.ms) });
   }
 
   #reportIdle(): void {

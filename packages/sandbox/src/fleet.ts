@@ -6,6 +6,8 @@ import { after, inBackground, type Timer } from "./timers.js";
 const START_TIMEOUT_MS = 30_000;
 /** How long a cancelled script has to stop before its child or worker is killed. One that only waits stops at once. */
 const CANCEL_GRACE_MS = 100;
+/** One that is parked is known to be waiting, so only a busy machine can make it late. */
+const PARK_GRACE_MS = 5000;
 const IDLE_TIMEOUT_MS = 30_000;
 /** Two, so that one can prepare its next realm while the other runs a script. */
 const KEPT_IDLE = 2;
@@ -27,6 +29,8 @@ interface Member {
 
 /** Starts, reuses and retires the children or workers of one engine. */
 export class Fleet {
+  /** Whether a job is likely to give its member back soon. The pool knows, and sets it. */
+  isBrief: (session: Session, now: number) => boolean = () => false;
   readonly #members = new Set<Member>();
   /** The most recently used comes last. */
   readonly #idle: Member[] = [];
@@ -54,6 +58,11 @@ export class Fleet {
     if (failure !== undefined) throw new Error(failure);
   }
 
+  /** Whether more jobs wait for a member than are about to come free. */
+  get isShort(): boolean {
+    return this.#waiting.size > 0 && this.#waiting.size > this.#count("cancelling");
+  }
+
   assign(session: Session): void {
     this.#likelyRealm = { setup: session.job.setup, memoryMb: session.job.budgets.memoryMb };
     this.#assigned++;
@@ -62,15 +71,17 @@ export class Fleet {
     this.#grow();
   }
 
-  /** Lets go of a job that has ended. A member that still runs it is asked to stop, then made to. */
-  withdraw(session: Session): void {
+  /** Lets go of a job that has ended or is parked. A member that still runs it is asked to stop, then made to. */
+  withdraw(session: Session, parked: boolean): void {
     if (this.#waiting.delete(session)) return;
     for (const member of this.#members) {
       if (member.session !== session) continue;
       member.session = undefined;
       if (session.breached) return this.#kill(member);
       member.state = "cancelling";
-      member.timer = inBackground(CANCEL_GRACE_MS, () => this.#kill(member));
+      member.timer = parked
+        ? after(PARK_GRACE_MS, () => this.#kill(member))
+        : inBackground(CANCEL_GRACE_MS, () => this.#kill(member));
       return member.executor.send({ type: "cancel" });
     }
   }
@@ -119,7 +130,10 @@ export class Fleet {
     if (!engine || this.#closed || this.#idle.length > 0) return;
     const room = this.#capacity - this.#count("starting", "running", "cancelling");
     if (room <= 0) return;
-    const brief = [...this.#members].filter(({ session }) => session?.isBrief()).length;
+    const now = performance.now();
+    let brief = 0;
+    for (const { session, state } of this.#members)
+      if (session ? this.isBrief(session, now) : state === "cancelling") brief++;
     const useful = Math.min(engine.parallelism, engine.parallelism * BRIEF_PER_CORE - brief);
     const wanted = Math.min(this.#waiting.size + (this.#assigned > 1 ? 1 : 0), useful);
     for (let more = Math.min(wanted - this.#count("starting"), room); more > 0; more--) this.#spawn(engine);

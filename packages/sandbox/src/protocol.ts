@@ -16,11 +16,17 @@ export interface Run {
   readonly reportIdle: boolean;
 }
 
+export interface Reply {
+  readonly type: "reply";
+  readonly id: number;
+  readonly text: string;
+}
+
 /** From the server to a child or worker. After each job it prepares a realm like the last one, unasked. */
 export type Command =
   | ({ readonly type: "prepare" } & RealmSpec)
   | Run
-  | { readonly type: "reply"; readonly id: number; readonly text: string }
+  | Reply
   /** Asks for an `idle` report once the guest has handled everything before this. */
   | { readonly type: "probe" }
   | { readonly type: "cancel" };
@@ -29,11 +35,17 @@ export type Command =
 export const ENDINGS = ["finished", "invalid", "stalled", "memory", "oversized", "aborted", "crashed"] as const;
 export type Ending = (typeof ENDINGS)[number];
 
+/** From a guest to its job's host. */
+export type Message =
+  | { readonly type: "request"; readonly id: number; readonly op: string; readonly text: string }
+  | { readonly type: "notice"; readonly op: string; readonly text: string };
+
 /** From a child or worker to the server. */
 export type Report =
   | { readonly type: "ready" }
-  | { readonly type: "request"; readonly id: number; readonly op: string; readonly text: string }
-  | { readonly type: "notice"; readonly op: string; readonly text: string }
+  | Message
+  /** The job has computed for this long in all. */
+  | { readonly type: "work"; readonly ms: number }
   | { readonly type: "idle"; readonly replies: number }
   /** `worn` asks not to be used again. */
   | { readonly type: "end"; readonly ending: Ending; readonly text: string; readonly worn?: boolean };
@@ -47,7 +59,7 @@ export const MAX_DETAIL_LENGTH = 1000;
 /** The server's handle on one child or worker. */
 export interface Executor {
   readonly pid?: number;
-  send(command: Command): void;
+  send(...commands: Command[]): void;
   /**
    * Present where the server must enforce the CPU budget itself. Reads the CPU time used so far, or gives undefined
    * where the platform cannot tell.

@@ -1,32 +1,49 @@
 // The server's side of one job. It assumes nothing of the child or worker: the deadline and the size of every payload
-// are checked here, and nothing reaches the job's host after the job has ended.
+// are checked here, and nothing reaches the job's host after the job has ended, or a second time after it was parked.
 import type { Job, Outcome } from "./contract.js";
 import { CpuMeter } from "./cpu-meter.js";
-import {
-  BLOCKING,
-  MAX_DETAIL_LENGTH,
-  exceedsBytes,
-  messageOf,
-  type Ending,
-  type Executor,
-  type Report,
-} from "./protocol.js";
+import { BLOCKING, MAX_DETAIL_LENGTH, exceedsBytes, messageOf } from "./protocol.js";
+import type { Ending, Executor, Message, Report } from "./protocol.js";
 import { after, type Timer } from "./timers.js";
+import { Transcript } from "./transcript.js";
 
 /** Most replies come sooner than this, and a guest that is about to get one need not say that it waits. */
 const PROBE_AFTER_MS = 2;
 const BRIEF_MS = 100;
+/** All of a job's replays together may cost this much, plus its own computing once, plus this part of its age. */
+const REPLAY_ALLOWANCE = { ms: 20, ofAge: 0.03 };
+const DIVERGED = "the script took another path when it was woken, and was stopped before it sent anything new";
+
+export interface SessionListener {
+  /** The guest can do nothing until a reply comes. */
+  idle(session: Session): void;
+  /** A reply has come for a guest that was idle for this long, parked or not. */
+  replied(session: Session, waitedMs: number): void;
+  /** What the server holds for the job has grown or shrunk by this much. */
+  resized(chars: number): void;
+  ended(session: Session, outcome: Outcome): void;
+}
 
 export class Session {
-  readonly job: Job;
+  readonly createdAt = performance.now();
   /** The child or worker must not be used again. */
   breached = false;
-  readonly #onEnd: (outcome: Outcome) => void;
+  /** When the job first had a child or worker. */
+  startedAt: number | undefined;
+  /** Set while the guest can do nothing until a reply comes. */
+  idleSince: number | undefined;
   readonly #deadline: Timer;
   readonly #abort = (): void => this.end({ kind: "aborted" });
   #executor: Executor | undefined;
   #meter: CpuMeter | undefined;
-  #startedAt = 0;
+  /** Undefined when the job cannot be parked. */
+  #transcript: Transcript | undefined;
+  readonly #jobChars: number;
+  #chars = 0;
+  #assignedAt = 0;
+  /** The script's computing since its first line, as the child or worker reports it. */
+  #workMs = 0;
+  #replayedMs = 0;
   #requests = 0;
   #replies = 0;
   #blocked = false;
@@ -35,31 +52,60 @@ export class Session {
   #probe: Timer | undefined;
   #ended = false;
 
-  constructor(job: Job, onEnd: (outcome: Outcome) => void) {
-    this.job = job;
-    this.#onEnd = onEnd;
+  constructor(
+    readonly job: Job,
+    parks: boolean,
+    private readonly listener: SessionListener,
+  ) {
+    this.#transcript = parks && job.host.isRepeatable ? new Transcript() : undefined;
+    this.#jobChars = job.code.length + job.data.length;
     this.#deadline = after(job.budgets.deadlineMs, () => this.end({ kind: "deadline" }));
     job.signal?.addEventListener("abort", this.#abort);
+    this.#measure();
   }
 
-  get started(): boolean {
-    return this.#executor !== undefined;
+  get replayMs(): number {
+    return this.#workMs + (this.#transcript?.replayMs ?? Infinity);
   }
 
-  /** Whether the job waits for nothing and has only just begun, and so is likely to end soon. */
-  isBrief(): boolean {
-    return this.#requests === this.#replies && performance.now() - this.#startedAt < BRIEF_MS;
+  /** The allowance keeps the cost of all replays in proportion to the job's own cost and its length. */
+  canAffordReplay(now: number): boolean {
+    const age = now - this.createdAt;
+    const { replayMs } = this;
+    if (this.#replayedMs + replayMs > REPLAY_ALLOWANCE.ms + this.#workMs + age * REPLAY_ALLOWANCE.ofAge) return false;
+    return replayMs * 4 < this.job.budgets.deadlineMs - age && this.job.host.isRepeatable?.() === true;
   }
 
+  /** Whether the job has only just been given its child or worker. */
+  isFresh(now: number): boolean {
+    return now - this.#assignedAt < BRIEF_MS;
+  }
+
+  get awaitsReply(): boolean {
+    return this.#requests > this.#replies;
+  }
+
+  /** Also wakes a job that was parked. */
   start(executor: Executor): void {
     const { code, data, budgets } = this.job;
     const { timeoutMs, maxMessageBytes } = budgets;
     this.#executor = executor;
-    this.#startedAt = performance.now();
+    this.#assignedAt = performance.now();
+    this.startedAt ??= this.#assignedAt;
+    // A replay does the same computing over again, so a whole budget is what the job has left and what it has used.
     if (executor.cpuMs) this.#meter = new CpuMeter(executor, timeoutMs, () => this.#breach({ kind: "timeout" }));
     const reportIdle = this.#meter?.needsIdleReports === true;
-    executor.send({ type: "run", code, data, timeoutMs, maxMessageBytes, reportIdle });
+    this.#transcript?.rewind();
+    const replies = this.#transcript?.replies ?? [];
+    executor.send({ type: "run", code, data, timeoutMs, maxMessageBytes, reportIdle }, ...replies);
     this.#probeSoon();
+  }
+
+  /** For a job that is idle. Its child or worker is then to be withdrawn. */
+  park(): void {
+    this.#replayedMs += this.replayMs;
+    this.#meter?.stop();
+    this.#executor = this.#meter = undefined;
   }
 
   receive(report: Report): void {
@@ -78,32 +124,48 @@ export class Session {
     clearTimeout(this.#probe);
     this.#meter?.stop();
     this.job.signal?.removeEventListener("abort", this.#abort);
-    this.#onEnd(outcome);
+    this.listener.resized(-this.#chars);
+    this.listener.ended(this, outcome);
   }
 
   #handle(report: Report): void {
-    const { host, budgets } = this.job;
+    const { budgets } = this.job;
+    const replaying = this.#transcript?.replaying === true;
     switch (report.type) {
       case "request":
       case "notice":
-        if (exceedsBytes(report.text, budgets.maxMessageBytes)) this.#breach({ kind: "oversized", op: report.op });
-        else if (report.type === "notice") host.notice(report.op, report.text);
-        else this.#request(report.id, report.op, report.text);
+        if (exceedsBytes(report.text, budgets.maxMessageBytes))
+          return this.#breach({ kind: "oversized", op: report.op });
+        return replaying ? this.#repeat(report) : this.#pass(report);
+      case "work":
+        this.#workMs = report.ms;
         return;
       case "idle":
         // A reply still on its way makes the report stale.
-        if (report.replies !== this.#replies || report.replies === this.#idleAtReplies) return;
-        this.#idleAtReplies = report.replies;
-        this.#meter?.pause();
-        return host.idle?.();
+        if (report.replies !== this.#replies) return;
+        return replaying ? this.#breach({ kind: "crashed", message: DIVERGED }) : this.#idle();
       case "end":
+        if (replaying && (report.ending === "finished" || report.ending === "stalled"))
+          return this.end({ kind: "crashed", message: DIVERGED });
         return this.end(outcomeOf(report.ending, report.text, budgets.maxMessageBytes));
       case "ready":
         return this.#breach({ kind: "crashed", message: "The sandbox broke the protocol: it started twice" });
     }
   }
 
-  #request(id: number, op: string, payload: string): void {
+  #repeat(message: Message): void {
+    if (!this.#transcript?.repeat(message)) return this.#breach({ kind: "crashed", message: DIVERGED });
+    if (message.type !== "request" || message.id !== BLOCKING) return;
+    // A job is woken only once the request that blocks it has its reply.
+    this.#executor?.send({ type: "reply", id: BLOCKING, text: this.#transcript.nextBlockingReply() ?? "" });
+  }
+
+  #pass(message: Message): void {
+    const { host } = this.job;
+    this.#transcript?.addMessage(message);
+    this.#measure();
+    if (message.type === "notice") return host.notice(message.op, message.text);
+    const { id, op, text: payload } = message;
     if (id === BLOCKING) {
       this.#blocked = true;
       this.#meter?.pause();
@@ -111,19 +173,48 @@ export class Session {
     }
     this.#requests++;
     let replied = false;
-    this.job.host.request(op, payload, (text) => {
-      if (replied || this.#ended) return;
+    host.request(op, payload, (text) => {
+      if (!replied && !this.#ended) this.#reply(id, text);
       replied = true;
-      this.#replies++;
-      if (id === BLOCKING) this.#blocked = false;
-      this.#executor?.send({ type: "reply", id, text });
-      if (!this.#blocked) this.#meter?.resume();
-      this.#probeSoon();
     });
   }
 
+  #reply(id: number, text: string): void {
+    const reply = { type: "reply", id, text } as const;
+    this.#replies++;
+    if (id === BLOCKING) this.#blocked = false;
+    this.#transcript?.addReply(reply);
+    this.#measure();
+    this.#executor?.send(reply);
+    this.#probeSoon();
+    if (this.#blocked) return;
+    this.#meter?.resume();
+    const { idleSince } = this;
+    this.idleSince = undefined;
+    if (idleSince !== undefined) this.listener.replied(this, performance.now() - idleSince);
+  }
+
+  #idle(): void {
+    if (this.#idleAtReplies === this.#replies) return;
+    this.#idleAtReplies = this.#replies;
+    this.#meter?.pause();
+    const wasIdle = this.idleSince !== undefined;
+    this.idleSince ??= performance.now();
+    this.job.host.idle?.();
+    // The host may have replied, or ended the job.
+    if (!wasIdle && this.idleSince !== undefined && !this.#ended) this.listener.idle(this);
+  }
+
+  #measure(): void {
+    const transcript = this.#transcript;
+    if (transcript?.isFull && this.#executor && !transcript.replaying) this.#transcript = undefined;
+    const chars = this.#jobChars + (this.#transcript?.chars ?? 0);
+    this.listener.resized(chars - this.#chars);
+    this.#chars = chars;
+  }
+
   #probeSoon(): void {
-    if (this.#probe !== undefined || !this.job.host.idle) return;
+    if (this.#probe !== undefined || !(this.job.host.idle || this.#transcript)) return;
     const replies = this.#replies;
     this.#probe = after(PROBE_AFTER_MS, () => {
       this.#probe = undefined;

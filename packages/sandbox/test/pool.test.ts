@@ -31,16 +31,20 @@ test.each([{ engine: "vm" }, { maxActive: 0 }, { maxQueued: 1.5 }])("refuses the
   await expect(open(options)).rejects.toThrow(Object.keys(options)[0]);
 });
 
-test("queues in order, refuses past the queue, and counts the wait toward the deadline", async () => {
+test("queues in order, and refuses past the queue or when too little of a deadline is left", async () => {
   const sandbox = await open({ maxQueued: 3 });
   const first = hold(sandbox);
   const order: string[] = [];
   const host = { notice: (_, text) => order.push(text) };
   const queued = ["a", "b"].map((name) => sandbox.run(job(`note("${name}")`, { host })));
   const late = sandbox.run(job("note('late')", { host, budgets: { deadlineMs: 20 } }));
-  expect(await sandbox.run(job("1"))).toEqual({ kind: "refused", reason: "queue-full" });
+  expect(await sandbox.run(job("1"))).toEqual({
+    kind: "refused",
+    reason: "queue-full",
+    retryAfterMs: expect.any(Number),
+  });
   expect(sandbox.stats()).toMatchObject({ active: 1, queued: 3, idle: 0 });
-  expect(await late).toEqual({ kind: "deadline" });
+  expect(await late).toMatchObject({ kind: "refused", reason: "overloaded" });
   await Promise.all([first.release(), ...queued]);
   expect(order).toEqual(["a", "b"]);
   expect(sandbox.stats()).toMatchObject({ active: 0, queued: 0, idle: 1 });
@@ -50,7 +54,11 @@ test("a share holds at most half of the slots and half of the queue", async () =
   const sandbox = await open({ maxActive: 2, maxQueued: 2 });
   const [running, waiting] = [hold(sandbox, { share: "ann" }), hold(sandbox, { share: "ann" })];
   expect(sandbox.stats()).toMatchObject({ active: 1, queued: 1 });
-  expect(await sandbox.run(job("1", { share: "ann" }))).toEqual({ kind: "refused", reason: "share-full" });
+  expect(await sandbox.run(job("1", { share: "ann" }))).toEqual({
+    kind: "refused",
+    reason: "share-full",
+    retryAfterMs: expect.any(Number),
+  });
   expect(read(await sandbox.run(job("return 1", { share: "bob" })))).toEqual({ value: 1 });
   expect(await Promise.all([running.release(), waiting.release()])).toEqual([
     { value: "released" },
@@ -64,7 +72,9 @@ test("a nested job runs if a slot is free, and is refused at once if not", async
     const request = async (_, __, reply) => reply(JSON.stringify(read(await recurse(true))));
     return sandbox.run(job("return JSON.parse(await call('x'))", { nested, host: { request } }));
   };
-  expect(read(await recurse(false))).toEqual({ value: { value: { kind: "refused", reason: "nested" } } });
+  expect(read(await recurse(false))).toEqual({
+    value: { value: { kind: "refused", reason: "nested", retryAfterMs: expect.any(Number) } },
+  });
 });
 
 test("resizing starts queued jobs, and lets running ones finish", async () => {
@@ -144,8 +154,12 @@ describeEngines("the pool", ({ engine, run }) => {
     const { pids } = sandbox.stats();
     await sandbox.close();
     expect(await running.outcome).toEqual({ kind: "aborted" });
-    expect(await queued.outcome).toEqual({ kind: "refused", reason: "closed" });
-    expect(await sandbox.run(job("1"))).toEqual({ kind: "refused", reason: "closed" });
+    expect(await queued.outcome).toEqual({ kind: "refused", reason: "closed", retryAfterMs: expect.any(Number) });
+    expect(await sandbox.run(job("1"))).toEqual({
+      kind: "refused",
+      reason: "closed",
+      retryAfterMs: expect.any(Number),
+    });
     expect(pids).toHaveLength(engine === "quickjs" ? 0 : 1);
     for (const pid of pids) expect(() => process.kill(pid, 0)).toThrow("ESRCH");
   });

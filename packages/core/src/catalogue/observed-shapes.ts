@@ -27,8 +27,10 @@ export class ObservedShapes {
 
   observe(caller: string | undefined, tool: Tool, value: unknown): void {
     const text = textOf(value);
-    // An output schema says all but what a text holds.
-    if (caller === undefined || value === undefined || (tool.outputSchema && text === undefined)) return;
+    // An output schema says all, but for what a lone text holds.
+    const isKnown =
+      tool.outputSchema && (text === undefined || Object.keys(tool.outputSchema.properties ?? {}).length > 1);
+    if (caller === undefined || value === undefined || isKnown) return;
     const known = this.#find(caller, tool);
     if (known && known.steady >= STEADY && ++known.skipped % STEADY !== 0) return;
     const shape = known ? mergeShapes(known.shape, shapeOf(value)) : shapeOf(value);
@@ -48,13 +50,8 @@ export class ObservedShapes {
 
   /** A TypeScript type. */
   of(caller: string | undefined, tool: Tool): string | undefined {
-    return caller === undefined || tool.outputSchema ? undefined : this.#find(caller, tool)?.printed;
-  }
-
-  /** For a tool whose output schema has a text as its only field. */
-  formsOf(caller: string | undefined, tool: Tool): TextForm[] {
-    const forms = caller === undefined || !tool.outputSchema ? undefined : this.#find(caller, tool)?.forms;
-    return [...(forms ?? [])].filter((form) => form !== undefined);
+    const printed = caller === undefined ? undefined : this.#find(caller, tool)?.printed;
+    return tool.outputSchema && !printed?.includes("/*") ? undefined : printed;
   }
 
   #find(caller: string, tool: Tool): Observation | undefined {

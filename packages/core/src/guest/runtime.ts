@@ -20,8 +20,12 @@ export interface StartData {
     string,
     readonly (readonly [method: string, tool: string, hidden?: true])[],
   ])[];
-  /** Set when the script must behave the same way again. */
-  readonly replay?: { readonly seed: readonly number[]; readonly now: number };
+  /** For `Math.random`, so that the script behaves the same way when it runs again. */
+  readonly seed: readonly number[];
+  /** Set for a run with a journal, whose clock starts there and moves only when a reply arrives. */
+  readonly startedAt?: number;
+  /** Otherwise, what the script read on the real clock before it was parked. */
+  readonly readings?: Readonly<Record<number, Readonly<Record<number, number>>>>;
   /** Set when the caller can keep values. */
   readonly kept?: { readonly maxKeyLength: number };
   /** Globals of the realm that this script is not to have. */
@@ -54,6 +58,8 @@ export interface GuestRuntime {
   data: StartData;
   /** When the last reply was given. */
   now: number;
+  /** How many replies have been given. */
+  replies: number;
   /** Errors that stand for a failed call, with the number under which the server remembers it. */
   readonly failures: WeakMap<object, number>;
   define(name: string, value: unknown): void;
@@ -94,6 +100,7 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
       bridge.notice("read", `${unreported}`);
       unreported = 0;
     }
+    runtime.replies++;
     const at = +reply.slice(0, end);
     // A realm that waits by itself may be ahead of a reply that was already on its way.
     if (at > runtime.now) runtime.now = at;
@@ -123,6 +130,7 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
       serialize(input, { rules, maxDepth: 200, maxProperties: null, maxChars: 2 ** 28, refusesCycles: true }),
     data: undefined as never,
     now: 0,
+    replies: 0,
     failures,
     define: (name, value) => void defineProperty(realm, name, { value, writable: true, configurable: true }),
     onStart: (listener) => void listeners.push(listener),

@@ -9,7 +9,7 @@ import { replayableGlobals, stampGlobals, timerGlobals } from "./time.js";
 import { toolGlobals } from "./tools.js";
 import { createSerializer } from "./values.js";
 
-/** The source of the sandbox's setup function for a realm with these globals. A run needs `replayableGlobals`. */
+/** The source of the sandbox's setup function for a realm with these globals. */
 function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {
   const guards = `(runtime) => {
     for (const [name, value] of Object.entries((${GUARDS_SOURCE})("${dialect}", runtime.stop, runtime.trace))) runtime.define(name, value);
@@ -35,10 +35,10 @@ export function codeExecutionSetup({ codeExecutionProfile: { features } }: Setti
   ]);
 }
 
-export function executeSetup({ profile, runs, approvals }: Settings): string {
+export function executeSetup({ profile }: Settings): string {
   const { dialect } = profile.language;
   return setupSource(dialect, [
-    ...(runs.enabled || approvals ? [replayableGlobals] : []),
+    replayableGlobals,
     ...TOOL_PARTS,
     ...(dialect === "javascript" ? JAVASCRIPT_PARTS : []),
     ...(profile.features.keptValues ? [keptValueGlobals] : []),

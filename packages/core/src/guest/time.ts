@@ -40,14 +40,13 @@ export function timerGlobals(runtime: GuestRuntime): void {
 }
 
 /**
- * For a script that may be replayed: a clock that moves only when a reply arrives, and seeded random numbers. It is
- * put in place as the realm is prepared, so that the script does not wait for it.
+ * A clock and random numbers that are the same when the script runs again. They are put in place as the realm is
+ * prepared, so that the script does not wait for it.
  */
 export function replayableGlobals(runtime: GuestRuntime): void {
   const RealDate = Date;
   const { construct } = Reflect;
   const realNow = Date.now;
-  let replays = false;
   let [seen, reads] = [0, 0];
 
   const wait = (ms: number): void => {
@@ -56,8 +55,20 @@ export function replayableGlobals(runtime: GuestRuntime): void {
     runtime.now += ms;
   };
 
+  const real = { replies: -1, reads: 0, last: 0 };
+  const readRealClock = (): number => {
+    const { replies } = runtime;
+    if (real.replies !== replies) [real.replies, real.reads, real.last] = [replies, 0, 0];
+    // A script is parked only between replies, so it has all of its readings since one, or none.
+    const recorded = runtime.data.readings?.[replies];
+    const time = recorded ? (recorded[real.reads] ?? real.last) : realNow();
+    if (time !== real.last) runtime.bridge.notice("clock", `${replies} ${real.reads} ${time}`);
+    real.reads++;
+    return (real.last = time);
+  };
+
   const now = (): number => {
-    if (!replays) return realNow();
+    if (runtime.data.startedAt === undefined) return readRealClock();
     reads = seen === runtime.now ? reads + 1 : 0;
     seen = runtime.now;
     // A script that spins until the clock moves would never end, so it is given a short wait.
@@ -89,11 +100,9 @@ export function replayableGlobals(runtime: GuestRuntime): void {
   }
 
   runtime.onStart(() => {
-    if (!runtime.data.replay) return;
-    replays = true;
-    runtime.now = runtime.data.replay.now;
+    runtime.now = runtime.data.startedAt ?? 0;
     // The sfc32 generator.
-    let [a = 0, b = 0, c = 0, d = 0] = runtime.data.replay.seed;
+    let [a = 0, b = 0, c = 0, d = 0] = runtime.data.seed;
     const next = (): number => {
       const sum = (a + b + d) | 0;
       [a, b, c, d] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + sum) | 0, (d + 1) | 0];

@@ -54,7 +54,7 @@ export function newRunId(): string {
   return `run_${randomHex(32)}`;
 }
 
-function newSeed(): number[] {
+export function newSeed(): number[] {
   return [...crypto.getRandomValues(new Int32Array(4))];
 }
 

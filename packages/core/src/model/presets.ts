@@ -6,8 +6,13 @@ export const PRESET_NAMES = ["locked_down", "secure", "balanced", "experimental"
 
 export interface Preset extends Profile {
   readonly features: Features & { readonly patterns: PatternAction };
-  /** The defaults of the options `runs`, `sandbox.engine` and `sandbox.maxActive`. */
-  readonly defaults: { readonly runs: boolean; readonly engine: SandboxOptions["engine"]; readonly maxActive: number };
+  /** The defaults of the options `runs` and `sandbox`. */
+  readonly defaults: {
+    readonly runs: boolean;
+    readonly engine: SandboxOptions["engine"];
+    readonly maxActive: number;
+    readonly maxWaiting: number;
+  };
 }
 
 interface Changes {
@@ -77,7 +82,7 @@ const secure: Preset = {
     reportsApiCalls: false,
     keptValues: false,
   },
-  defaults: { runs: false, engine: "auto", maxActive: 16 },
+  defaults: { runs: false, engine: "auto", maxActive: 16, maxWaiting: 10_000 },
 };
 
 const full = derive(secure, {
@@ -146,7 +151,7 @@ export const PRESETS: Readonly<Record<(typeof PRESET_NAMES)[number], Preset>> = 
       maxOutputChars: Infinity,
     },
     features: { ...secure.features, values: "strict", patterns: "audit", toolErrors: "code", reportsApiCalls: true },
-    defaults: { runs: false, engine: "quickjs", maxActive: 4 },
+    defaults: { runs: false, engine: "quickjs", maxActive: 4, maxWaiting: 0 },
   }),
 };
 

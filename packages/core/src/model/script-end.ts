@@ -34,8 +34,8 @@ export function failureOfEnd(end: Exclude<ScriptEnd, { kind: "returned" }>): Run
   return { code: CODES[end.kind], message: end.message };
 }
 
-export function stopped(code: ErrorCode, message: string): ScriptEnd {
-  return { kind: "stopped", error: new StopError(code, message) };
+export function stopped(code: ErrorCode, message: string, retryAfterSeconds?: number): ScriptEnd {
+  return { kind: "stopped", error: new StopError(code, message, retryAfterSeconds) };
 }
 
 export function cancelled(): ScriptEnd {

@@ -38,7 +38,7 @@ export interface Settings {
   };
   readonly search: Omit<IndexOptions, "meaning"> & { readonly meaning?: Omit<MeaningOptions, "log"> };
   readonly sidecar: SidecarSettings;
-  readonly sandbox: SandboxOptions & { readonly fairShare: boolean };
+  readonly sandbox: Required<Omit<SandboxOptions, "expected">> & { readonly fairShare: boolean };
   /** Approvals park a run in the store even when failed runs are not kept. */
   readonly runs: {
     readonly enabled: boolean;

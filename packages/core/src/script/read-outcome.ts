@@ -20,6 +20,7 @@ export const ENVELOPE_BYTES = '{"kind":"returned","value":}'.length;
 const REFUSALS: Record<Extract<Outcome, { kind: "refused" }>["reason"], string> = {
   "queue-full": "The sandbox's queue is full. Nothing was run; try again shortly.",
   "share-full": "You have too many scripts running or waiting. Nothing was run; try again when one has ended.",
+  overloaded: "The sandbox is too busy to start this script in time. Nothing was run; try again shortly.",
   nested: "A script's tool started another script, and the sandbox has no free slot for it. Nothing was run.",
   closed: "The server is shutting down. Nothing was run; try again shortly.",
 };
@@ -57,7 +58,7 @@ export function readOutcome(outcome: Outcome, profile: Profile, failures: readon
     case "aborted":
       return cancelled();
     case "refused":
-      return stopped("SANDBOX_BUSY", REFUSALS[outcome.reason]);
+      return stopped("SANDBOX_BUSY", REFUSALS[outcome.reason], Math.ceil(outcome.retryAfterMs / 1000));
     case "crashed":
       return stopped(
         "SANDBOX_CRASHED",

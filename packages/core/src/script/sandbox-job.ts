@@ -7,11 +7,13 @@ import type { HeldCall } from "../gate/approval.js";
 import { BudgetMeter } from "../gate/budget-meter.js";
 import { Gate } from "../gate/gate.js";
 import { Sidecar } from "../gate/sidecar.js";
+import type { StartData } from "../guest/runtime.js";
 import { StopError, toStopError, unreadableRequest } from "../model/errors.js";
 import type { EngineRequest } from "../model/request.js";
 import { cancelled, type ScriptEnd } from "../model/script-end.js";
 import type { OwnOperations } from "./api.js";
 import { Backlog } from "./backlog.js";
+import { ClockReadings } from "./clock-readings.js";
 import type { CompiledScript } from "./compiled-script.js";
 import { ScriptLogs } from "./logs.js";
 import type { Observations } from "./observations.js";
@@ -53,6 +55,7 @@ export class SandboxJob implements JobHost {
   readonly #answers: OwnOperations["answers"];
   readonly #calls: ToolRequests;
   readonly #backlog = new Backlog();
+  readonly #readings = new ClockReadings();
   readonly #timers = new ScriptTimers();
   #interrupted: ScriptEnd | "held" | undefined;
 
@@ -99,11 +102,14 @@ export class SandboxJob implements JobHost {
     this.#guard(() => program.references.forEach(([handle, text]) => this.#sidecar?.keep(handle, text)));
     const unblocked = sandbox.canBlock
       ? undefined
-      : await answersAhead(this.script).catch((error: unknown) => this.#stop(error));
+      : await answersAhead(this.script).catch((error: unknown) => void this.#stop(error));
+    const data: StartData = { ...startDataOf(this.script), unblocked, readings: this.#readings.byReply };
 
     const outcome = await sandbox.run({
       setup: api.setup,
-      data: JSON.stringify({ ...startDataOf(this.script), unblocked }),
+      get data() {
+        return JSON.stringify(data);
+      },
       code: program.code,
       budgets: {
         timeoutMs: Math.min(budgets.timeoutMs, budgets.deadlineMs),
@@ -174,6 +180,7 @@ export class SandboxJob implements JobHost {
       if (op === "read") return this.#backlog.read(Number(payload) || 0);
       if (op === "peeked")
         throw new StopError("RUN_DIVERGED", "The script read a result that a rehearsal cannot give.");
+      if (op === "clock") return this.#readings.add(payload);
       if (op === "wake") return this.#timers.wake(payload);
       if (op === "nulled") return void (this.#calls.observations.nulled ??= clip(payload, 300));
       this.#count();
@@ -184,6 +191,11 @@ export class SandboxJob implements JobHost {
 
   idle(): void {
     this.#replies.idle();
+  }
+
+  /** When a weak reference is cleared is the engine's choice. */
+  isRepeatable(): boolean {
+    return this.#readings.isComplete && !this.script.input.script.includes("WeakRef");
   }
 
   get #values(): ScriptValues {

@@ -1,5 +1,6 @@
 import { definitionsOf } from "../catalogue/describe.js";
 import type { StartData } from "../guest/runtime.js";
+import { newSeed } from "../journal/run-record.js";
 import type { CompiledScript } from "./compiled-script.js";
 import { MAX_KEY_LENGTH } from "./values.js";
 
@@ -20,7 +21,8 @@ export function startDataOf({ api, profile, namespaces, run, input, values }: Co
     looseInput: language.dialect === "javascript",
     maxParallelItems: budgets.maxParallelItems,
     namespaces,
-    replay: run.replay && { seed: run.replay.head.seed, now: run.replay.head.startedAt },
+    seed: run.replay?.head.seed ?? newSeed(),
+    startedAt: run.replay?.head.startedAt,
     kept: values && { maxKeyLength: MAX_KEY_LENGTH },
     withheld: api.globals?.withheld ?? [],
     input: input.input,

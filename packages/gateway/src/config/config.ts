@@ -27,6 +27,8 @@ export interface CodeExecutionSettings {
   /** Zero is no limit. */
   readonly maxToolCalls: number;
   readonly poolSize: number | undefined;
+  /** Set with `poolSize`, which then also bounds the scripts that wait, unless the plugin's options say otherwise. */
+  readonly maxWaiting: number | undefined;
   readonly maxParallel: number;
 }
 
@@ -62,8 +64,9 @@ export interface Surroundings {
   readonly environment?: Environment;
 }
 
-/** The pool's size when neither `code_execution_pool_size` nor the plugin's options give one. */
-const POOL_SIZE = 10;
+/** The pool when neither `code_execution_pool_size` nor the plugin's options bound it. */
+const POOL = { maxActive: 10, maxWaiting: 10_000 };
+const DEFAULT_MAX_QUEUED = 256;
 
 export function defaultConfigFile(home: string = homedir()): string {
   return join(home, ".codecall", "mcp_config.json");
@@ -100,6 +103,7 @@ export function loadConfig(given: string | undefined, surroundings: Surroundings
       timeoutMs: root.code_execution_timeout_ms ?? 120_000,
       maxToolCalls: root.code_execution_max_tool_calls ?? 0,
       poolSize: root.code_execution_pool_size,
+      maxWaiting: root.code_execution_pool_size && (givenOptions(root).sandbox?.maxWaiting ?? 0),
       maxParallel: root.code_execution_max_parallel ?? 8,
     },
     concurrency: concurrencyOf(root),
@@ -144,14 +148,20 @@ function readServers(context: EntryContext, unread: Path[]): ServerEntry[] {
   return [...entries.values()];
 }
 
+/** The plugin checks them, in {@link pluginOptions}. */
+function givenOptions(root: EntryContext["root"]): CodeCallPluginOptionsInput {
+  return (root.codecall ?? {}) as CodeCallPluginOptionsInput;
+}
+
 function pluginOptions({ document, root, variables }: EntryContext, dataDir: string): CodeCallPluginOptionsInput {
-  // The plugin checks it on the next line.
-  const given = (root.codecall ?? {}) as CodeCallPluginOptionsInput;
+  const given = givenOptions(root);
   const { vm, sandbox, embedding } = checkedByPlugin(given, document);
   const written = given.embedding?.cacheDir && embedding.cacheDir.replace(/^~(?=[/\\])/, () => variables.home);
+  const isSized = sandbox.maxActive !== undefined || vm.preset === "metered";
+  const pool = isSized ? {} : sandbox.maxQueued < DEFAULT_MAX_QUEUED ? { maxActive: POOL.maxActive } : POOL;
   return withGatewayDefaults({
     ...given,
-    sandbox: { ...given.sandbox, maxActive: sandbox.maxActive ?? (vm.preset === "metered" ? undefined : POOL_SIZE) },
+    sandbox: { ...pool, ...given.sandbox },
     // A client starts the gateway in any folder, which may be a project or may not be writable.
     embedding: {
       ...given.embedding,

@@ -4,7 +4,8 @@ import { InputRequiredError, type Scope, type ToolContext } from "codecall/host"
 import { answersForTool } from "../meta-tools/relayed-question.js";
 import { failureOfError, unwrapped } from "./failures.js";
 import { entryOf, toolOf } from "./host-tool.js";
-import type { GatedCall, MountedSource } from "./mounted-source.js";
+import { isMounted, type GatedCall, type MountedSource } from "./mounted-source.js";
+import { withRecordAsData } from "./own-results.js";
 
 /**
  * The host's tools as a source. A call goes through the host's flow, where the tool's own hooks and guards apply. The
@@ -16,6 +17,8 @@ export class HostSource implements Source {
   constructor(
     private readonly scope: Scope,
     private readonly mounted: readonly MountedSource[],
+    /** Off under the reference's dialect, which takes any record with a `content` list for a result. */
+    private readonly readsRecords: boolean,
   ) {}
 
   async start({ toolsChanged }: SourceContext): Promise<void> {
@@ -60,7 +63,8 @@ export class HostSource implements Source {
         },
         onReturn: () => (returned = true),
       });
-      if (!result.isError) return { kind: "result", result };
+      if (!result.isError)
+        return { kind: "result", result: this.readsRecords && !isMounted(entry) ? withRecordAsData(result) : result };
       const failure = reportedFailure(result);
       return { ...failure, effect: gated.effect ?? failure.effect };
     } catch (error) {

@@ -1,5 +1,7 @@
 import type { Tool } from "codecall/core";
 import type { JsonSchema, ToolEntry } from "codecall/host";
+import { isMounted } from "./mounted-source.js";
+import { asWrapped } from "./own-results.js";
 
 /** One of the host's tools, as the engine sees it. */
 class HostTool implements Tool {
@@ -7,10 +9,13 @@ class HostTool implements Tool {
   readonly fullName: string;
   readonly appId: string | undefined;
   readonly aliases: Tool["aliases"];
+  readonly title: string | undefined;
   readonly description: string | undefined;
   readonly annotations: Tool["annotations"];
   readonly tags: Tool["tags"];
   readonly examples: Tool["examples"];
+  readonly _meta: Tool["_meta"];
+  #outputSchema: JsonSchema | undefined;
 
   constructor(readonly entry: ToolEntry) {
     const { metadata } = entry;
@@ -18,6 +23,8 @@ class HostTool implements Tool {
     this.fullName = entry.fullName;
     this.appId = metadata.codecall?.appId ?? entry.appId;
     this.aliases = metadata.aliases;
+    this.title = metadata.title;
+    this._meta = metadata._meta;
     this.description = metadata.description;
     this.annotations = metadata.annotations;
     this.tags = metadata.tags;
@@ -30,7 +37,9 @@ class HostTool implements Tool {
   }
 
   get outputSchema(): JsonSchema | undefined {
-    return this.entry.outputSchema;
+    return (this.#outputSchema ??= isMounted(this.entry)
+      ? this.entry.outputSchema
+      : asWrapped(this.entry.outputSchema));
   }
 }
 

@@ -1,4 +1,6 @@
 import { SourceLifetime, callSource, instructionsOf, type SourceReply } from "#core/plugin";
+import type { ToolResult } from "#core/sources";
+import { replaceLongIntegers } from "#schema";
 import type { CallContext, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
@@ -16,6 +18,13 @@ export type DirectCallListener = (
   reply: SourceReply,
   since: number,
 ) => void;
+
+const mountedEntries = new WeakSet<ToolEntry>();
+
+/** Whether the tool is some source's, and not the host's own. */
+export function isMounted(entry: ToolEntry): boolean {
+  return mountedEntries.has(entry);
+}
 
 /** Keeps a source's tools among the host's own, so that modes, hooks and guards treat them alike. */
 export class MountedSource {
@@ -84,6 +93,7 @@ export class MountedSource {
     for (const tool of leaving) this.#entries.delete(tool);
     for (const [index, entry] of added.entries()) {
       this.#entries.set(arriving[index] as Tool, entry);
+      mountedEntries.add(entry);
       this.#own.set(entry, arriving[index] as Tool);
     }
   }
@@ -116,10 +126,16 @@ export class MountedSource {
     if (!gated) this.onDirectCall(context, { tool, name: tool.name, input }, reply, since);
     else if (gated.effect !== "unknown") gated.effect = reply.kind === "failure" ? reply.effect : "unknown";
     if (reply.kind === "question") return reply.question;
-    if (reply.kind === "result") return reply.result;
+    if (reply.kind === "result") return gated ? reply.result : asPromised(tool, reply.result);
     if (reply.result) return { ...reply.result, isError: true };
     throw reply.message === undefined
       ? (reply.cause ?? new Error("Its source gave no reason"))
       : new SourceError(reply);
   }
+}
+
+/** A client that calls a listed tool throws away a result with a string where the schema promises a number. */
+function asPromised({ outputSchema }: Tool, result: ToolResult): ToolResult {
+  if (!outputSchema || result.structuredContent === undefined) return result;
+  return { ...result, structuredContent: replaceLongIntegers(outputSchema, result.structuredContent, Number) };
 }

@@ -8,7 +8,19 @@ import { ENDINGS, isWellFormed, type Command, type Report } from "../protocol.js
 const HEADER_BYTES = 14;
 const LEAST_BUFFER_BYTES = 64 * 1024;
 const KEPT_BUFFER_BYTES = 2 * 2 ** 20;
-const TYPES = ["prepare", "run", "reply", "cancel", "ready", "request", "notice", "idle", "end", "probe"] as const;
+const TYPES = [
+  "prepare",
+  "run",
+  "reply",
+  "cancel",
+  "ready",
+  "request",
+  "notice",
+  "idle",
+  "end",
+  "probe",
+  "work",
+] as const;
 
 export interface Frame {
   readonly type: (typeof TYPES)[number];
@@ -33,6 +45,8 @@ export function encode(message: Command | Report): Buffer {
       return frame("notice", 0, message.op, message.text);
     case "idle":
       return frame("idle", message.replies, "", "");
+    case "work":
+      return frame("work", message.ms, "", "");
     case "end":
       return frame("end", ENDINGS.indexOf(message.ending), message.worn ? "worn" : "", message.text);
     default:
@@ -69,6 +83,8 @@ export function toReport({ type, number, head, body }: Frame): Report {
       return { type, op: head, text: body };
     case "idle":
       return { type, replies: number };
+    case "work":
+      return { type, ms: number };
     case "end": {
       const ending = ENDINGS[number];
       if (!ending) throw new Error(`a frame has the unknown ending ${number}`);

@@ -3,7 +3,7 @@ import type { Link } from "../execution.js";
 import { BLOCKING, type Command, type Report } from "../protocol.js";
 import { FrameReader, encode, toCommand } from "./frames.js";
 import { die } from "./last-words.js";
-import type { Watchdog } from "./watchdog.js";
+import { cpuMs, type Watchdog } from "./watchdog.js";
 
 const COLLECT_AFTER_LENGTH = 12 * 2 ** 20;
 
@@ -14,6 +14,7 @@ export class Pipes implements Link {
   /** Commands that came during a blocking request. */
   readonly #held: Command[] = [];
   readonly #collectGarbage: () => void;
+  readonly cpuMs = cpuMs;
   #uncollected = 0;
 
   constructor(watchdog: Watchdog, collectGarbage: () => void) {

@@ -81,10 +81,11 @@ export function superviseChild(child: ChildProcessWithoutNullStreams, listener: 
 
   return {
     pid: child.pid,
-    send(command) {
+    send(...commands) {
+      const [first] = commands;
       // UTF-16 takes at most twice the bytes of UTF-8.
-      if (command.type === "run") reader.maxBodyBytes = Math.max(command.maxMessageBytes * 2, MAX_DETAIL_LENGTH * 3);
-      child.stdin.write(encode(command));
+      if (first?.type === "run") reader.maxBodyBytes = Math.max(first.maxMessageBytes * 2, MAX_DETAIL_LENGTH * 3);
+      child.stdin.write(first && commands.length === 1 ? encode(first) : Buffer.concat(commands.map(encode)));
     },
     kill,
   };

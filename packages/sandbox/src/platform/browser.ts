@@ -38,5 +38,9 @@ function spawnWorker(wasm: WebAssembly.Module, listener: ExecutorListener): Exec
     event.preventDefault();
     end(event.message || "it could not be loaded");
   });
-  return { send: (command) => supervisor.send(command), cpuMs: () => undefined, kill: () => end("it was stopped") };
+  return {
+    send: (...commands) => commands.forEach((command) => supervisor.send(command)),
+    cpuMs: () => undefined,
+    kill: () => end("it was stopped"),
+  };
 }

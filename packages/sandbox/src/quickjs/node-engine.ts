@@ -45,7 +45,7 @@ function spawnWorker(wasm: WebAssembly.Module, listener: ExecutorListener): Exec
   worker.unref();
 
   return {
-    send: (command) => supervisor.send(command),
+    send: (...commands) => commands.forEach((command) => supervisor.send(command)),
     cpuMs: () => (clockPath ? linuxCpuMs(clockPath) : workerCpuMs(worker)),
     kill() {
       worker.ref();

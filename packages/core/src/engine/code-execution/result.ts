@@ -14,14 +14,19 @@ export type CodeResult = Partial<Receipt> & {
     | { readonly ok: true; readonly value: unknown }
     | {
         readonly ok: false;
-        readonly error: { readonly code: string; readonly message: string; readonly stack: string };
+        readonly error: {
+          readonly code: string;
+          readonly message: string;
+          readonly stack: string;
+          readonly details?: { readonly retryAfterSeconds: number };
+        };
       }
   );
 
 const NOT_JSON = "Result contains non-JSON-serializable values (functions, circular references, etc.)";
 
-export function failure(code: string, message: string, stack = ""): CodeResult {
-  return { ok: false, error: { code, message, stack } };
+export function failure(code: string, message: string, stack = "", retryAfterSeconds?: number): CodeResult {
+  return { ok: false, error: { code, message, stack, ...(retryAfterSeconds && { details: { retryAfterSeconds } }) } };
 }
 
 export function resultOf(end: ScriptEnd): CodeResult {
@@ -48,7 +53,12 @@ export function resultOf(end: ScriptEnd): CodeResult {
     case "tool":
       return failure("RUNTIME_ERROR", end.error.message);
     case "stopped":
-      return failure(errorEntry(end.error.code)?.inCodeExecution ?? "RUNTIME_ERROR", end.error.message);
+      return failure(
+        errorEntry(end.error.code)?.inCodeExecution ?? "RUNTIME_ERROR",
+        end.error.message,
+        "",
+        end.error.retryAfterSeconds,
+      );
     case "timeout":
       return failure("TIMEOUT", "JavaScript execution timed out");
   }

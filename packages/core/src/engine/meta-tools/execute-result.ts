@@ -125,8 +125,13 @@ export function joinHints(hints: readonly (string | false | undefined)[]): strin
   return hints.filter(Boolean).join(" ") || undefined;
 }
 
-export function stoppedResult({ code, message }: StopError, coded: boolean): Failed {
-  const error = { source: "script", message, name: errorEntry(code)?.name ?? SCRIPT_ERROR_NAME } as const;
+export function stoppedResult({ code, message, retryAfterSeconds }: StopError, coded: boolean): Failed {
+  const error = {
+    source: "script",
+    message,
+    name: errorEntry(code)?.name ?? SCRIPT_ERROR_NAME,
+    ...(retryAfterSeconds && { details: { retryAfterSeconds } }),
+  } as const;
   return { status: "runtime_error", error: coded || ALWAYS_CODED.test(code) ? { ...error, code } : error };
 }
 

@@ -4,7 +4,7 @@ import { CODE_EXECUTION_PROFILE, PRESETS } from "../../model/presets.js";
 import type { Profile } from "../../model/profile.js";
 import type { Settings } from "../../model/settings.js";
 import type { RunStore } from "../../model/store.js";
-import type { EngineOptions } from "./schema.js";
+import { DEFAULT_MAX_QUEUED, type EngineOptions } from "./schema.js";
 
 const RUN_TTL_MS = 15 * 60_000;
 const BACKGROUND_DEADLINE_MS = 30 * 60_000;
@@ -75,6 +75,9 @@ export function resolveSettings(
     sandbox: {
       engine: sandbox.engine ?? defaults.engine,
       maxActive: sandbox.maxActive ?? defaults.maxActive,
+      // A bound that an operator has set on scripts may be what protects the backend.
+      maxWaiting:
+        sandbox.maxWaiting ?? (sandbox.maxActive || sandbox.maxQueued < DEFAULT_MAX_QUEUED ? 0 : defaults.maxWaiting),
       maxQueued: sandbox.maxQueued,
       fairShare: sandbox.fairShare ?? true,
     },

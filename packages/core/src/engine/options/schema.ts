@@ -129,10 +129,13 @@ export const codeCallSidecarOptionsSchema = z.strictObject({
   allowComposites: z.boolean().default(false),
 });
 
+export const DEFAULT_MAX_QUEUED = 256;
+
 const sandboxSchema = z.strictObject({
   engine: z.enum(["auto", "isolated-vm", "quickjs"]).optional(),
   maxActive: count.optional(),
-  maxQueued: z.number().int().nonnegative().default(256),
+  maxWaiting: z.number().int().nonnegative().optional(),
+  maxQueued: z.number().int().nonnegative().default(DEFAULT_MAX_QUEUED),
   fairShare: z.boolean().optional(),
 });
 

@@ -21,6 +21,7 @@ const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5
 const POOL = {
   active: { unit: "{script}", description: "Scripts that are running" },
   queued: { unit: "{script}", description: "Scripts that wait for a slot" },
+  waiting: { unit: "{script}", description: "Scripts that are parked on their calls" },
   idle: { unit: "{executor}", description: "Warm children or workers" },
 } as const;
 
