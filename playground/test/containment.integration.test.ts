@@ -22,6 +22,24 @@ test("a visit loads nothing from another origin, and breaks no rule of its polic
   expect(complaints).toEqual([]);
 });
 
+test("a script's helpers load in the browser", async () => {
+  await visitor.apply(appWith("return {};"));
+  const reply = await visitor.run(`const parse = (text, type) => new DOMParser().parseFromString(text, type);
+    return [parse("<p>&eacute;", "text/html").body, parse("<a>b</a>", "text/xml"), CSV.parse("a\\n1"), YAML.parse("a: [1]"),
+      parseLiteral("(None,)"), AbortSignal.abort(1).reason, new URL("a:b").protocol,
+      Buffer.from(await crypto.subtle.digest("SHA-1", "")).toString("hex", 0, 4)];`);
+  expect(reply.result, JSON.stringify(reply)).toEqual([
+    "<body><p>é</p></body>",
+    "<a>b</a>",
+    [{ a: "1" }],
+    { a: [1] },
+    [null],
+    1,
+    "a:",
+    "da39a3ee",
+  ]);
+});
+
 test("neither the page nor an app can reach another origin, or compile text", async () => {
   const reached: unknown[] = [];
   const other = await listen((request, response) => {

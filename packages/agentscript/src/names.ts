@@ -44,13 +44,13 @@ const NEVER_A_NAMESPACE = new Set([
   ),
 ]);
 
-/** The language's other globals, and the web's that a `javascript` realm may supply. */
+/** The language's other globals, and the web's that a `javascript` realm may supply. Its helpers give way to a namespace. */
 const STANDARD_GLOBALS = new Set(
   words(`AggregateError ArrayBuffer AsyncDisposableStack AsyncIterator Atomics BigInt BigInt64Array BigUint64Array
     DataView DisposableStack EvalError FinalizationRegistry Float16Array Float32Array Float64Array Int8Array Int16Array
     Int32Array InternalError Intl Iterator Proxy RangeError ReferenceError Reflect SharedArrayBuffer SuppressedError
     SyntaxError Temporal TypeError URIError Uint8Array Uint8ClampedArray Uint16Array Uint32Array WeakRef WebAssembly
-    escape unescape AbortController AbortSignal DOMException TextDecoder TextEncoder URL URLSearchParams atob btoa
+    escape unescape DOMException TextDecoder TextEncoder URL URLSearchParams atob btoa
     clearImmediate clearInterval clearTimeout crypto performance queueMicrotask setImmediate setInterval setTimeout
     structuredClone`),
 );

@@ -35,6 +35,18 @@ onBothEngines("code_execution", (engine) => {
       { n: 1 },
     ],
     ["modern syntax", "class A { #n = 2; get n() { return this.#n } }; [new A()?.n ?? 0, ...new Set([3])]", {}, [2, 3]],
+    [
+      "the helpers",
+      "[CSV.parse('a\\n1'), YAML.parse('a: 1'), parseLiteral('(None,)'), new DOMParser().parseFromString('<p>a', 'text/html').body, Buffer.from(await crypto.subtle.digest('SHA-1', '')).toString('hex', 0, 4)]",
+      {},
+      [[{ a: "1" }], { a: 1 }, [null], "<body><p>a</p></body>", "da39a3ee"],
+    ],
+    [
+      "a timeout without timers",
+      "const signal = AbortSignal.any([AbortSignal.timeout(1)]); while (!signal.aborted); [signal.reason.name, AbortSignal.timeout(1e9).aborted]",
+      {},
+      ["TimeoutError", false],
+    ],
     ["await before a call", "(await call_tool('github', 'ping', {})).ok", {}, true],
     [
       "a call's MCP result",

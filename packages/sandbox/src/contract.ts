@@ -91,6 +91,23 @@ export interface JobHost {
   isRepeatable?(): boolean;
 }
 
+/** The modules in `realm/builtins/` that a realm can load. Each is listed in build.mjs too. */
+export type Library =
+  | "language"
+  | "clone"
+  | "encoding"
+  | "url"
+  | "abort"
+  | "buffer"
+  | "csv"
+  | "digest"
+  | "dom"
+  | "literal"
+  | "yaml";
+
+/** Gives `owner` those exports of a library that it lacks. The library is loaded when one of them is first read. */
+export type Supply = (owner: object, library: Library, ...names: string[]) => void;
+
 /** What a setup function can do. A script reaches it only through what the setup function chooses to build. */
 export interface Bridge {
   /** `onReply` runs as a task of its own, never during a blocking request. What it throws goes to {@link Guest.threw}. */
@@ -100,6 +117,7 @@ export interface Bridge {
   notice(op: string, payload: string): void;
   /** Ends the job with a `finished` outcome. No `catch` or `finally` in the script can undo or outlast it. */
   finish(text: string): never;
+  readonly supply: Supply;
 }
 
 /** Runs inside the realm, before any untrusted code, so it must be self-contained. */

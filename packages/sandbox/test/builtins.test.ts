@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeEngines } from "./harness.js";
+import { SETUP, describeEngines } from "./harness.js";
 
 describeEngines("built-ins", ({ run }) => {
   test.each([
@@ -82,6 +82,21 @@ describeEngines("built-ins", ({ run }) => {
       });
     expect(await run(`return (${encodeAll})(JSON.parse(input()))`, { data: JSON.stringify(cases) })).toEqual({
       value: encodeAll(cases),
+    });
+  });
+
+  test("a library runs under the script's memory cap", async () => {
+    const setup = SETUP.replace("let input;", `let input; bridge.supply(globalThis, "buffer", "Buffer");`);
+    const code = "const kept = []; for (;;) kept.push(Buffer.alloc(2 ** 20, 1))";
+    expect(await run(code, { setup })).toEqual({ kind: "memory" });
+  });
+
+  test.each(["absent", "../bundles/library-url"])("a library named %s fails without showing a path", async (name) => {
+    const setup = SETUP.replace("let input;", `let input; bridge.supply(globalThis, "${name}", "Thing");`);
+    expect(await run("Thing", { setup })).toEqual({
+      name: "Error",
+      message: `The sandbox could not load its ${name} library`,
+      stack: expect.not.stringContaining("dist"),
     });
   });
 

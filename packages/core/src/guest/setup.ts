@@ -1,6 +1,7 @@
 import { GUARDS_SOURCE, type Dialect } from "#agentscript";
 import type { Settings } from "../model/settings.js";
 import { codeExecutionGlobals } from "./code-execution.js";
+import { helperGlobals } from "./helpers.js";
 import { keptValueGlobals } from "./kept-values.js";
 import { createGuest, type GuestPart } from "./runtime.js";
 import { consoleGlobal, logGlobals } from "./logging.js";
@@ -22,7 +23,7 @@ function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {
 }
 
 const TOOL_PARTS = [toolGlobals, parallelGlobal, logGlobals];
-const JAVASCRIPT_PARTS = [consoleGlobal, timerGlobals, stampGlobals];
+const JAVASCRIPT_PARTS = [consoleGlobal, timerGlobals, stampGlobals, helperGlobals];
 
 export function codeExecutionSetup({ codeExecutionProfile: { features } }: Settings): string {
   const kept = features.keptValues ? [keptValueGlobals] : [];

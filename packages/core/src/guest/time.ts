@@ -112,12 +112,24 @@ export function replayableGlobals(runtime: GuestRuntime): void {
   });
 }
 
-/** `performance.now` and `crypto.randomUUID`, built on `Date.now` and `Math.random` so that they replay too. */
+/** `performance` and `crypto`, built on `Date.now` and `Math.random` so that they replay too. */
 export function stampGlobals(runtime: GuestRuntime): void {
   let origin = 0;
   const digit = (mark: string): string =>
     (mark === "x" ? Math.floor(Math.random() * 16) : 8 + Math.floor(Math.random() * 4)).toString(16);
   runtime.onStart(() => (origin = Date.now()));
   runtime.define("performance", { now: () => Date.now() - origin });
-  runtime.define("crypto", { randomUUID: () => "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, digit) });
+  const crypto = {
+    randomUUID: () => "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, digit),
+    getRandomValues(array: unknown) {
+      if (!ArrayBuffer.isView(array) || !/int/i.test(Reflect.get(array, Symbol.toStringTag))) {
+        throw new TypeError("getRandomValues needs a typed array of integers");
+      }
+      const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+      for (let index = 0; index < bytes.length; index++) bytes[index] = Math.random() * 256;
+      return array;
+    },
+  };
+  runtime.bridge.supply(crypto, "digest", "subtle");
+  runtime.define("crypto", crypto);
 }

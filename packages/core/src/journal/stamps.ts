@@ -7,7 +7,7 @@ const RANDOM = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b0\.\d{10,}/g;
 const TIME = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?|(?<!\d)(?:\d{13}|\d{10})(?!\d)/g;
 
 export function drawsRandom(script: string): boolean {
-  return /\bMath\s*\.\s*random\b|\brandomUUID\b/.test(script);
+  return /\bMath\s*\.\s*random\b|\b(?:randomUUID|getRandomValues)\b/.test(script);
 }
 
 interface Stamped {

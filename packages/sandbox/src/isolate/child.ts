@@ -2,6 +2,7 @@
 // its event loop never turns.
 import { setFlagsFromString } from "node:v8";
 import { Execution } from "../execution.js";
+import { libraryFiles } from "../library-files.js";
 import { messageOf } from "../protocol.js";
 import { LAST_WORDS, die } from "./last-words.js";
 import type { IsolatedVm } from "./isolated-vm.js";
@@ -18,7 +19,7 @@ function takeCollector(): () => void {
 function serve(addonPath: string, serverPid: number): never {
   const watchdog = new Watchdog(__dirname, serverPid);
   const addon: { ivm: IsolatedVm } = require(addonPath);
-  const realms = new Realms(addon.ivm);
+  const realms = new Realms(addon.ivm, libraryFiles(__dirname));
   const pipes = new Pipes(watchdog, takeCollector());
   watchdog.awaitReady();
   pipes.report({ type: "ready" });

@@ -1,10 +1,10 @@
-// Realms on isolated-vm: a new context for each script, in an isolate that is kept while it is small and clean. The one
-// object of isolated-vm's in a context is a plain function, and it stays in the runtime's closure.
-import { SCRIPT_FILE } from "../contract.js";
+// Realms on isolated-vm: a new context for each script, in an isolate that is kept while it is small and clean. The only
+// objects of isolated-vm's in a context are two plain functions, and they stay in the runtime's closure.
+import { SCRIPT_FILE, type Library } from "../contract.js";
 import { messageOf, type RealmSpec } from "../protocol.js";
 import { Entry } from "../realm/calls.js";
-import { SCRIPT_PREFIX, SCRIPT_SUFFIX, serve, type Realm, type RealmHost } from "../realm/realm.js";
-import { LIBRARIES, RUNTIME } from "../realm/sources.js";
+import { SCRIPT_PREFIX, SCRIPT_SUFFIX, serve, type ReadLibrary, type Realm, type RealmHost } from "../realm/realm.js";
+import { RUNTIME } from "../realm/sources.js";
 import { hardenDefaultContext } from "./default-context.js";
 import type { Context, Isolate, IsolatedVm, Reference, Script } from "./isolated-vm.js";
 
@@ -13,23 +13,24 @@ const SCRIPTS_PER_ISOLATE = 300;
 /** The part of the memory cap that earlier scripts may leave in use, as garbage or in the symbol registry. */
 const LEFTOVER_SHARE = 0.25;
 
-// V8 compiles a function when it is first called, so a library that no script uses is only ever skimmed.
-const LOAD = `((libraries) => (name) => libraries[name]())({${Object.entries(LIBRARIES).map(([name, source]) => `${name}:${source}`)}})`;
-
 interface Kept {
   readonly spec: RealmSpec;
   readonly isolate: Isolate;
   readonly boot: Script;
+  /** Compiles a library once for the isolate. Compiled code holds nothing of the contexts that have run it. */
+  readonly library: (name: Library) => Script;
   scripts: number;
 }
 
 export class Realms {
   readonly #ivm: IsolatedVm;
+  readonly #readLibrary: ReadLibrary;
   #spec: RealmSpec | undefined;
   #kept: Kept | undefined;
   #realm: IsolateRealm | Error = new Error("No realm was prepared");
 
-  constructor(ivm: IsolatedVm) {
+  constructor(ivm: IsolatedVm, readLibrary: ReadLibrary) {
+    this.#readLibrary = readLibrary;
     this.#ivm = ivm;
   }
 
@@ -43,8 +44,7 @@ export class Realms {
     this.#spec = spec;
     try {
       if (this.#realm instanceof IsolateRealm) this.#realm.release();
-      const { isolate, boot } = this.#isolateFor(spec);
-      this.#realm = new IsolateRealm(this.#ivm, isolate, boot);
+      this.#realm = new IsolateRealm(this.#ivm, this.#isolateFor(spec));
     } catch (error) {
       this.#realm = new Error(`The setup function failed: ${messageOf(error)}`);
     }
@@ -59,9 +59,12 @@ export class Realms {
     this.#kept = undefined;
     const isolate = new this.#ivm.Isolate({ memoryLimit: Math.max(spec.memoryMb, LEAST_MEMORY_MB) });
     hardenDefaultContext(isolate);
-    const source = `"use strict"; (function () { return (${RUNTIME})().boot(arguments[0], ${LOAD}, (${spec.setup}\n)); })`;
+    const source = `"use strict"; (function () { return (${RUNTIME})().boot(arguments[0], arguments[1], (${spec.setup}\n)); })`;
     const boot = isolate.compileScriptSync(source, { filename: "setup" });
-    return (this.#kept = { spec, isolate, boot, scripts: 0 });
+    const compiled: Partial<Record<Library, Script>> = Object.create(null);
+    const library = (name: Library): Script =>
+      (compiled[name] ??= isolate.compileScriptSync(this.#readLibrary(name), { filename: "setup" }));
+    return (this.#kept = { spec, isolate, boot, library, scripts: 0 });
   }
 }
 
@@ -77,14 +80,23 @@ class IsolateRealm implements Realm {
   #host: RealmHost | undefined;
   #tainted = false;
 
-  constructor(ivm: IsolatedVm, isolate: Isolate, boot: Script) {
+  constructor(ivm: IsolatedVm, { isolate, boot, library }: Kept) {
     this.#isolate = isolate;
     this.#context = isolate.createContextSync();
     const native = new ivm.Callback((call: number, id: number, op: string, text: string) =>
       this.#serve(call, id, op, text),
     );
+    const load = new ivm.Callback((name: Library) => {
+      try {
+        // This only makes the function. The runtime calls it, so no code of the realm's runs under this callback.
+        return library(name).runSync(this.#context, { reference: true }).derefInto({ release: true });
+      } catch {
+        // The child's own error must not reach the script, so the runtime throws one of its own.
+        return undefined;
+      }
+    });
     const start = boot.runSync(this.#context, { reference: true });
-    this.#enter = start.applySync(undefined, [native], { result: { reference: true } });
+    this.#enter = start.applySync(undefined, [native, load], { result: { reference: true } });
     start.release();
   }
 

@@ -1,5 +1,7 @@
 import { readlinkSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { parentPort } from "node:worker_threads";
+import { libraryFiles } from "../library-files.js";
 import type { FromWorker } from "./messages.js";
 import { serveWorker } from "./worker.js";
 
@@ -10,4 +12,4 @@ try {
 } catch {
   // Only Linux has it. Elsewhere the server uses another clock.
 }
-parentPort?.on("message", serveWorker(post));
+parentPort?.on("message", serveWorker(post, libraryFiles(fileURLToPath(new URL(".", import.meta.url)))));

@@ -1,9 +1,9 @@
 import type { QuickJSContext, QuickJSHandle } from "quickjs-emscripten-core";
-import { SCRIPT_FILE } from "../contract.js";
+import { SCRIPT_FILE, type Library } from "../contract.js";
 import { isWellFormed, messageOf, type RealmSpec } from "../protocol.js";
-import { Entry, type Library } from "../realm/calls.js";
-import { SCRIPT_PREFIX, SCRIPT_SUFFIX, serve, type Realm, type RealmHost } from "../realm/realm.js";
-import { LIBRARIES, RUNTIME } from "../realm/sources.js";
+import { Entry } from "../realm/calls.js";
+import { SCRIPT_PREFIX, SCRIPT_SUFFIX, serve, type ReadLibrary, type Realm, type RealmHost } from "../realm/realm.js";
+import { RUNTIME } from "../realm/sources.js";
 import { createInstance } from "./instance.js";
 import type { Init } from "./messages.js";
 
@@ -14,7 +14,7 @@ const FIX_COLUMNS = String.raw`(error) => {
   } catch {}
 }`;
 
-export async function createRealm(init: Init, spec: RealmSpec): Promise<Realm> {
+export async function createRealm(init: Init, spec: RealmSpec, readLibrary: ReadLibrary): Promise<Realm> {
   const state: State = { host: undefined, halted: false };
   const context = await createInstance(init, spec.memoryMb, {
     exhausted() {
@@ -25,7 +25,7 @@ export async function createRealm(init: Init, spec: RealmSpec): Promise<Realm> {
       if (state.halted) throw new Error("The realm was stopped");
     },
   });
-  return new QuickJsRealm(context, state, spec.setup);
+  return new QuickJsRealm(context, state, spec.setup, readLibrary);
 }
 
 interface State {
@@ -40,7 +40,7 @@ class QuickJsRealm implements Realm {
   readonly #stringify: QuickJSHandle;
   readonly #enter: QuickJSHandle;
 
-  constructor(context: QuickJSContext, state: State, setup: string) {
+  constructor(context: QuickJSContext, state: State, setup: string, readLibrary: ReadLibrary) {
     this.#context = context;
     this.#state = state;
     const json = context.getProp(context.global, "JSON");
@@ -55,8 +55,13 @@ class QuickJsRealm implements Realm {
       }),
     );
     const load = context.newFunction("", (name) => {
-      // A library runs among built-ins that the script may have broken, so its errors are the script's to handle.
-      const source = `(${LIBRARIES[context.getString(name) as Library]})()`;
+      let source: string;
+      try {
+        source = readLibrary(context.getString(name) as Library);
+      } catch {
+        // The worker's own error must not reach the script, so the runtime throws one of its own.
+        return undefined;
+      }
       return context.evalCode(source, "setup", { type: "global" });
     });
     const source = `"use strict"; (function () { return (${RUNTIME})().boot(arguments[0], arguments[1], (${setup}\n), ${FIX_COLUMNS}); })`;

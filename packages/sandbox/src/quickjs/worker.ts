@@ -1,6 +1,6 @@
 import { Execution, type Link } from "../execution.js";
 import { BLOCKING, messageOf, type Command, type RealmSpec, type Report } from "../protocol.js";
-import type { Realm } from "../realm/realm.js";
+import type { ReadLibrary, Realm } from "../realm/realm.js";
 import { Mailbox } from "./mailbox.js";
 import type { FromWorker, Init, ToWorker } from "./messages.js";
 import { createRealm } from "./realm.js";
@@ -12,10 +12,13 @@ const WINDOW_LENGTH = 2 ** 20;
 const WINDOW_MS = 10;
 
 /** A worker's side of the protocol, in Node and in a browser. Returns the handler for the server's messages. */
-export function serveWorker(post: (message: FromWorker) => void): (message: ToWorker) => void {
+export function serveWorker(
+  post: (message: FromWorker) => void,
+  readLibrary: ReadLibrary,
+): (message: ToWorker) => void {
   let worker: QuickJsWorker;
   return (message) => {
-    if (message.type === "init") worker = new QuickJsWorker(message, post);
+    if (message.type === "init") worker = new QuickJsWorker(message, post, readLibrary);
     else worker.accept(message);
   };
 }
@@ -23,6 +26,7 @@ export function serveWorker(post: (message: FromWorker) => void): (message: ToWo
 class QuickJsWorker implements Link {
   readonly #init: Init;
   readonly #post: (message: FromWorker) => void;
+  readonly #readLibrary: ReadLibrary;
   readonly #mailbox: Mailbox | undefined;
   readonly #commands: Command[] = [];
   #spec: RealmSpec | undefined;
@@ -31,12 +35,13 @@ class QuickJsWorker implements Link {
   #execution: Execution | undefined;
   #window = { messages: 0, length: 0, since: 0 };
 
-  constructor(init: Init, post: (message: FromWorker) => void) {
+  constructor(init: Init, post: (message: FromWorker) => void, readLibrary: ReadLibrary) {
     this.#init = init;
+    this.#readLibrary = readLibrary;
     this.#post = post;
     this.#mailbox = init.mailbox && new Mailbox(init.mailbox);
     // A first realm proves that the engine runs here, and compiles it at no script's expense.
-    void createRealm(init, { setup: "() => ({})", memoryMb: 0 }).then(
+    void createRealm(init, { setup: "() => ({})", memoryMb: 0 }, readLibrary).then(
       () => {
         post({ type: "ready" });
         this.#drain();
@@ -107,7 +112,7 @@ class QuickJsWorker implements Link {
   #prepare(spec: RealmSpec): void {
     this.#spec = spec;
     this.#preparing = true;
-    void createRealm(this.#init, spec)
+    void createRealm(this.#init, spec, this.#readLibrary)
       .catch((error: unknown) => new Error(`The setup function failed: ${messageOf(error)}`))
       .then((realm) => {
         this.#realm = realm;

@@ -3,5 +3,3 @@ export const Call = { request: 0, notice: 1, settle: 2, halt: 3 } as const;
 
 /** What an engine can ask of a realm's runtime. */
 export const Entry = { start: 0, launch: 1, deliver: 2 } as const;
-
-export type Library = "language" | "clone" | "encoding" | "url";

@@ -1,9 +1,10 @@
-import type { Library } from "./calls.js";
+import type { Library, Supply } from "../contract.js";
 
-export type LoadLibrary = (name: Library) => Record<string, unknown>;
+/** Compiles a library to a function that returns its exports. Gives undefined if that fails. */
+export type LoadLibrary = (name: Library) => (() => Record<string, unknown>) | undefined;
 
 /** Adds the built-ins that the engine lacks. Each is an accessor until first read, and only then is its code run. */
-export function supplyBuiltins(load: LoadLibrary): void {
+export function supplyBuiltins(load: LoadLibrary): Supply {
   const { defineProperty } = Reflect;
   const loaded: Partial<Record<Library, Record<string, unknown>>> = Object.create(null);
   let loading = false;
@@ -13,12 +14,18 @@ export function supplyBuiltins(load: LoadLibrary): void {
     return value;
   }
 
+  function exportsOf(library: Library): Record<string, unknown> {
+    const factory = load(library);
+    if (!factory) throw new Error(`The sandbox could not load its ${library} library`);
+    return factory();
+  }
+
   function read(owner: object, library: Library, name: string): unknown {
     // A library first looks for the engine's own version, and must find none.
     if (loading) return undefined;
     loading = true;
     try {
-      return pin(owner, name, (loaded[library] ??= load(library))[name]);
+      return pin(owner, name, (loaded[library] ??= exportsOf(library))[name]);
     } finally {
       loading = false;
     }
@@ -44,4 +51,5 @@ export function supplyBuiltins(load: LoadLibrary): void {
   supply(Array, "language", "fromAsync");
   supply(Promise, "language", "try");
   supply(Error, "language", "captureStackTrace");
+  return supply;
 }

@@ -1,3 +1,4 @@
+import type { Library } from "../contract.js";
 import type { Ending } from "../protocol.js";
 import { Call } from "./calls.js";
 
@@ -16,6 +17,9 @@ export interface RealmHost {
   /** The first ending stands. */
   end(ending: Ending, text: string): void;
 }
+
+/** Gives the text of a function that returns a library's exports. It blocks, since a script is waiting on a getter. */
+export type ReadLibrary = (name: Library) => string;
 
 export const SCRIPT_PREFIX = "(async function () {";
 export const SCRIPT_SUFFIX = "\n})";

@@ -42,7 +42,9 @@ export function boot(native: Native, load: LoadLibrary, setup: Setup, describeSt
     return reply;
   }
 
+  harden(globalThis);
   const bridge: Bridge = {
+    supply: supplyBuiltins(load),
     request(op, payload, onReply) {
       const id = ++lastId;
       waiting[id] = onReply;
@@ -105,8 +107,6 @@ export function boot(native: Native, load: LoadLibrary, setup: Setup, describeSt
     }
   }
 
-  harden(globalThis);
-  supplyBuiltins(load);
   const guest: Guest = setup(bridge);
 
   return (entry, number, value) => {

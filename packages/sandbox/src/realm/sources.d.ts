@@ -1,5 +1,4 @@
-// build.mjs supplies this module to the bundles. Each text is a function that returns a module's exports.
-import type { Library } from "./calls.js";
+// build.mjs supplies this module to the bundles.
 
+/** The text of a function that returns the exports of runtime.ts. */
 export const RUNTIME: string;
-export const LIBRARIES: Readonly<Record<Library, string>>;

@@ -36,7 +36,7 @@ function regroup(count: number, read: (index: number) => number, from: number, t
   return groups;
 }
 
-function textOf(codes: Uint8Array): string {
+export function textOf(codes: Uint8Array): string {
   let text = "";
   for (let at = 0; at < codes.length; at += CHUNK) {
     text += Reflect.apply(String.fromCharCode, undefined, codes.subarray(at, at + CHUNK));
