@@ -71,6 +71,14 @@ test("more scripts than the pool has slots can block in call_tool at once", asyn
   await Promise.allSettled(running);
 });
 
+test("a helper that the operator has disabled is refused here too", async () => {
+  const { run } = await start({
+    enable_code_execution: true,
+    codecall: { vm: { disabledGlobals: ["store", "Math"] } },
+  });
+  expect([(await run("store('k', 1)")).error.code, (await run("Math.abs(-1)")).value]).toEqual(["SYNTAX_ERROR", 1]);
+});
+
 test("a pool size that is set also bounds the scripts that wait", async () => {
   const { run, invoke } = await start({ ...config, code_execution_pool_size: 1 });
   const work = (id) => run(`call_tool("hub", "work", { id: ${id}, ms: 100 }).result.id`);

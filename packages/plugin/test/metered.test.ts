@@ -212,7 +212,7 @@ describe("the metered preset's defaults", () => {
       execute(`await callTool("hang")`, { timeoutMs: 30_000 }, { signal: controller.signal }),
     );
     await four.opened;
-    expect((await execute(`await callTool("ping")`, { timeoutMs: 1000 })).status).toBe("timeout");
+    expect((await execute(`await callTool("ping")`, { timeoutMs: 1000 })).error.code).toBe("SANDBOX_BUSY");
     const fifth = execute(`return (await callTool("ping")).n`);
     controller.abort();
     expect((await fifth).result).toBe(1);

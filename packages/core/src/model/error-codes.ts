@@ -167,7 +167,8 @@ const SCRIPT = {
     inCodeExecution: "CANCELLED",
   },
   SANDBOX_BUSY: {
-    meaning: "The pool and its queue are full. Try again, or raise `sandbox.maxActive`.",
+    meaning: "The sandbox is full, or could not start the script in time. Try again, or raise its limits.",
+    hint: "Send it again after details.retryAfterSeconds.",
     retry: "safe",
     name: "SandboxBusyError",
     inCodeExecution: "EXECUTION_FAILED",
@@ -265,6 +266,7 @@ const HOST = {
     meaning: "The token cannot be checked now, as when its issuer's keys cannot be fetched.",
     retry: "safe",
   },
+  SERVER_BUSY: { meaning: "The server holds as many open requests as its memory allows.", retry: "safe" },
   SHUTTING_DOWN: { meaning: "The server is draining, and takes no new request.", retry: "safe" },
 } as const satisfies Record<string, ErrorEntry>;
 

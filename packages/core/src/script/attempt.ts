@@ -69,7 +69,7 @@ export async function attemptScript(
   if (request.signal.aborted) return notRun(cancelled());
   if (verdict.kind === "refused") {
     const [issue] = verdict.issues;
-    if (issue?.code === "COMPILER_BUSY") return notRun(stopped("SANDBOX_BUSY", issue.text));
+    if (issue?.code === "COMPILER_BUSY") return notRun(stopped("SANDBOX_BUSY", issue.text, 1));
     request.emit({ type: "script:refused", code: issue?.code, reason: issue?.text });
   }
   if (verdict.kind !== "ok") return notRun(verdict);

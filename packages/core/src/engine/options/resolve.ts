@@ -18,6 +18,10 @@ const SHARED_WITH_CODE_EXECUTION = [
   "maxOperationsPerSecond",
   "toolErrors",
 ] as const;
+/** What `vm.disabledGlobals` takes from `code_execution` too. The language's own globals are always there. */
+const HELPERS = new Set(
+  "AbortController AbortSignal Buffer CSV DOMParser Node XMLSerializer YAML crypto load parseLiteral store".split(" "),
+);
 
 /** What the presets that are not the reference's differ in, beside their profiles. */
 export function presetSettings(preset: EngineOptions["vm"]["preset"]): Pick<Settings, "savesTokens" | "topK"> {
@@ -66,6 +70,7 @@ export function resolveSettings(
       patterns: profile.features.patterns,
       callsPerMinute: profile.budgets.callsPerMinute,
       keptValues,
+      disabledGlobals: vm.disabledGlobals?.filter((name) => HELPERS.has(name)),
     }),
     search: {
       language,
