@@ -19,7 +19,14 @@ const methods = {
     const deep = `{"name":"deep","inputSchema":${'{"not":'.repeat(1e5)}{}${"}".repeat(1e5)}}`;
     await write(process.stdout, `{"jsonrpc":"2.0","id":${id},"result":{"tools":[${deep},{"name":"go"}]}}\n`);
   },
-  async "tools/call"() {
+  async "tools/call"(_params, id) {
+    const nested = `${"[".repeat(1e5)}${"]".repeat(1e5)}`;
+    const raw = (text) => write(process.stdout, `{"jsonrpc":"2.0",${text}}\n`);
+    if (how === "deep-result")
+      return void (await raw(`"id":${id},"result":{"content":[],"structuredContent":{"a":${nested}}}`));
+    if (how === "deep-faulty") return void (await raw(`"id":${id},"error":null,"result":{"content":[],"a":${nested}}`));
+    if (how === "deep-stray") await raw(`"id":999,"result":{"a":${nested}}`);
+    if (how === "pings") for (let n = 0; n < 32; n++) await send({ id: `${n}${"x".repeat(1e7)}`, method: "ping" });
     if (how === "stderr") for (let n = 0; n < 30; n++) await write(process.stderr, `${"x".repeat(99)}\n`.repeat(1e4));
     if (how === "line") for (;;) await write(process.stdout, "é€".repeat(2e5));
     if (how === "deaf") {

@@ -52,6 +52,20 @@ test("a line that never ends costs only its call", async () => {
   expect(JSON.parse((await exec("line", GO)).stdout).value.error.message).toContain("may have taken effect");
 });
 
+test.each(["deep-result", "deep-faulty"])(
+  "an answer that is nested 100,000 deep costs only its call: %s",
+  async (how) => {
+    expect(JSON.parse((await exec(how, `${GO}.ok`)).stdout)).toMatchObject({ ok: true, value: false });
+  },
+);
+
+test.each([
+  ["requests with long ids", "pings"],
+  ["a deeply nested answer to no request", "deep-stray"],
+])("a server's %s cost nothing", async (_, how) => {
+  expect(JSON.parse((await exec(how, `${GO}.ok`)).stdout)).toMatchObject({ ok: true, value: true });
+});
+
 test("a server that stops reading is sent no more", async () => {
   const { child, send, stdout } = talkTo("deaf", ["stdio"]);
   const invoke = (id, input) => send(id, "tools/call", { name: "codecall_invoke", arguments: { tool: "a.go", input } });

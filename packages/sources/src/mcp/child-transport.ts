@@ -95,7 +95,14 @@ export class ChildTransport implements Transport {
     readLines(
       child.stdout,
       MAX_MESSAGE_BYTES,
-      (line) => this.#receive(line),
+      (line) => {
+        // Thrown from here, as the SDK does when it quotes a message that is nested too deep, it would end the process.
+        try {
+          this.#receive(line);
+        } catch (cause) {
+          this.onerror?.(new Error("A message could not be handled", { cause }));
+        }
+      },
       () => this.#overflow(),
     );
     const onStderr = (line: string | Buffer): void => {

@@ -1,5 +1,6 @@
 // Tells a server's messages from whatever else it prints. A mistake either way costs a call: a log of what we
 // sent can pass for an answer, and an answer that is dropped leaves its call waiting for the timeout.
+import { createHash } from "node:crypto";
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
 import { isRecord } from "#schema";
 import { UNREADABLE_ANSWER } from "./call.js";
@@ -12,6 +13,7 @@ const ANSWER_START = /^\s*\{\s*"jsonrpc"\s*:\s*"2\.0"\s*,\s*"id"\s*:\s*(\d+)\s*,
 /** Requests that a server does not send to a client. */
 const CLIENT_METHOD = /^(initialize$|server\/discover$|tools\/|subscriptions\/)/;
 const KEPT_REPLIES = 32;
+const MAX_KEY_CHARS = 1000;
 
 export class StdoutLines {
   readonly #replies: string[] = [];
@@ -42,7 +44,9 @@ export class StdoutLines {
 /** Our replies are empty results and errors, so a tool's result is never one of them. */
 function replyKey(reply: object): string {
   const { id, result, error } = reply as { id?: unknown; result?: object; error?: { code: number; message: string } };
-  return JSON.stringify([id, result && Object.keys(result), error?.code, error?.message]);
+  const key = JSON.stringify([id, result && Object.keys(result), error?.code, error?.message]);
+  // The server chooses the id, and so its length.
+  return key.length > MAX_KEY_CHARS ? createHash("sha256").update(key).digest("hex") : key;
 }
 
 function toMessage(line: string): JSONRPCMessage | undefined {
@@ -69,8 +73,10 @@ function mendAnswer(line: string): JSONRPCMessage | undefined {
   }
   if (!isRecord(given) || given.jsonrpc !== "2.0" || given.method || !/^\d+$/.test(String(given.id))) return undefined;
   const { jsonrpc, id, result, error } = given;
-  return (
-    toMessage(JSON.stringify({ jsonrpc, id, ...(error ? { error } : { result: withoutNulls(result) }) })) ??
-    unreadable(Number(id))
-  );
+  try {
+    const mended = JSON.stringify({ jsonrpc, id, ...(error ? { error } : { result: withoutNulls(result) }) });
+    return toMessage(mended) ?? unreadable(Number(id));
+  } catch {
+    return unreadable(Number(id)); // It is nested too deep to be written again.
+  }
 }
