@@ -10,6 +10,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 2,
+    globalSetup: ["packages/cli/test/bundle-command.ts"],
     projects: [
       {
         extends: true,

@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 
 const root = join(import.meta.dirname, "../..");
 const scratch = mkdtempSync(join(tmpdir(), "codecall-package-"));
@@ -61,14 +61,31 @@ describe.each([
     );
   });
 
+  test(`the command is the bundle, and runs TypeScript on ${engine}`, async () => {
+    const config = join(project, "config.json");
+    writeFileSync(config, JSON.stringify({ enable_code_execution: true, data_dir: join(project, "data") }));
+    const command = join(project, "node_modules/.bin/codecall");
+    const args = ["code", "exec", "-c", config, "--language=typescript", "--log-level=debug", "--code", "2 as number"];
+    vi.stubEnv("XDG_CACHE_HOME", join(scratch, "cache"));
+    const { stdout, stderr } = await run(project, command, ...args).finally(() => vi.unstubAllEnvs());
+    expect(JSON.parse(stdout)).toMatchObject({ ok: true, value: 2 });
+    expect(stderr).toContain(`Scripts run on ${engine}`);
+    expect(existsSync(join(project, "data/runs.db"))).toBe(true);
+    expect(readFileSync(command, "utf8")).toContain("command.cjs");
+    expect(existsSync(join(project, "node_modules/codecall/dist/cli/bundle/NOTICES.txt"))).toBe(true);
+  });
+
   test("it has no install script, and its source maps lead to its sources", () => {
     const dist = join(project, "node_modules/codecall/dist");
-    const maps = readdirSync(dist, { recursive: true }).filter((file) => file.endsWith(".js.map"));
+    // The bundle's map also names the libraries in it, as they lay where it was built.
+    const isInlined = (path) => /\/codecall\/node_modules\/|\/lazy:/.test(path);
+    const maps = readdirSync(dist, { recursive: true }).filter((file) => /\.c?js\.map$/.test(file));
     const sources = maps.flatMap((file) =>
       JSON.parse(readFileSync(join(dist, file), "utf8")).sources.map((path) => join(dist, file, "..", path)),
     );
     expect(maps).toContain("plugin/src/index.js.map");
-    expect(sources.filter((path) => !existsSync(path))).toEqual([]);
+    expect(maps).toContain("cli/bundle/command.cjs.map");
+    expect(sources.filter((path) => !existsSync(path) && !isInlined(path))).toEqual([]);
     expect(Object.keys(manifest.scripts).filter((script) => script.endsWith("install"))).toEqual([]);
   });
 });

@@ -6,7 +6,7 @@ import { EXIT } from "./exit.js";
 import { withLocalGateway } from "./local.js";
 import type { CommonFlags } from "./flags.js";
 import { print, printAs, type Format } from "./output.js";
-import { askRunningGateway, type RestReply } from "./remote.js";
+import { askRunningGateway } from "./remote.js";
 
 export interface ExecFlags extends CommonFlags {
   readonly code?: string;
@@ -25,12 +25,8 @@ export async function execCommand(flags: ExecFlags): Promise<void> {
   const request = requestOf(flags);
   const config = loadConfig(flags.config);
   const remote = flags.standalone ? undefined : await askRunningGateway(config, EXEC_PATH, request);
-  const { status, body }: RestReply =
-    remote ??
-    (await withLocalGateway(config, flags.logLevel ?? "info", async ({ host }) => {
-      const response = await execute(host, request);
-      return { status: response.status, body: await response.json() };
-    }));
+  const { status, body } =
+    remote ?? (await withLocalGateway(config, flags.logLevel ?? "info", ({ host }) => execute(host, request)));
   const { request_id: _, ...envelope } = body;
   print(JSON.stringify(envelope, undefined, 2));
   process.exitCode = status >= 400 && status < 500 ? EXIT.invalid : envelope.ok ? EXIT.ok : EXIT.failed;

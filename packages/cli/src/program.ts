@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
+import { startSandboxEarly } from "./early-sandbox.js";
 import { integer, logLevel, names, outputOption } from "./flags.js";
 import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 
@@ -24,15 +25,18 @@ export function createProgram(): Command {
   program
     .command("stdio")
     .description("serve one MCP client on stdin and stdout")
+    .hook("preAction", startSandboxEarly)
     .action(async (_, command: Command) => (await serving()).stdioCommand(command.optsWithGlobals()));
   program
     .command("serve")
     .description("serve /mcp and /api/v1 over HTTP, behind an API key")
     .option("-l, --listen <address>", "host and port (default: the config's, else 127.0.0.1:8080)")
+    .hook("preAction", startSandboxEarly)
     .action(async (_, command: Command) => (await serving()).serveCommand(command.optsWithGlobals()));
   program
     .command("doctor")
     .description("check the config and each server, and say what to fix")
+    .hook("preAction", startSandboxEarly)
     .addOption(outputOption())
     .action(async (_, command: Command) => (await inspecting()).doctorCommand(command.optsWithGlobals()));
   program
@@ -40,6 +44,7 @@ export function createProgram(): Command {
     .description("search the tools as a model would")
     .argument("<words...>", "what a tool should do")
     .option("--top <count>", "the most tools to show, 1-50", integer(1, 50))
+    .hook("preAction", startSandboxEarly)
     .addOption(outputOption())
     .action(async (words: string[], _, command: Command) =>
       (await inspecting()).searchCommand(words, command.optsWithGlobals()),
@@ -48,6 +53,7 @@ export function createProgram(): Command {
     .command("types")
     .description("print the tools' TypeScript declarations")
     .argument("[names...]", "servers or tools (default: all)")
+    .hook("preAction", startSandboxEarly)
     .action(async (given: string[], _, command: Command) =>
       (await inspecting()).typesCommand(given, command.optsWithGlobals()),
     );
@@ -71,6 +77,7 @@ export function createProgram(): Command {
     .option("--max-tool-calls <count>", "0 is no limit (default: the config's, else 0)", integer(0))
     .option("--allowed-servers <names>", "comma-separated (default: all)", names)
     .option("--standalone", STANDALONE)
+    .hook("preAction", startSandboxEarly)
     .action(async (_, command: Command) => (await running()).execCommand(command.optsWithGlobals()));
   code
     .command("scripts")

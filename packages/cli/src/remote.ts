@@ -1,11 +1,14 @@
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { ConfigError, findApiKey, findRunning, isRecord, systemCodeOf, type GatewayConfig } from "#gateway";
-
-export interface RestReply {
-  readonly status: number;
-  readonly body: Record<string, unknown>;
-}
+import {
+  ConfigError,
+  findApiKey,
+  findRunning,
+  isRecord,
+  systemCodeOf,
+  type GatewayConfig,
+  type RestReply,
+} from "#gateway";
 
 /**
  * Asks the gateway that serves this config. Undefined only when nothing was sent, so that a script never runs twice.

@@ -6,6 +6,7 @@ export { ConfigError, JsonDocument, readBytes } from "./config/document.js";
 export { parseListen } from "./config/listen.js";
 export type { GatewayOptions } from "./gateway.js";
 export { findApiKey } from "./http/api-key.js";
+export type { RestReply } from "./http/responses.js";
 export { EXEC_PATH, SCRIPTS_PATH, execute } from "./http/rest.js";
 export { findRunning } from "./http/running.js";
 export { checkUp, declareTools, type Checkup } from "./inspect.js";

@@ -100,7 +100,7 @@ export class JsonDocument {
 
   /** Parses the value that stands at `path`. Throws a {@link ConfigError} with a line for each mistake. */
   parse<Schema extends z.ZodType>(schema: Schema, value: unknown, path: Path): z.output<Schema> {
-    const parsed = schema.safeParse(value);
+    const parsed = schema.safeParse(value, { jitless: true });
     if (parsed.success) return parsed.data;
     throw this.errorOf(parsed.error, path);
   }

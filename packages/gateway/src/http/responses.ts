@@ -1,6 +1,16 @@
 import { randomUUID } from "node:crypto";
 
-export function restAnswer(body: object, status = 200, headers: Record<string, string> = {}): Response {
+/** An answer as plain data. A command prints it as it is, since the first `Response` loads all of Node's fetch. */
+export interface RestReply {
+  readonly status: number;
+  readonly body: Record<string, unknown>;
+}
+
+export function failure(status: number, code: string, message: string): RestReply {
+  return { status, body: { ok: false, error: { code, message } } };
+}
+
+export function restAnswer({ status, body }: RestReply, headers: Record<string, string> = {}): Response {
   return Response.json(
     { ...body, request_id: randomUUID() },
     { status, headers: { ...headers, "cache-control": "no-store" } },
@@ -8,5 +18,5 @@ export function restAnswer(body: object, status = 200, headers: Record<string, s
 }
 
 export function restFailure(status: number, code: string, message: string, headers?: Record<string, string>): Response {
-  return restAnswer({ ok: false, error: { code, message } }, status, headers);
+  return restAnswer(failure(status, code, message), headers);
 }

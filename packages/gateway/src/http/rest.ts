@@ -6,7 +6,7 @@ import { CODE_EXECUTION_TOOL } from "../code/tool.js";
 import type { GatewayConfig } from "../config/config.js";
 import { spell, type Path } from "../config/document.js";
 import { decodeText } from "../text.js";
-import { restAnswer, restFailure } from "./responses.js";
+import { type RestReply, failure, restAnswer, restFailure } from "./responses.js";
 import { isRecord } from "../values.js";
 
 export const EXEC_PATH = "/api/v1/code/exec";
@@ -27,28 +27,27 @@ export function restRoutes(
     if (request.method !== allow) return restFailure(405, "METHOD_NOT_ALLOWED", `${path} takes ${allow}`, { allow });
     if (path === EXEC_PATH) {
       const [stray] = misplacedOptions(Object.fromEntries(searchParams), undefined);
-      if (!stray) return execute(client, await bodyOf(request));
+      if (!stray) return restAnswer(await execute(client, await bodyOf(request)));
       return restFailure(400, "INVALID_REQUEST", `?${spell(stray.path)}: ${stray.message}, in the body`);
     }
     const headers = { "cache-control": "no-store" };
     return listScripts(config.scriptsDir).then(
       (data) => Response.json({ success: true, data }, { headers }),
-      refusalOf,
+      (error: unknown) => restAnswer(refusalOf(error)),
     );
   };
 }
 
 /** Runs `code_execution` for a caller that is not an MCP client. Only a fault of the gateway's own is a 500. */
-export async function execute(client: LocalClient, body: unknown): Promise<Response> {
-  if (!isRecord(body)) return restFailure(400, "INVALID_REQUEST", "The request's body must be a JSON object");
+export async function execute(client: LocalClient, body: unknown): Promise<RestReply> {
+  if (!isRecord(body)) return failure(400, "INVALID_REQUEST", "The request's body must be a JSON object");
   // Programs in other languages send null for a field that is not set.
   const given = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null && value !== ""));
-  if (!("resume" in given) && "code" in given === "script" in given)
-    return restFailure(400, "INVALID_REQUEST", ONE_SOURCE);
+  if (!("resume" in given) && "code" in given === "script" in given) return failure(400, "INVALID_REQUEST", ONE_SOURCE);
   try {
     // The tool always answers with its envelope.
     const envelope = (await client.callTool(CODE_EXECUTION_TOOL, given)).structuredContent as CodeResult;
-    return restAnswer(envelope, !envelope.ok && envelope.error.code === FAULT ? 500 : 200);
+    return { status: !envelope.ok && envelope.error.code === FAULT ? 500 : 200, body: { ...envelope } };
   } catch (error) {
     return refusalOf(error);
   }
@@ -62,13 +61,13 @@ async function bodyOf(request: Request): Promise<unknown> {
   }
 }
 
-function refusalOf(error: unknown): Response {
+function refusalOf(error: unknown): RestReply {
   if (error instanceof InvalidInputError) {
     const issues = error.issues.map(({ path, message }) => `${spell(path as Path)}: ${message}`).join("; ");
     const code = error.issues[0]?.path[0] === "language" ? "INVALID_LANGUAGE" : "INVALID_REQUEST";
-    return restFailure(400, code, issues || error.message);
+    return failure(400, code, issues || error.message);
   }
-  if (error instanceof McpError && error.isPublic) return restFailure(error.statusCode, error.code, error.message);
+  if (error instanceof McpError && error.isPublic) return failure(error.statusCode, error.code, error.message);
   const id = error instanceof McpError ? ` under ${error.errorId}` : "";
-  return restFailure(500, FAULT, `The gateway failed. Its log says why${id}.`);
+  return failure(500, FAULT, `The gateway failed. Its log says why${id}.`);
 }

@@ -51,7 +51,8 @@ export function nameOf(value: unknown): string {
 
 /** Throws for an author's mistake, naming the declaration and the field. */
 export function check(schema: z.ZodType, value: unknown, what: string): void {
-  const { error } = schema.safeParse(value);
+  // Most are checked once, so compiling a parser for them would cost more than it saves.
+  const { error } = schema.safeParse(value, { jitless: true });
   if (error) throw new TypeError(`Invalid ${what}:\n${z.prettifyError(error)}`, { cause: error });
 }
 

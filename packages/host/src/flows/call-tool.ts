@@ -1,4 +1,4 @@
-import { type CallToolResult, type InputRequiredResult, isInputRequiredResult } from "@modelcontextprotocol/server";
+import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
 import {
   AuthorityDeniedError,
   CancelledError,
@@ -11,6 +11,7 @@ import {
   ToolNotFoundError,
 } from "../errors.js";
 import { buildPartitionContext } from "../guards/limits.js";
+import { isInputRequiredResult } from "../input-required.js";
 import { isRecord } from "../json.js";
 import { logFailure } from "../logger.js";
 import { andThen } from "../maybe.js";

@@ -1,4 +1,5 @@
-import { type CallToolResult, type InputRequiredResult, isInputRequiredResult } from "@modelcontextprotocol/server";
+import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
+import { isInputRequiredResult } from "../input-required.js";
 import type { z } from "zod";
 import { InvalidOutputError, messageOf } from "../errors.js";
 import { isRecord } from "../json.js";

@@ -19,16 +19,22 @@ interface Entry {
 export class Synonyms {
   readonly #byFirstStem = new Map<string, Entry[]>();
   readonly #maxExpansions: number;
+  /** Put off until the first query, so that a process that never searches does not pay for it. */
+  #addGroups: (() => void) | undefined;
 
   constructor(options: SynonymOptions, analyser: Analyser) {
     this.#maxExpansions = options.maxExpansionsPerTerm;
-    // The operator's groups go first, so that the cap on expansions cuts the built-in ones.
-    for (const words of options.additionalSynonyms) this.#addGroup(words, true, analyser);
-    if (!options.replaceDefaults) for (const words of SYNONYM_GROUPS) this.#addGroup(words, false, analyser);
+    this.#addGroups = () => {
+      // The operator's groups go first, so that the cap on expansions cuts the built-in ones.
+      for (const words of options.additionalSynonyms) this.#addGroup(words, true, analyser);
+      if (!options.replaceDefaults) for (const words of SYNONYM_GROUPS) this.#addGroup(words, false, analyser);
+    };
   }
 
   /** The other members of every group that has a member starting at `position` of the query. */
   at(query: readonly Token[], position: number): Expansion[] {
+    this.#addGroups?.();
+    this.#addGroups = undefined;
     const expansions = new Map<string, Expansion>();
     for (const { phrase, group } of query[position]!.stems.flatMap((stem) => this.#byFirstStem.get(stem) ?? [])) {
       if (
