@@ -4,7 +4,9 @@ import type { Reply, Request, Thread } from "./thread.js";
 import { refusal } from "./verdicts.js";
 
 const MAX_WORKERS = 4;
-const MAX_QUEUED = 256;
+/** As many as a sandbox lets wait, so that a crowd of scripts is not refused for having types. */
+const MAX_QUEUED = 10_000;
+const MAX_QUEUED_CHARS = 64 * 1024 * 1024;
 /** How long a worker may keep others waiting before another is started. Ordinary texts take a few milliseconds. */
 const PATIENCE_MS = 100;
 const START_TIMEOUT_MS = 20_000;
@@ -41,16 +43,18 @@ export class WorkerPool {
   readonly #workers = new Set<Worker>();
   readonly #queue: Job[] = [];
   readonly #dying = new Set<Promise<void>>();
+  #unsettledChars = 0;
   #closed = false;
 
   compile(request: Request, signal: AbortSignal | undefined): Promise<Verdict> {
     if (this.#closed || signal?.aborted) return Promise.resolve(aborted());
-    if (this.#queue.length >= MAX_QUEUED) {
+    if (this.#queue.length >= MAX_QUEUED || this.#unsettledChars >= MAX_QUEUED_CHARS) {
       return Promise.resolve(
         gaveUp("COMPILER_BUSY", "Too many scripts are waiting to be checked. Send it again shortly."),
       );
     }
-    return new Promise((resolve) => {
+    this.#unsettledChars += request.text.length;
+    return new Promise<Verdict>((resolve) => {
       const abort = (): void => this.#abort(job);
       const job: Job = {
         request,
@@ -62,7 +66,7 @@ export class WorkerPool {
       signal?.addEventListener("abort", abort);
       this.#queue.push(job);
       this.#dispatch();
-    });
+    }).finally(() => (this.#unsettledChars -= request.text.length));
   }
 
   async close(): Promise<void> {

@@ -46,14 +46,14 @@ test("an abort ends a waiting text and a running one", async () => {
   expect((await next).kind).toBe("ok");
 });
 
-test("refuses past 256 waiting texts, and close answers the rest", async () => {
+test("refuses past 10,000 waiting texts, and close answers the rest", async () => {
   const compiler = newCompiler();
-  const waiting = Array.from({ length: 256 }, () => compiler.compile(ENDLESS, JAVASCRIPT));
+  const waiting = Array.from({ length: 10_000 }, () => compiler.compile(ENDLESS, JAVASCRIPT));
   expect(await compiler.compile(TYPED, JAVASCRIPT)).toMatchObject(gaveUp("COMPILER_BUSY"));
   expect((await compiler.compile("return 1", JAVASCRIPT)).kind).toBe("ok");
   await compiler.close();
   waiting.push(compiler.compile(TYPED, JAVASCRIPT));
-  expect(await Promise.all(waiting)).toMatchObject(Array(257).fill(gaveUp("COMPILER_ABORTED")));
+  expect(await Promise.all(waiting)).toMatchObject(Array(10_001).fill(gaveUp("COMPILER_ABORTED")));
 });
 
 test("refuses a text over 5 MiB", async () => {

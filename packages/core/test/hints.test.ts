@@ -51,7 +51,7 @@ onBothEngines("a failure's hint", (name) => {
   });
 
   test.each([
-    ["a bad file", "{ oops", "JSON.parse was given something that is not JSON."],
+    ["a bad file", "{ oops", "JSON.parse was given something that is not JSON. parseLiteral(text) is more lenient."],
     [
       "a Python literal",
       "[{'a': None}]",

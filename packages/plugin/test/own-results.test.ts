@@ -1,6 +1,6 @@
-import { tool } from "codecall/host";
+import { Plugin, ToolHook, tool } from "codecall/host";
 import { expect, test } from "vitest";
-import { shared } from "./harness.js";
+import { shared, start } from "./harness.js";
 
 const post = { id: 7, title: "Hi", content: [{ type: "text", text: "hello" }] };
 const rawOutputSchema = { type: "array", items: { $ref: "#/$defs/Row" }, $defs: { Row: { type: "number" } } };
@@ -25,4 +25,18 @@ test("the type of an array says that it comes in { value }, and that of a text s
   const { tools: described } = await describe(["rows", "table"]);
   expect(described[0].declaration).toMatch(/Promise<\{\s*value: (number|Row)\[\];?\s*\}>/);
   expect(described[1].declaration).toContain("{ content: string /* CSV */ }");
+});
+
+test("a script gets a result as a hook has left it, also one that changes it after it was serialised", async () => {
+  class Redacting {
+    hide({ state }) {
+      if (state.tool.name === "user") state.output.structuredContent.email = "hidden";
+    }
+  }
+  const { prototype } = Redacting;
+  (ToolHook.Did("finalize") as any)(prototype, "hide", Object.getOwnPropertyDescriptor(prototype, "hide"));
+  Plugin({ name: "redacting", scope: "server" })(Redacting);
+  const user = tool({ name: "user", inputSchema: {} })(() => ({ email: "ann@example.com" }));
+  const { execute } = await start({ tools: [user], server: { plugins: [Redacting] } });
+  expect((await execute(`return await callTool("user", {});`)).result).toEqual({ email: "hidden" });
 });

@@ -11,7 +11,7 @@ export { signature } from "./declarations/signature.js";
 export { fairShare, sizeUpTo } from "./declarations/size.js";
 export type { DeclaredTool } from "./declarations/tool.js";
 export { isRecord } from "./json.js";
-export { isLongInteger, isUnsafeInteger, parseExactly, quoteLongIntegers, wouldRound } from "./long-integers.js";
+export { hasManyDigits, isUnsafeInteger, parseExactly, quoteLongIntegers, wouldRound } from "./long-integers.js";
 export { mergeShapes } from "./shapes/merge.js";
 export { shapeOf } from "./shapes/observe.js";
 export { printShape } from "./shapes/print.js";

@@ -1,8 +1,20 @@
 // JSON can write an integer of any length, and a double holds those up to 2^53. Ids are often longer.
 
-/** Holds for every JSON text with a number that parsing would change. */
-const MAY_BE_LONG = /\d{16}|\d[eE]\+?\d{3,}\s*[,\]}]/;
+/** 2^53 has this many digits. */
+const LONG = 16;
+const HUGE_EXPONENT = /[eE](?<=\d.)\+?\d{3,}\s*[,\]}]/;
 const DIGITS = /^-?[1-9]\d{15,}$/;
+
+/** Whether the text has 16 digits in a row. Every result is asked, so it looks at about one character in 16. */
+export function hasManyDigits(text: string): boolean {
+  for (let end = LONG - 1; end < text.length;) {
+    let at = end;
+    while (at > end - LONG && text.charCodeAt(at) >= 48 && text.charCodeAt(at) <= 57) at--;
+    if (at === end - LONG) return true;
+    end = at + LONG;
+  }
+  return false;
+}
 
 export function isUnsafeInteger(value: unknown): value is number {
   return Number.isInteger(value) && !Number.isSafeInteger(value);
@@ -23,7 +35,7 @@ export function wouldRound(digits: string): boolean {
  * then are too, so that a list of ids has one type. Gives `json` itself if parsing changes nothing.
  */
 export function quoteLongIntegers(json: string): string {
-  if (!MAY_BE_LONG.test(json)) return json;
+  if (!hasManyDigits(json) && !HUGE_EXPONENT.test(json)) return json;
   let [inString, changes] = [false, false];
   const quoted = json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '"') inString = !inString;

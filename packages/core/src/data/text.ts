@@ -1,4 +1,4 @@
-import { sha256 } from "@noble/hashes/sha2.js";
+import { sha256 } from "#core/platform";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 
 const encoder = new TextEncoder();
@@ -19,11 +19,19 @@ export function clip(text: string, length: number): string {
 
 /** The first `digits` hex digits of the text's SHA-256. */
 export function digest(text: string, digits: number): string {
-  return bytesToHex(sha256(encoder.encode(text))).slice(0, digits);
+  return sha256(text).slice(0, digits);
 }
 
 export function randomHex(digits: number): string {
   return bytesToHex(randomBytes(digits / 2));
+}
+
+/** Like {@link clip}, for prose: it ends after a sentence, or else a word, where that loses little. */
+export function clipProse(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const start = text.slice(0, length + 1);
+  const end = [start.lastIndexOf(". ") + 1, start.lastIndexOf(" ")].find((at) => at > length / 2);
+  return end === undefined ? clip(text, length) : `${text.slice(0, end)} ...`;
 }
 
 export function messageOf(error: unknown): string {

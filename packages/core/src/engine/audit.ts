@@ -50,6 +50,8 @@ export type AuditEventListener = (event: AuditEvent) => unknown;
 
 const MAX_TEXT_LENGTH = 200;
 const MAX_NAMES = 10;
+/** Holds no path and no stack, and fits. */
+const PLAIN_NAME = /^[\w.:-]{0,200}$/;
 
 type Entry = readonly [type: keyof typeof AUDIT_EVENT_TYPES, data: Record<string, unknown>];
 
@@ -68,14 +70,18 @@ export function auditListener(logger: Logger, listeners: ReadonlySet<AuditEventL
     const entry = logs || listeners.size > 0 ? entryOf(event, request.run?.key, fieldsOfScript(request)) : undefined;
     if (!entry) return;
     const [type, data] = entry;
-    const audited: AuditEvent = Object.freeze({
+    const fields: { -readonly [Name in keyof AuditEvent]?: AuditEvent[Name] } = {
       type: AUDIT_EVENT_TYPES[type],
-      timestamp: new Date().toISOString(),
+      timestamp: timestamp(),
       executionId: request.id,
-      ...(request.caller.signedIn && { caller: request.caller.name }),
-      ...(durationMs !== undefined && { durationMs }),
-      data: Object.freeze(Object.fromEntries(Object.entries(data).map(([key, value]) => [key, bounded(value)]))),
-    });
+    };
+    if (request.caller.signedIn) fields.caller = request.caller.name;
+    if (durationMs !== undefined) fields.durationMs = durationMs;
+    const shown: Entry[1] = {};
+    for (const key in data) shown[key] = bounded(data[key]);
+    fields.data = Object.freeze(shown);
+    // Each field that an event must have has been set.
+    const audited = Object.freeze(fields as AuditEvent);
     if (logs) logger.info(audited.type, { ...audited });
     for (const listener of listeners) notify(listener, audited, logger, "An audit listener failed");
   };
@@ -160,5 +166,14 @@ function callEntry(type: Entry[0], { name, ordinal }: ToolCall, errorCode?: stri
 /** Names and reasons can come from a model, so each is cut to size. */
 function bounded(value: unknown): unknown {
   if (Array.isArray(value)) return Object.freeze(value.map(bounded));
-  return typeof value === "string" ? redactError(value, MAX_TEXT_LENGTH) : value;
+  return typeof value !== "string" || PLAIN_NAME.test(value) ? value : redactError(value, MAX_TEXT_LENGTH);
+}
+
+let latest = { ms: 0, text: "" };
+
+/** Many events fall in one millisecond. */
+function timestamp(): string {
+  const ms = Date.now();
+  if (latest.ms !== ms) latest = { ms, text: new Date(ms).toISOString() };
+  return latest.text;
 }

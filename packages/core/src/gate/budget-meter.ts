@@ -43,7 +43,9 @@ export class BudgetMeter {
     const depth = Math.min(maxCallDepth, MAX_INPUT_DEPTH);
     if (exceedsBytes(json, maxCallInputBytes))
       throw new StopError("CALL_INPUT", messages.requestTooLarge(maxCallInputBytes));
-    if (nestsDeeper(input, depth)) throw new StopError("CALL_INPUT", messages.requestTooDeep(depth));
+    // Each level takes two characters.
+    if (json.length > 2 * depth && nestsDeeper(input, depth))
+      throw new StopError("CALL_INPUT", messages.requestTooDeep(depth));
   }
 
   /** Calls that wait for a slot or an approval keep their input in the server's memory. Negative when one stops waiting. */

@@ -125,7 +125,7 @@ export class CallsInFlight {
     try {
       if (reply.kind === "failure") return this.#fail(call, flight, reply);
       if (reply.kind === "question") return this.#ask(call, flight, reply.question, options);
-      const result = new CallResult(reply.result);
+      const result = new CallResult(reply.result, reply.json);
       let value = reply.result.structuredContent;
       const json = result.json(options.dialect, (parsed) => (value = parsed));
       if (call.entry) record?.journal.complete(call.entry, result);

@@ -42,6 +42,9 @@ export interface CallOptions {
   readonly expand?: (input: JsonObject) => JsonObject;
 }
 
+/** Holds for the JSON of an input with a string that begins as an object or an array does. */
+const MAY_HOLD_JSON = /"[\s\\[{]/;
+
 /** A call that will get no answer in this attempt. Each has its own promise, so that its listeners can be collected. */
 const never = (): Promise<never> => new Promise(() => undefined);
 
@@ -180,7 +183,10 @@ export class Gate {
     expand: CallOptions["expand"],
   ): { input: JsonObject; json: string } {
     const { profile, meter } = this.options;
-    const parsed = profile.features.lenientArguments ? parseJsonStrings(tool.inputSchema, given) : given;
+    const parsed =
+      profile.features.lenientArguments && MAY_HOLD_JSON.test(givenJson)
+        ? parseJsonStrings(tool.inputSchema, given)
+        : given;
     if (parsed !== given) meter?.checkInput(parsed, givenJson);
     const input = expand?.(parsed) ?? parsed;
     return { input, json: input === given ? givenJson : JSON.stringify(input) };

@@ -1,6 +1,6 @@
 // A long id is rounded by `Number(id)`, by `JSON.parse`, by a literal in a script and by a client's own JSON. The
 // number that comes out names another record, and nothing in it shows that. Having seen the digits is the only sign.
-import { isUnsafeInteger, wouldRound } from "#schema";
+import { hasManyDigits, isUnsafeInteger, wouldRound } from "#schema";
 import { LRUCache } from "lru-cache";
 import type { EngineRequest } from "../model/request.js";
 
@@ -27,7 +27,7 @@ export class RoundedNumbers {
    * numbers. A model's own text may repeat one that was rounded. In a `rounded` result the true digits are unknown.
    */
   see(request: EngineRequest, text: string, from: "result" | "rounded" | "model"): void {
-    if (!/\d{16}/.test(text)) return;
+    if (!hasManyDigits(text)) return;
     const key = keyOf(request);
     const seen: Seen = this.#byCaller.get(key) ?? new Map();
     const integers = (text.match(LONG_INTEGER) ?? []).filter((digits) => !Number.isSafeInteger(Number(digits)));

@@ -8,8 +8,11 @@ import type { Serialize, ValueLimits } from "./values.js";
 /** What the server tells the realm about one script. */
 export interface StartData {
   readonly values: ValueLimits;
-  /** Whether each call reports the line that made it. */
-  readonly tracksLines: boolean;
+  /**
+   * Set when failures are to have a line. Reading one off a stack is slow, so a call sends its own only if a limit may
+   * stop the script there: past this many calls, or this many characters of input.
+   */
+  readonly lines?: { readonly afterCalls: number | null; readonly afterChars: number };
   /** Whether a failed call throws an `Error` with a code, or an object with a name and a message alone. */
   readonly realErrors: boolean;
   /** Whether a call's input may be left out, or be JSON text. */
@@ -44,7 +47,7 @@ export interface StartData {
 export type GuestEnd =
   | { readonly kind: "returned"; readonly value?: unknown; readonly nulled?: string }
   | { readonly kind: "unserializable"; readonly problem: string; readonly path: string }
-  | { readonly kind: "tool"; readonly failure: number }
+  | { readonly kind: "tool"; readonly failure: number; readonly line: number }
   | { readonly kind: "threw"; readonly name?: string; readonly message: string; readonly stack?: string }
   | { readonly kind: "stopped"; readonly message: string };
 
@@ -60,8 +63,8 @@ export interface GuestRuntime {
   now: number;
   /** How many replies have been given. */
   replies: number;
-  /** Errors that stand for a failed call, with the number under which the server remembers it. */
-  readonly failures: WeakMap<object, number>;
+  /** Errors that stand for a failed call, with the number under which the server remembers it, and the call's line. */
+  readonly failures: WeakMap<object, readonly [failure: number, line: number]>;
   define(name: string, value: unknown): void;
   onStart(listener: () => void): void;
   /** A request that the server answers in its turn, with the time. */
@@ -85,8 +88,8 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   const { defineProperty } = Object;
   const { deleteProperty } = Reflect;
   const realm = globalThis;
-  const failures = new WeakMap<object, number>();
-  const failureOf = WeakMap.prototype.get.bind(failures) as (error: unknown) => number | undefined;
+  const failures = new WeakMap<object, readonly [number, number]>();
+  const failureOf = WeakMap.prototype.get.bind(failures) as (error: unknown) => [number, number] | undefined;
   const listeners: (() => void)[] = [];
   const [ErrorClass, ProxyClass] = [Error, Proxy];
   let traced: { value: unknown; stack: unknown } | undefined;
@@ -109,7 +112,7 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
 
   const threw = (error: unknown): string => {
     const failure = failureOf(error);
-    if (failure !== undefined) return `{"kind":"tool","failure":${failure}}`;
+    if (failure !== undefined) return `{"kind":"tool","failure":${failure[0]},"line":${failure[1]}}`;
     try {
       const { name, message, stack: own } = (error ?? {}) as Record<string, unknown>;
       const stack = traced && traced.value === error ? traced.stack : own;

@@ -48,41 +48,41 @@ export function toolGlobals(runtime: GuestRuntime): void {
     return encoded.json;
   };
 
-  const toThrow = ({ failure, error }: FailureReply): object => {
+  const toThrow = ({ failure, error }: FailureReply, line: number): object => {
     const thrown = runtime.data.realErrors
       ? assign(new ErrorClass(error.message), { name: "ToolError" }, error)
       : { name: "ToolError", message: error.message };
-    remember(thrown, failure);
+    remember(thrown, [failure, line]);
     return thrown;
   };
 
-  const callingLine = (): string => /\bscript:(\d+)/.exec(new ErrorClass().stack ?? "")?.[1] ?? "";
+  const lineOf = (site: Error | undefined): number => +(/\bscript:(\d+)/.exec(site?.stack ?? "")?.[1] ?? 0);
+  let calls = 0;
 
   const callTool = (name: unknown, input?: unknown, options?: CallOptions): Promise<unknown> =>
     new PromiseClass((resolve, reject) => {
       if (typeof name !== "string") throw new TypeErrorClass("callTool() requires the tool's name as a string");
       if (runtime.data.looseInput && typeof input === "string" && /^[\w.:-]+$/.test(input) && options !== undefined)
         throw new TypeErrorClass(`callTool() takes one name, as in callTool("${name}.${input}", input)`);
-      const line = runtime.data.tracksLines ? callingLine() : "";
+      const { lines } = runtime.data;
+      const [site, json] = [lines && new ErrorClass(), encode(name, input)];
+      const mayStop = lines && (++calls > (lines.afterCalls ?? Infinity) || json.length > lines.afterChars);
+      const line = mayStop ? lineOf(site) : "";
       const wraps = options?.throwOnError === false;
-      runtime.ask(
-        options?.raw ? "call-raw" : "call",
-        `${line}\n${stringify(name)}\n${encode(name, input)}`,
-        (reply) => {
-          if (reply[0] === "!") {
-            const failed: FailureReply = parse(reply.slice(1));
-            return wraps
-              ? resolve({ success: false, error: { name: "ToolError", ...failed.error } })
-              : reject(toThrow(failed));
-          }
-          try {
-            const data: unknown = reply === "" ? undefined : reply === "?" ? runtime.unreadable() : parse(reply);
-            resolve(wraps ? { success: true, data } : data);
-          } catch (error) {
-            reject(error);
-          }
-        },
-      );
+      runtime.ask(options?.raw ? "call-raw" : "call", `${line}\n${stringify(name)}\n${json}`, (reply) => {
+        if (reply[0] === "!") {
+          const failed: FailureReply = parse(reply.slice(1));
+          return wraps
+            ? resolve({ success: false, error: { name: "ToolError", ...failed.error } })
+            : reject(toThrow(failed, lineOf(site)));
+        }
+        try {
+          const data: unknown = reply === "" ? undefined : reply === "?" ? runtime.unreadable() : parse(reply);
+          resolve(wraps ? { success: true, data } : data);
+        } catch (error) {
+          reject(error);
+        }
+      });
     });
 
   runtime.define("callTool", callTool);

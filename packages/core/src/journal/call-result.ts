@@ -11,8 +11,8 @@ export class CallResult {
   readonly #structured: string | undefined;
   #read: { readonly dialect: Dialect; readonly json: string; readonly quoted: boolean } | undefined;
 
-  constructor({ structuredContent, content, ...rest }: ToolResult) {
-    this.#structured = JSON.stringify(structuredContent);
+  constructor({ structuredContent, content, ...rest }: ToolResult, structuredJson?: string) {
+    this.#structured = structuredJson ?? JSON.stringify(structuredContent);
     this.#rest = { content: content.map((block) => ({ ...block })), ...rest };
   }
 

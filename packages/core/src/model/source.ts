@@ -72,8 +72,13 @@ export interface CallContext extends ToolCallContext {
 export type CallOutcome =
   /** Data, which a script gets as it is. */
   | { readonly kind: "value"; readonly value: unknown }
-  /** A script gets its structured content, else its first text. */
-  | { readonly kind: "result"; readonly result: ToolResult }
+  /** A script gets its structured content, else its texts. */
+  | {
+      readonly kind: "result";
+      readonly result: ToolResult;
+      /** @internal The JSON of its structured content, where the source has that at hand. */
+      readonly json?: string;
+    }
   /** The tool has a question for the client's user, as an MCP `input_required` result. Only the plugin can put it. */
   | { readonly kind: "question"; readonly question: object }
   | FailedOutcome;

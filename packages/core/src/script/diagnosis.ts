@@ -155,6 +155,9 @@ const PARSERS: Readonly<Record<string, string>> = {
 function notJsonHint(results: ReadonlyMap<string, string>): string {
   const [tool, json = ""] = [...results].at(-1) ?? [];
   const form = formOf(textOf(tryParse(json)) ?? "") ?? "";
-  const advice = form in PARSERS ? ` The text from "${tool}" looks like ${form}, which ${PARSERS[form]} reads.` : "";
+  const advice =
+    form in PARSERS
+      ? ` The text from "${tool}" looks like ${form}, which ${PARSERS[form]} reads.`
+      : " parseLiteral(text) is more lenient.";
   return `JSON.parse was given something that is not JSON.${advice}`;
 }

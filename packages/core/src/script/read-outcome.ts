@@ -8,11 +8,6 @@ import { messages } from "../model/messages.js";
 import type { Budgets, Profile } from "../model/profile.js";
 import { cancelled, stopped, type Frame, type ScriptEnd } from "../model/script-end.js";
 
-export interface FailedCall {
-  readonly error: ToolError;
-  readonly line: number | undefined;
-}
-
 const MAX_MESSAGE_LENGTH = 2000;
 /** Room for the envelope around a returned value. */
 export const ENVELOPE_BYTES = '{"kind":"returned","value":}'.length;
@@ -26,7 +21,7 @@ const REFUSALS: Record<Extract<Outcome, { kind: "refused" }>["reason"], string> 
 };
 
 /** How the script ended, from the sandbox's outcome. */
-export function readOutcome(outcome: Outcome, profile: Profile, failures: readonly FailedCall[]): ScriptEnd {
+export function readOutcome(outcome: Outcome, profile: Profile, failures: readonly ToolError[]): ScriptEnd {
   const { budgets } = profile;
   switch (outcome.kind) {
     case "finished":
@@ -77,7 +72,7 @@ function tooLarge({ maxResultBytes }: Budgets): ScriptEnd {
 }
 
 /** The text comes from the realm, so every field is checked, and the limits are applied again. */
-function readGuestEnd(text: string, profile: Profile, failures: readonly FailedCall[]): ScriptEnd | undefined {
+function readGuestEnd(text: string, profile: Profile, failures: readonly ToolError[]): ScriptEnd | undefined {
   const { budgets } = profile;
   if (text.startsWith('{"kind":"returned"') && exceedsBytes(text, budgets.maxResultBytes + ENVELOPE_BYTES))
     return tooLarge(budgets);
@@ -95,8 +90,10 @@ function readGuestEnd(text: string, profile: Profile, failures: readonly FailedC
     case "unserializable":
       return unserializable(String(end.problem), String(end.path), profile);
     case "tool": {
-      const failed = typeof end.failure === "number" ? failures[end.failure] : undefined;
-      return failed && { kind: "tool", ...failed };
+      const error = typeof end.failure === "number" ? failures[end.failure] : undefined;
+      return (
+        error && { kind: "tool", error, line: Number.isSafeInteger(end.line) && end.line > 0 ? end.line : undefined }
+      );
     }
     case "threw":
       return {

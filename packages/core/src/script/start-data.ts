@@ -1,6 +1,7 @@
 import { definitionsOf } from "../catalogue/describe.js";
 import type { StartData } from "../guest/runtime.js";
 import { newSeed } from "../journal/run-record.js";
+import type { Profile } from "../model/profile.js";
 import type { CompiledScript } from "./compiled-script.js";
 import { MAX_KEY_LENGTH } from "./values.js";
 
@@ -16,7 +17,7 @@ export function startDataOf({ api, profile, namespaces, run, input, values }: Co
       maxProperties: budgets.maxSanitizeProperties,
       maxChars: budgets.maxResultBytes,
     },
-    tracksLines: features.diagnostics,
+    lines: features.diagnostics ? linesFor(profile) : undefined,
     realErrors: features.toolErrors !== "generic",
     looseInput: language.dialect === "javascript",
     maxParallelItems: budgets.maxParallelItems,
@@ -26,6 +27,16 @@ export function startDataOf({ api, profile, namespaces, run, input, values }: Co
     kept: values && { maxKeyLength: MAX_KEY_LENGTH },
     withheld: api.globals?.withheld ?? [],
     input: input.input,
+  };
+}
+
+/** An input of fewer characters cannot nest too deep, or be too large. */
+function linesFor({ budgets, features: { patterns } }: Profile): StartData["lines"] {
+  const { maxSteps, maxOperationsPerSecond, maxCallInputBytes, maxCallDepth } = budgets;
+  const mayStopAny = (patterns !== "audit" && patterns !== "off") || maxOperationsPerSecond < Infinity;
+  return {
+    afterCalls: mayStopAny ? 0 : maxSteps,
+    afterChars: Math.min(maxCallInputBytes / 3, 2 * maxCallDepth, 10_000),
   };
 }
 

@@ -7,12 +7,11 @@ import type { Gate } from "../gate/gate.js";
 import type { Sidecar } from "../gate/sidecar.js";
 import type { FailureReply } from "../guest/tools.js";
 import { unreadableRequest } from "../model/errors.js";
-import { toolErrorOf } from "../model/failure.js";
+import { toolErrorOf, type ToolError } from "../model/failure.js";
 import type { Profile } from "../model/profile.js";
 import type { Access } from "../policy/access.js";
 import type { OwnOperations } from "./api.js";
 import { Observations } from "./observations.js";
-import type { FailedCall } from "./read-outcome.js";
 
 export const MAX_NAME_LENGTH = 1000;
 
@@ -26,7 +25,7 @@ interface Parts {
 }
 
 export class ToolRequests {
-  readonly failures: FailedCall[] = [];
+  readonly failures: ToolError[] = [];
   readonly observations = new Observations();
   /** The line of the call that is being admitted. */
   line: number | undefined;
@@ -45,18 +44,15 @@ export class ToolRequests {
     this.line = line;
     const replying = gate.call(name, input, json, { expand: sidecar?.expand });
     this.line = undefined;
-    return replying.then((reply) => this.#textOf(reply, { name, input, line, raw }));
+    return replying.then((reply) => this.#textOf(reply, { name, input, raw }));
   }
 
-  #textOf(
-    reply: CallReply,
-    { name, input, line, raw }: { name: string; input: JsonObject; line: number | undefined; raw: boolean },
-  ): string {
+  #textOf(reply: CallReply, { name, input, raw }: { name: string; input: JsonObject; raw: boolean }): string {
     const { meter, profile, sidecar } = this.parts;
     const { features, language } = profile;
     if (!reply.ok) {
       const error = toolErrorOf(reply.failure, name, features.toolErrors);
-      return `!${JSON.stringify({ failure: this.failures.push({ error, line }) - 1, error } satisfies FailureReply)}`;
+      return `!${JSON.stringify({ failure: this.failures.push(error) - 1, error } satisfies FailureReply)}`;
     }
     if (reply.unreadable) return "?";
     const { tool, result } = reply;

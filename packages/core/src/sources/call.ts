@@ -1,7 +1,7 @@
 import { messageOf } from "../data/text.js";
 import type { Logger } from "../model/logger.js";
 import type { CallContext, CallOutcome, Source } from "../model/source.js";
-import type { Tool, ToolResult } from "../model/tool.js";
+import type { Tool } from "../model/tool.js";
 import { failed } from "./failures.js";
 
 /** A call's outcome, in which a value has taken the form that is stored and passed on. */
@@ -25,7 +25,7 @@ export async function callSource(
   }
   if (outcome.kind !== "value") return outcome;
   try {
-    return { kind: "result", result: resultOf(outcome.value) };
+    return replyOf(outcome.value);
   } catch (error) {
     return failed("unknown", "INVALID_OUTPUT", `"${tool.name}" ran, but its result is not JSON: ${messageOf(error)}`);
   }
@@ -38,11 +38,16 @@ function isOutcome(outcome: CallOutcome | undefined): boolean {
   return outcome?.kind === "value" ? "value" in outcome : outcome?.kind === "failure" || outcome?.kind === "question";
 }
 
-function resultOf(value: unknown): ToolResult {
+function replyOf(value: unknown): SourceReply {
   const text = JSON.stringify(value, withoutLoss);
-  if (text !== undefined) return { content: [{ type: "text", text }], structuredContent: JSON.parse(text) };
+  if (text !== undefined)
+    return {
+      kind: "result",
+      result: { content: [{ type: "text", text }], structuredContent: JSON.parse(text) },
+      json: text,
+    };
   if (value !== undefined) throw new TypeError(`it is a ${typeof value}`);
-  return { content: [] };
+  return { kind: "result", result: { content: [] } };
 }
 
 /** Left to itself, JSON would turn each of these into `null` or `{}` without a word. */

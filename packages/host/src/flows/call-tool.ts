@@ -88,9 +88,22 @@ class CallRun extends FlowRun<CallFields> {
     // A hook may have skipped releaseSemaphore, and a slot must not leak.
     this.#release();
     const { error, output, tool, input } = this.state;
-    if (!error) return output ?? this.#result();
+    if (!error) return this.#reportJson(output ?? this.#result());
     logFailure(this.#runtime.scope.logger, "A tool call failed", error, { tool: tool?.fullName ?? input.name });
     throw error;
+  }
+
+  #reportJson(outcome: Outcome): Outcome {
+    const { tool, rawOutput } = this.state;
+    const hooks = this.plan.get("finalize");
+    const mayBeChanged = hooks && hooks.around.length + hooks.stage.length + hooks.did.length > 0;
+    const isOwn =
+      outcome !== rawOutput && !mayBeChanged && tool instanceof RegisteredTool && tool.output?.form !== "text";
+    // Of data, `toResult` makes one text, which is the JSON of the structured content if there is any.
+    const { content, structuredContent } = outcome as CallToolResult;
+    const [block] = isOwn && structuredContent !== undefined ? content : [];
+    if (block?.type === "text") this.#options?.onJson?.(block.text);
+    return outcome;
   }
 
   protected work(stage: Stage): unknown {

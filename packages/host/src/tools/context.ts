@@ -17,6 +17,8 @@ export interface CallToolOptions {
   onDispatch?: () => void;
   /** Fires when the tool's `execute` has returned. A call that fails after it has still done its work. */
   onReturn?: () => void;
+  /** @internal Gets the JSON of the result's structured content, where the host has made it and no hook could change that. */
+  onJson?: (json: string) => void;
   onProgress?: (progress: Progress) => unknown;
   /** With `requestState`, the client's answers to the question in an earlier call's `InputRequiredError`. */
   inputResponses?: Record<string, unknown>;

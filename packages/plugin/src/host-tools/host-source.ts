@@ -48,6 +48,7 @@ export class HostSource implements Source {
     const entry = entryOf(tool);
     const gated: GatedCall = { setSent: context.setSent };
     let returned = false;
+    let json: string | undefined;
     context.setSent(false);
     try {
       const result = await metaTool.callTool(entry, input, {
@@ -62,9 +63,14 @@ export class HostSource implements Source {
           for (const each of this.mounted) each.expect(entry, gated);
         },
         onReturn: () => (returned = true),
+        onJson: (text) => (json = text),
       });
       if (!result.isError)
-        return { kind: "result", result: this.readsRecords && !isMounted(entry) ? withRecordAsData(result) : result };
+        return {
+          kind: "result",
+          result: this.readsRecords && !isMounted(entry) ? withRecordAsData(result) : result,
+          json,
+        };
       const failure = reportedFailure(result);
       return { ...failure, effect: gated.effect ?? failure.effect };
     } catch (error) {

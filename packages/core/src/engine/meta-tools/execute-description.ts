@@ -18,7 +18,7 @@ const HELPERS: Readonly<Record<string, string>> = {
   console: "console.log",
   Buffer: "Buffer",
   DOMParser: "DOMParser",
-  CSV: "CSV.parse/stringify",
+  CSV: "CSV.parse (rows as objects)/stringify",
   YAML: "YAML.parse/stringify",
   parseLiteral: "parseLiteral(text) for Python/JS literals",
   crypto: "crypto.subtle.digest",
@@ -47,7 +47,7 @@ export function executeDescription(settings: Settings): string {
     isSubset
       ? "`await callTool('name', {...})` gives the parsed result or throws; {throwOnError:false} as 3rd argument gives " +
         "{success,data|error}. A tool `a.b` is also `a.b({...})`."
-      : "await callTool('a.b', input) or a.b(input) gives the parsed result or throws. callTool's 3rd argument: " +
+      : "await callTool('a.b', input) or a.b(input) gives parsed JSON or text, or throws. callTool's 3rd argument: " +
         "{throwOnError:false} gives {success,data|error}, {raw:true} the whole MCP result. " +
         "Several texts arrive as an array if all JSON, else joined; huge integers as strings.",
     isSubset ? agentScript(language) : javaScript(profile, refused),

@@ -5,7 +5,7 @@ import { demotingDeprecated } from "../../catalogue/deprecation.js";
 import type { WithInstructions } from "../../catalogue/instructions.js";
 import { declaredTool, descriptionOf } from "../../catalogue/describe.js";
 import { MIN_RELEVANCE, queryFields, rank, type SearchWarning } from "../../catalogue/rank.js";
-import { clip } from "../../data/text.js";
+import { clipProse } from "../../data/text.js";
 import { listedName } from "../../model/meta-tools.js";
 import type { EngineRequest } from "../../model/request.js";
 import type { Settings } from "../../model/settings.js";
@@ -119,7 +119,7 @@ async function find(
   const tools = matches.map(({ key: tool, ...match }) => ({
     name: access.nameOf(tool),
     ...(tool.appId !== undefined && { appId: tool.appId }),
-    description: clip(descriptionOf(tool), conciseSearch ? MAX_CONCISE_DESCRIPTION : Infinity),
+    description: clipProse(descriptionOf(tool), conciseSearch ? MAX_CONCISE_DESCRIPTION : Infinity),
     ...(signatures && { signature: signature(declaredTool(tool, access, shapes?.of(caller, tool))) }),
     ...match,
   }));
