@@ -16,6 +16,8 @@ const PREPARING_MS = 3;
 /** With this many brief jobs for each core, another member would only take time from them. */
 const BRIEF_PER_CORE = 2;
 const REGROW_MS = 10;
+/** A job is fresh for this long, and for this many rounds of growing: a server that is busy has not heard from it yet. */
+const FRESH = { ms: 100, rounds: 3 };
 
 /** One child or worker, and what the server knows of it. */
 interface Member {
@@ -24,13 +26,14 @@ interface Member {
   realm: RealmSpec | undefined;
   session?: Session | undefined;
   idleSince: number;
+  freshUntil?: { readonly at: number; readonly round: number };
   timer?: Timer;
 }
 
 /** Starts, reuses and retires the children or workers of one engine. */
 export class Fleet {
   /** Whether a job is likely to give its member back soon. The pool knows, and sets it. */
-  isBrief: (session: Session, now: number) => boolean = () => false;
+  isBrief: (session: Session, isFresh: boolean) => boolean = () => false;
   readonly #members = new Set<Member>();
   /** The most recently used comes last. */
   readonly #idle: Member[] = [];
@@ -42,6 +45,7 @@ export class Fleet {
   #likelyRealm: RealmSpec | undefined;
   #capacity = 1;
   #assigned = 0;
+  #round = 0;
   #closed = false;
   #reaper: Timer | undefined;
   #regrow: Timer | undefined;
@@ -111,6 +115,7 @@ export class Fleet {
       this.#waiting.delete(session);
       member.state = "running";
       member.session = session;
+      member.freshUntil = { at: performance.now() + FRESH.ms, round: this.#round + FRESH.rounds };
       prepare(member, realm);
       session.start(member.executor);
     }
@@ -132,14 +137,17 @@ export class Fleet {
     if (room <= 0) return;
     const now = performance.now();
     let brief = 0;
-    for (const { session, state } of this.#members)
-      if (session ? this.isBrief(session, now) : state === "cancelling") brief++;
+    for (const { session, state, freshUntil } of this.#members) {
+      const isFresh = freshUntil !== undefined && (now < freshUntil.at || this.#round < freshUntil.round);
+      if (session ? this.isBrief(session, isFresh) : state === "cancelling") brief++;
+    }
     const useful = Math.min(engine.parallelism, engine.parallelism * BRIEF_PER_CORE - brief);
     const wanted = Math.min(this.#waiting.size + (this.#assigned > 1 ? 1 : 0), useful);
     for (let more = Math.min(wanted - this.#count("starting"), room); more > 0; more--) this.#spawn(engine);
     if (this.#waiting.size === 0) return;
     this.#regrow ??= after(REGROW_MS, () => {
       this.#regrow = undefined;
+      this.#round++;
       this.#grow();
     });
   }

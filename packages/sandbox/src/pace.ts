@@ -10,6 +10,7 @@ const LEAST_IDLE_MS = 1;
 const MAX_STARTS = 1000;
 
 export class Pace {
+  typicalReplyChars = 0;
   #typicalWaitMs = 2 * LONG_WAIT_MS;
   #longJobMs = 0;
   /** Jobs that have left the queue since `since`, while it has not been empty. */
@@ -24,7 +25,8 @@ export class Pace {
     return this.waitsAreLong ? LEAST_IDLE_MS : LONG_WAIT_MS;
   }
 
-  noteWait(ms: number): void {
+  noteWait(ms: number, replyChars: number): void {
+    this.typicalReplyChars += (replyChars - this.typicalReplyChars) / 8;
     this.#typicalWaitMs += (Math.min(ms, 4 * LONG_WAIT_MS) - this.#typicalWaitMs) / 8;
   }
 

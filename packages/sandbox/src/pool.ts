@@ -14,7 +14,7 @@ import { after, type Timer } from "./timers.js";
 type Refusal = Extract<Outcome, { kind: "refused" }>["reason"];
 
 /** For the scripts, data and transcripts of all jobs. Past it none is queued or parked. */
-const MAX_HELD_CHARS = 256 * 1024 * 1024;
+const MAX_HELD_CHARS = 128 * 1024 * 1024;
 /** How often an idle job that cannot be parked yet is looked at again, while another needs its place. */
 const REVIEW_MS = 25;
 
@@ -43,7 +43,7 @@ export class Pool implements Sandbox {
     this.engineReason = engineReason;
     this.canBlock = engine !== "quickjs" || typeof SharedArrayBuffer === "function";
     this.#fleet = fleet;
-    fleet.isBrief = (session, now) => this.#isBrief(session, now);
+    fleet.isBrief = (session, isFresh) => this.#isBrief(session, isFresh);
     this.#maxQueued = checkCount("maxQueued", options.maxQueued, 0);
     this.resize(options.maxActive, options.maxWaiting);
   }
@@ -88,12 +88,13 @@ export class Pool implements Sandbox {
   }
 
   readonly #listener: SessionListener = {
+    isCrowded: () => this.#parked.size + this.#woken.size > 0 && this.#pace.waitsAreLong,
     idle: (session) => {
       this.#idle.add(session);
       this.#makeWay();
     },
-    replied: (session, waitedMs) => {
-      this.#pace.noteWait(waitedMs);
+    replied: (session, waitedMs, chars) => {
+      this.#pace.noteWait(waitedMs, chars);
       this.#idle.delete(session);
       if (!this.#parked.delete(session)) return;
       this.#woken.add(session);
@@ -188,14 +189,15 @@ export class Pool implements Sandbox {
 
   #canPark(session: Session, now: number): boolean {
     const hasPlace = hasRoom(session.job.share, this.#maxWaiting, this.#parked, this.#woken);
-    return hasPlace && this.#heldChars <= MAX_HELD_CHARS && session.canAffordReplay(now);
+    // The replies that parked jobs wait for will come, whether or not there is room for them.
+    const dueChars = this.#parked.size * this.#pace.typicalReplyChars;
+    return hasPlace && this.#heldChars + dueChars <= MAX_HELD_CHARS && session.canAffordReplay(now);
   }
 
   /** Whether the job's child or worker is likely to come free soon, by the job's end or by parking it. */
-  #isBrief(session: Session, now: number): boolean {
-    const isFresh = session.isFresh(now);
+  #isBrief(session: Session, isFresh: boolean): boolean {
     if (isFresh && !session.awaitsReply) return true;
-    return (isFresh || this.#idle.has(session)) && this.#pace.waitsAreLong && this.#canPark(session, now);
+    return (isFresh || this.#idle.has(session)) && this.#pace.waitsAreLong && this.#canPark(session, performance.now());
   }
 }
 

@@ -9,16 +9,17 @@ import { Transcript } from "./transcript.js";
 
 /** Most replies come sooner than this, and a guest that is about to get one need not say that it waits. */
 const PROBE_AFTER_MS = 2;
-const BRIEF_MS = 100;
 /** All of a job's replays together may cost this much, plus its own computing once, plus this part of its age. */
 const REPLAY_ALLOWANCE = { ms: 20, ofAge: 0.03 };
 const DIVERGED = "the script took another path when it was woken, and was stopped before it sent anything new";
 
 export interface SessionListener {
+  /** Whether a job that starts now is likely to be parked as soon as it is idle. */
+  isCrowded(): boolean;
   /** The guest can do nothing until a reply comes. */
   idle(session: Session): void;
   /** A reply has come for a guest that was idle for this long, parked or not. */
-  replied(session: Session, waitedMs: number): void;
+  replied(session: Session, waitedMs: number, chars: number): void;
   /** What the server holds for the job has grown or shrunk by this much. */
   resized(chars: number): void;
   ended(session: Session, outcome: Outcome): void;
@@ -40,13 +41,13 @@ export class Session {
   #transcript: Transcript | undefined;
   readonly #jobChars: number;
   #chars = 0;
-  #assignedAt = 0;
   /** The script's computing since its first line, as the child or worker reports it. */
   #workMs = 0;
   #replayedMs = 0;
   #requests = 0;
   #replies = 0;
   #blocked = false;
+  #reportsIdle = false;
   /** The number of replies given when the host last heard that the guest was idle. */
   #idleAtReplies = -1;
   #probe: Timer | undefined;
@@ -76,11 +77,6 @@ export class Session {
     return replayMs * 4 < this.job.budgets.deadlineMs - age && this.job.host.isRepeatable?.() === true;
   }
 
-  /** Whether the job has only just been given its child or worker. */
-  isFresh(now: number): boolean {
-    return now - this.#assignedAt < BRIEF_MS;
-  }
-
   get awaitsReply(): boolean {
     return this.#requests > this.#replies;
   }
@@ -90,11 +86,12 @@ export class Session {
     const { code, data, budgets } = this.job;
     const { timeoutMs, maxMessageBytes } = budgets;
     this.#executor = executor;
-    this.#assignedAt = performance.now();
-    this.startedAt ??= this.#assignedAt;
+    this.startedAt ??= performance.now();
     // A replay does the same computing over again, so a whole budget is what the job has left and what it has used.
     if (executor.cpuMs) this.#meter = new CpuMeter(executor, timeoutMs, () => this.#breach({ kind: "timeout" }));
-    const reportIdle = this.#meter?.needsIdleReports === true;
+    const reportIdle =
+      this.#meter?.needsIdleReports === true || (this.#transcript !== undefined && this.listener.isCrowded());
+    this.#reportsIdle = reportIdle;
     this.#transcript?.rewind();
     const replies = this.#transcript?.replies ?? [];
     executor.send({ type: "run", code, data, timeoutMs, maxMessageBytes, reportIdle }, ...replies);
@@ -191,7 +188,7 @@ export class Session {
     this.#meter?.resume();
     const { idleSince } = this;
     this.idleSince = undefined;
-    if (idleSince !== undefined) this.listener.replied(this, performance.now() - idleSince);
+    if (idleSince !== undefined) this.listener.replied(this, performance.now() - idleSince, text.length);
   }
 
   #idle(): void {
@@ -214,6 +211,7 @@ export class Session {
   }
 
   #probeSoon(): void {
+    if (this.#reportsIdle && !this.#blocked) return;
     if (this.#probe !== undefined || !(this.job.host.idle || this.#transcript)) return;
     const replies = this.#replies;
     this.#probe = after(PROBE_AFTER_MS, () => {

@@ -1,3 +1,5 @@
+import type { StartData } from "../guest/runtime.js";
+
 const MAX_READINGS = 2000;
 
 /**
@@ -5,16 +7,22 @@ const MAX_READINGS = 2000;
  * `<replies so far> <reads since the last reply> <time>`. A run with a journal has a clock of its own, and reports none.
  */
 export class ClockReadings {
-  readonly byReply: Record<number, Record<number, number>> = {};
+  readonly #byReply: Record<number, Record<number, number>> = {};
   #count = 0;
 
   get isComplete(): boolean {
     return this.#count <= MAX_READINGS;
   }
 
+  /** Gives the JSON of the start data, with the readings so far. */
+  addTo(data: StartData): () => string {
+    const first = JSON.stringify(data);
+    return () => (this.#count === 0 ? first : JSON.stringify({ ...data, readings: this.#byReply } satisfies StartData));
+  }
+
   add(payload: string): void {
     if (++this.#count > MAX_READINGS) return;
     const [reply = 0, read = 0, time = 0] = payload.slice(0, 100).split(" ").map(Number);
-    (this.byReply[reply] ??= {})[read] = time;
+    (this.#byReply[reply] ??= {})[read] = time;
   }
 }

@@ -7,7 +7,6 @@ import type { HeldCall } from "../gate/approval.js";
 import { BudgetMeter } from "../gate/budget-meter.js";
 import { Gate } from "../gate/gate.js";
 import { Sidecar } from "../gate/sidecar.js";
-import type { StartData } from "../guest/runtime.js";
 import { StopError, toStopError, unreadableRequest } from "../model/errors.js";
 import type { EngineRequest } from "../model/request.js";
 import { cancelled, type ScriptEnd } from "../model/script-end.js";
@@ -103,12 +102,12 @@ export class SandboxJob implements JobHost {
     const unblocked = sandbox.canBlock
       ? undefined
       : await answersAhead(this.script).catch((error: unknown) => void this.#stop(error));
-    const data: StartData = { ...startDataOf(this.script), unblocked, readings: this.#readings.byReply };
+    const data = this.#readings.addTo({ ...startDataOf(this.script), unblocked });
 
     const outcome = await sandbox.run({
       setup: api.setup,
       get data() {
-        return JSON.stringify(data);
+        return data();
       },
       code: program.code,
       budgets: {
