@@ -3,16 +3,27 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { fromMcpServers } from "codecall/mcp";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, homeForTest } from "../../gateway/test/harness.js";
 import { codecall, launch } from "./command.js";
 
+// Each moves hundreds of megabytes.
+vi.setConfig({ testTimeout: 180_000 });
+
 const SMALL_HEAP = { NODE_OPTIONS: "--max-old-space-size=256" };
+
+const flooding = (how) => ({
+  command: process.execPath,
+  args: [join(import.meta.dirname, "flooding-server.mjs"), how],
+});
 
 function homeWith(server) {
   const place = homeForTest();
-  const flood = { command: process.execPath, args: [join(import.meta.dirname, "flooding-server.mjs"), server] };
-  place.configure({ enable_code_execution: true, mcpServers: { a: typeof server === "string" ? flood : server } });
+  place.configure({
+    enable_code_execution: true,
+    mcpServers: { a: typeof server === "string" ? flooding(server) : server },
+  });
   return place;
 }
 
@@ -61,20 +72,24 @@ test.each(["deep-result", "deep-faulty"])(
 
 test.each([
   ["requests with long ids", "pings"],
-  ["a deeply nested answer to no request", "deep-stray"],
+  ["deeply nested answers to no request", "deep-stray"],
 ])("a server's %s cost nothing", async (_, how) => {
   expect(JSON.parse((await exec(how, `${GO}.ok`)).stdout)).toMatchObject({ ok: true, value: true });
 });
 
 test("a server that stops reading is sent no more", async () => {
-  const { child, send, stdout } = talkTo("deaf", ["stdio"]);
-  const invoke = (id, input) => send(id, "tools/call", { name: "codecall_invoke", arguments: { tool: "a.go", input } });
-  invoke(1, {});
-  await eventually(() => expect(stdout()).toContain("done"));
-  for (let id = 2; id < 90; id++) invoke(id, { id, text: "x".repeat(900_000) });
-  await eventually(() => expect(stdout()).toContain("does not read its input. Nothing was sent"));
-  child.stdin.end();
-  await once(child, "exit");
+  const source = fromMcpServers({ a: flooding("deaf") });
+  const logger: any = { debug() {}, info() {}, warn() {}, error() {}, child: () => logger };
+  await source.start({ logger, toolsChanged() {} });
+  onTestFinished(() => source.close());
+  const context: any = { signal: new AbortController().signal, setSent() {}, progress() {} };
+  const call = (input) => source.call(source.tools()[0], input, context);
+  await call({});
+  const calls = Array.from({ length: 9 }, () => call({ text: "x".repeat(9e6) }));
+  expect(await Promise.race(calls)).toMatchObject({
+    effect: "none",
+    message: expect.stringContaining("does not read its input. Nothing was sent"),
+  });
 });
 
 test.each([

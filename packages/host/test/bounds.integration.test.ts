@@ -7,6 +7,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 
+// Each moves hundreds of megabytes.
+vi.setConfig({ testTimeout: 180_000 });
+
 const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 100 });
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const rpc = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
