@@ -24,7 +24,7 @@ export async function openBare(engine, { maxActive = 16, memoryMb = 128 } = {}) 
   const defaults = { timeoutMs: 10_000, deadlineMs: 120_000, memoryMb, maxMessageBytes: 8 * 2 ** 20 };
   const outcome = (code, budgets) => sandbox.run({ setup, data: "", code, budgets: { ...defaults, ...budgets }, host });
   return {
-    name: `CodeCall sandbox, ${engine}`,
+    name: `The sandbox alone, ${engine}`,
     call: byName,
     run: (code) => outcome(code).then((result) => (result.kind === "finished" ? JSON.parse(result.text) : result)),
     close: () => sandbox.close(),

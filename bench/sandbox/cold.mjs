@@ -10,7 +10,7 @@ const [layer, engine] = process.argv.slice(2);
 if (layer) {
   const { openBare, openWhole } = await import(layer === "sandbox" ? "./bare.mjs" : "./whole.mjs");
   const loadedAt = performance.now();
-  const contender = await (openBare?.(engine) ?? openWhole("full", engine));
+  const contender = await (openBare?.(engine) ?? openWhole(engine));
   await runOnce(contender, oneCall);
   // This clock starts with the process.
   process.stdout.write(JSON.stringify({ total: performance.now(), loaded: performance.now() - loadedAt }));
@@ -25,8 +25,8 @@ if (layer) {
   const [times, loaded] = [await measure("total"), await measure("loaded")];
   printTable(
     "From starting Node to the first result",
-    ["", "ms", "Target 500 ms", "Of which after the imports, ms"],
-    [...times].map(([args, ms]) => [args.join(", "), ms, ms < 500 ? "met" : "missed", loaded.get(args)]),
+    ["", "ms", "Of which after the imports, ms"],
+    [...times].map(([args, ms]) => [args.join(", "), ms, loaded.get(args)]),
   );
   await wholeProcesses();
 }

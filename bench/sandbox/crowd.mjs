@@ -5,8 +5,8 @@ import { printTable, runMany, watchMemory } from "./measure.mjs";
 import { threeSlowCalls } from "./workloads.mjs";
 
 const CONTENDERS = {
-  "codecall:execute, isolated-vm": async () => (await import("./whole.mjs")).openWhole("full"),
-  "codecall:execute, quickjs": async () => (await import("./whole.mjs")).openWhole("full", "quickjs"),
+  "codecall:execute, isolated-vm": async () => (await import("./whole.mjs")).openWhole(),
+  "codecall:execute, quickjs": async () => (await import("./whole.mjs")).openWhole("quickjs"),
   "@tanstack/ai-isolate-node": async () => (await import("./peers.mjs")).tanStack(),
 };
 const [ours, quickJs, peer] = Object.keys(CONTENDERS);

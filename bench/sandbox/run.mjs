@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const SECTIONS = ["speed", "execute", "cold", "crowd", "scaling", "runaways", "soak"];
+const SECTIONS = ["speed", "cold", "crowd", "scaling", "runaways", "soak"];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SECTIONS;
 
 function refuse(message) {

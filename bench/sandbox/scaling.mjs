@@ -4,7 +4,7 @@ import { openWhole } from "./whole.mjs";
 import { bigResult, listThenCalls } from "./workloads.mjs";
 
 const rows = [];
-for (const contender of [await openBare("isolated-vm"), await openBare("quickjs"), await openWhole("full")]) {
+for (const contender of [await openBare("isolated-vm"), await openBare("quickjs"), await openWhole()]) {
   const row = [contender.name];
   for (const pair of [
     [listThenCalls(200), listThenCalls(2000)],

@@ -3,16 +3,13 @@ import { CodeCallPlugin } from "../../dist/plugin/src/index.js";
 import { byName } from "./measure.mjs";
 import { tools } from "./workloads.mjs";
 
-/** `codecall:execute` through `createDirect`, with the preset's defaults and a listener for audit events. */
-export async function openWhole(preset, engine = "isolated-vm") {
+/** `codecall:execute` through `createDirect`, with the defaults of `full` and a listener for audit events. */
+export async function openWhole(engine = "isolated-vm") {
   const inputSchema = { id: z.number().optional(), megabytes: z.number().optional() };
   const declared = Object.entries(tools).map(([name, execute]) =>
     tool({ name, description: name, inputSchema, annotations: { readOnlyHint: true } })(execute),
   );
-  // The reference's presets would refuse these scripts for their loops and their rate of calls.
-  const vm =
-    preset === "full" ? { preset } : { preset, allowLoops: true, patterns: "audit", maxOperationsPerSecond: null };
-  const plugin = CodeCallPlugin.init({ vm, sandbox: { engine }, onAudit: () => undefined });
+  const plugin = CodeCallPlugin.init({ vm: { preset: "full" }, sandbox: { engine }, onAudit: () => undefined });
   class Desk {}
   App({ id: "desk", name: "Desk", tools: declared, plugins: [plugin] })(Desk);
   const server = await FrontMcpInstance.createDirect({
@@ -21,7 +18,7 @@ export async function openWhole(preset, engine = "isolated-vm") {
     logging: { level: "error" },
   });
   return {
-    name: `codecall:execute, ${preset}`,
+    name: `codecall:execute, ${engine}`,
     call: byName,
     async run(script) {
       const { structuredContent, content } = await server.callTool("codecall:execute", { script });

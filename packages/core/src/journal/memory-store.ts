@@ -1,9 +1,8 @@
+import { MAX_DELAY_MS } from "../data/wait.js";
 import { RUN_SHARE, type RunHold, type RunLease, type RunRelease, type TrackingRunStore } from "../model/store.js";
 
 const MAX_RUNS = 10_000;
 const MAX_CHARS = 128 * 1024 * 1024;
-/** A longer timer would fire at once. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 interface Run {
   readonly key: string;

@@ -1,6 +1,7 @@
 // An approval comes from the operator's function or from the client's answer to our own question, and never from a
 // tool's arguments.
 import { messageOf, randomHex } from "../data/text.js";
+import { MAX_DELAY_MS } from "../data/wait.js";
 import type { HeldCall } from "../gate/approval.js";
 import type { GateServices } from "../gate/services.js";
 import type { RunRecord } from "../journal/run-record.js";
@@ -76,7 +77,7 @@ async function askOperator(
   const expiry = new AbortController();
   const timer = setTimeout(
     () => expiry.abort(new DOMException("The time for an answer is up", "TimeoutError")),
-    Math.min(settings.runs.ttlMs, 2 ** 31 - 1),
+    Math.min(settings.runs.ttlMs, MAX_DELAY_MS),
   );
   const signal = AbortSignal.any([cancellation, expiry.signal]);
   try {

@@ -9,8 +9,6 @@ import { isAtWork } from "./other-holders.js";
 import { placeOf, type RunServices } from "./services.js";
 import type { RunTask } from "./task.js";
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
 /** Waits for a holder that is letting go or has died, or whose client has given it up. Throws a {@link RunError}. */
 export async function claimRun(
   services: RunServices,
@@ -24,7 +22,7 @@ export async function claimRun(
   for (let tries = 0; tries < 10; tries++) {
     const local = openRuns.get(key);
     if (local && !local.ending && !local.request.signal.aborted && !local.toldOf) break;
-    if (local) await within(MAX_TIMER_MS, local.closed, request.signal);
+    if (local) await within(Infinity, local.closed, request.signal);
     if (request.signal.aborted) break;
     const record = await RunRecord.open(place, id, metaTool);
     if (record) return record;

@@ -1,3 +1,4 @@
+import { MAX_DELAY_MS } from "../data/wait.js";
 import { StopError } from "../model/errors.js";
 
 const MAX_TIMERS = 10_000;
@@ -11,8 +12,7 @@ export class ScriptTimers {
       throw new StopError("MAX_TIMERS", `A script may have at most ${MAX_TIMERS} timers at once.`);
     this.wake(id);
     return new Promise((wake) => {
-      // A longer delay would overflow, and fire at once.
-      this.#waits.set(id, { timer: setTimeout(() => this.wake(id), Math.min(ms, 2 ** 31 - 1)), wake });
+      this.#waits.set(id, { timer: setTimeout(() => this.wake(id), Math.min(ms, MAX_DELAY_MS)), wake });
     });
   }
 

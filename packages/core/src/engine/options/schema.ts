@@ -1,5 +1,6 @@
 import { LANGUAGES, type Embed } from "#search";
 import { z } from "zod";
+import { MAX_DELAY_MS } from "../../data/wait.js";
 import type { ApprovalAsk, ApprovalCall } from "../../model/approval.js";
 import type { HistoryStore } from "../../model/history.js";
 import { PATTERN_IDS, type PatternTest } from "../../model/patterns.js";
@@ -12,7 +13,7 @@ import type { AuditEventListener } from "../audit.js";
 
 const positive = z.number().positive();
 const count = z.number().int().positive();
-const delayMs = count.max(2 ** 31 - 1);
+const delayMs = count.max(MAX_DELAY_MS);
 const names = z.array(z.string());
 /** `null` lifts the limit that the preset sets. */
 const liftable = positive.nullable();
