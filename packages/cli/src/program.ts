@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
-import { startSandboxEarly } from "./early-sandbox.js";
+import { startSandboxEarly } from "#sandbox/early";
 import { integer, logLevel, names, outputOption } from "./flags.js";
 import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 

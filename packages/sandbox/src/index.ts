@@ -1,5 +1,5 @@
-import { engines } from "#sandbox/platform";
 import type { Sandbox, SandboxOptions } from "./contract.js";
+import { openEngine } from "./early.js";
 import { messageOf } from "./protocol.js";
 import { Fleet } from "./fleet.js";
 import { Pool } from "./pool.js";
@@ -37,7 +37,7 @@ async function start(name: Sandbox["engine"], reason: string, options: SandboxOp
   const fleet = new Fleet(options.expected);
   const pool = new Pool(name, reason, fleet, options);
   try {
-    await fleet.open(await engines[name]());
+    await fleet.open(await openEngine(name));
   } catch (cause) {
     await fleet.close();
     throw new Error(`${name} cannot run here: ${messageOf(cause)}`, { cause });

@@ -15,12 +15,17 @@ interface Observation {
 }
 
 const MAX_OBSERVATIONS = 5000;
+const MAX_CHARS = 8 * 1024 * 1024;
 /** Once a shape has held this many times, only one result in as many is looked at. */
 const STEADY = 8;
 
 /** The keys and types of what tools without an output schema have returned, for each caller. */
 export class ObservedShapes {
-  readonly #observations = new LRUCache<string, Observation>({ max: MAX_OBSERVATIONS });
+  readonly #observations = new LRUCache<string, Observation>({
+    max: MAX_OBSERVATIONS,
+    maxSize: MAX_CHARS,
+    sizeCalculation: ({ shape }, key) => key.length + JSON.stringify(shape).length,
+  });
 
   /** `onChange` is told whose descriptions are out of date. */
   constructor(private readonly onChange: (caller: string) => void) {}
