@@ -82,5 +82,5 @@ function inputOf({ input, inputFile }: ExecFlags): unknown {
     inputFile === undefined ? new JsonDocument("--input", Buffer.from(input ?? "")) : new JsonDocument(inputFile);
   if (!isRecord(document.value)) throw document.error([], "the input must be a JSON object");
   for (const warning of document.warnings) process.stderr.write(`warn: ${warning}\n`);
-  return document.value;
+  return document.exactValue;
 }

@@ -29,6 +29,7 @@ describe.concurrent("the command", () => {
       0,
       { value: "ADA" },
     ],
+    [["--code=input", '--input={"id":9007199254740993 /* " */,"n":7}'], 0, { value: { id: "9007199254740993", n: 7 } }],
     [["--script=greet", '--input={"name":"Ada"}'], 0, { value: "Hello Ada" }],
     [["--code=while (true) {}", "--timeout=100"], 1, { error: { code: "TIMEOUT" } }],
     [
@@ -40,6 +41,7 @@ describe.concurrent("the command", () => {
       1,
       { error: { code: "RUNTIME_ERROR", message: "Error: SERVER_NOT_ALLOWED,MAX_TOOL_CALLS_EXCEEDED" } },
     ],
+    [["--code=input", '--input={"id":9007199254740993 /* " */,"n":7}'], 0, { value: { id: "9007199254740993", n: 7 } }],
     [["--script=greet", "--language=javascript"], 2, { error: { code: "INVALID_LANGUAGE" } }],
   ])("code exec %j exits with %i", async (args, exit, envelope) => {
     const { stdout, code } = await codecall(place, ["code", "exec", ...args]);

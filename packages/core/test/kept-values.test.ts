@@ -38,7 +38,11 @@ onBothEngines("store and load", (name) => {
     const { runId } = await cy(script);
     expect((await cy(`const was = load("n"); store("n", 50); return was`)).result).toBe(1);
     broken = false;
-    expect(await cy(undefined, { resume: runId })).toMatchObject({ status: "ok", result: 1 });
+    expect(await cy(undefined, { resume: runId })).toMatchObject({
+      status: "ok",
+      result: 1,
+      hint: expect.stringContaining("earlier in this run"),
+    });
     expect([paid, (await cy(`return load("n")`)).result]).toEqual([[{ n: 1 }], 50]);
     const edited = await cy(`return load("n") ?? "none"`, { resume: runId });
     expect([edited.result, edited.hint]).toEqual([

@@ -142,6 +142,8 @@ describe("a long integer that has been rounded", () => {
   test.each([
     ["by Number", "const id = Number((await s.read()).match(/\\d+/)[0]); await s.write({ id })"],
     ["by JSON.parse", 'await s.write(JSON.parse(`{"ids":[${(await s.read()).match(/\\d+/)}]}`))'],
+    ["and put into a string", "await s.write({ sql: `where id = ${Number((await s.read()).match(/\\d+/)[0])}` })"],
+    ["and made a BigInt", "await s.write({ id: BigInt(Number((await s.read()).match(/\\d+/)[0])) })"],
     ["in the script's text", "await s.write({ id: 9007199254740993 })"],
   ])("%s is sent to no tool", async (caller, script) => {
     expect(await asCaller(caller, script)).toMatchObject({
@@ -165,8 +167,40 @@ describe("a long integer that has been rounded", () => {
       effect: "none",
     });
     expect((await asCaller("cy", `await s.write({ id: ${id} })`)).error.code).toBe("INEXACT_NUMBER");
-    answer([]);
-    expect((await invoke("s.write", { id }, { caller: "di" })).status).toBe("ok");
+  });
+
+  test("may be any long number from a client, unless a tool gave it or it is a round one", async () => {
+    const { invoke } = await engine();
+    const codeOf = async (id) => (await invoke("s.write", { id }, { caller: "di" })).error?.code;
+    answer([text('{"id":9007199254740994}')]);
+    await invoke("s.read", {}, { caller: "di" });
+    const ids = [6666666666666667000, "6666666666666666667", 9007199254740994, 1798214400123000000];
+    expect(await Promise.all(ids.map(codeOf))).toEqual(["INEXACT_NUMBER", undefined, undefined, undefined]);
+  });
+
+  test("is not taken for a neighbour that is an id too, and the ids of several texts have one type", async () => {
+    const texts = ['{"id":9007199254740993}', '{"id":9007199254740992}'].map(text);
+    const script =
+      "for (const row of await s.read()) await s.write(row); await s.write({ id: Number('9007199254740993') })";
+    expect(
+      (await run(texts, script, {}, { caller: "fay" })).writes.map(({ input, status }) => [input.id, status]),
+    ).toEqual([
+      ["9007199254740993", "done"],
+      ["9007199254740992", "done"],
+      [9007199254740992, "failed"],
+    ]);
+    const structuredContent = { result: [{ id: "9007199254740993" }, { id: "9007199254740992" }] };
+    expect(await run({ content: texts, structuredContent })).not.toHaveProperty("omitted");
+  });
+
+  test("is named if the script stores it, and is known again from what it loads", async () => {
+    expect((await asCaller("gus", "store('id', Number((await s.read()).match(/\\d+/)[0])); return 1")).hint).toContain(
+      "rounded",
+    );
+    await asCaller("hal", "store('text', '[77777777' + '77777777777]')");
+    expect((await asCaller("hal", "await s.write({ id: JSON.parse(load('text'))[0] })")).error.code).toBe(
+      "INEXACT_NUMBER",
+    );
   });
 
   test("is named if the script returns it, and other large numbers pass", async () => {

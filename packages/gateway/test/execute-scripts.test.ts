@@ -57,6 +57,10 @@ test("a script of call_tool keeps its own names, and the digits of a long id", a
 test("a namespace's server is started for it, and no other", async () => {
   const { run, seen } = await start(config);
   expect([(await run("return my_lab.ping()")).value, seen("started").length]).toEqual(["pong", 1]);
+  expect((await run("return hub.ping()", { options: { allowed_servers: ["my-lab"] } })).error.code).toBe(
+    "SERVER_NOT_ALLOWED",
+  );
+  expect(seen("started")).toHaveLength(1);
 });
 
 test("more scripts than the pool has slots can block in call_tool at once", async () => {

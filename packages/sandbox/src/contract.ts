@@ -42,7 +42,7 @@ export interface SandboxStats {
 export interface Budgets {
   /** CPU time. Waiting for a reply or for a busy machine is free. */
   readonly timeoutMs: number;
-  /** Wall clock, from `run()`. Time in the queue counts, and a job that has spent half of it there is refused. */
+  /** Wall clock, from `run()`. Waiting for a child or worker adds to it, up to as much again. A job that has been queued for half of it is refused. */
   readonly deadlineMs: number;
   readonly memoryMb: number;
   /** The most UTF-8 bytes in one payload that leaves the realm. A larger one is never buffered whole. */

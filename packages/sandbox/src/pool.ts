@@ -52,12 +52,11 @@ export class Pool implements Sandbox {
     if (job.signal?.aborted) return Promise.resolve({ kind: "aborted" });
     const runsNow = hasRoom(job.share, this.#maxActive, this.#active);
     const reason = this.#closed ? "closed" : runsNow ? undefined : this.#whyNotQueued(job);
-    if (reason) return Promise.resolve(this.#refusal(reason));
+    if (reason) return Promise.resolve(this.#refusal(job, reason));
 
     return new Promise((resolve) => {
       const session = new Session(job, this.#maxWaiting > 0, this.#listener);
-      const patienceMs = this.#pace.mostQueuedMs(job.budgets.deadlineMs, false);
-      const refusal = runsNow ? undefined : after(patienceMs, () => session.end(this.#refusal("overloaded")));
+      const refusal = runsNow ? undefined : after(patienceOf(job), () => session.end(this.#refusal(job, "overloaded")));
       this.#pending.set(session, { resolve, refusal });
       if (runsNow) this.#activate(session);
       // A job that another is waiting on is part of work that has begun.
@@ -82,7 +81,7 @@ export class Pool implements Sandbox {
   close(): Promise<void> {
     this.#closed = true;
     for (const session of this.#pending.keys())
-      session.end(session.startedAt === undefined ? this.#refusal("closed") : { kind: "aborted" });
+      session.end(session.startedAt === undefined ? this.#refusal(session.job, "closed") : { kind: "aborted" });
     clearTimeout(this.#review?.timer);
     return this.#fleet.close();
   }
@@ -107,7 +106,6 @@ export class Pool implements Sandbox {
       this.#pending.delete(session);
       clearTimeout(pending?.refusal);
       pending?.resolve(outcome);
-      if (outcome.kind === "finished") this.#pace.noteJob(performance.now() - (session.startedAt ?? 0));
       if (this.#queued.delete(session)) this.#pace.noteQueue(this.#queued.size, false);
       else if (!this.#parked.delete(session) && !this.#woken.delete(session)) this.#deactivate(session, false);
     },
@@ -124,8 +122,8 @@ export class Pool implements Sandbox {
     return !nested && expectedMs > budgets.deadlineMs ? "overloaded" : undefined;
   }
 
-  #refusal(reason: Refusal): Outcome {
-    return { kind: "refused", reason, retryAfterMs: this.#pace.retryAfterMs(this.#queued.size) };
+  #refusal(job: Job, reason: Refusal): Outcome {
+    return { kind: "refused", reason, retryAfterMs: this.#pace.retryAfterMs(this.#queued.size, patienceOf(job)) };
   }
 
   #activate(session: Session): void {
@@ -148,9 +146,7 @@ export class Pool implements Sandbox {
       const session = woken ?? this.#queued.take(fits);
       if (!session) return;
       if (!woken) this.#pace.noteQueue(this.#queued.size, true);
-      const queuedMs = performance.now() - session.createdAt;
-      if (woken || queuedMs <= this.#pace.mostQueuedMs(session.job.budgets.deadlineMs, true)) this.#activate(session);
-      else session.end(this.#refusal("overloaded"));
+      this.#activate(session);
     }
   }
 
@@ -199,6 +195,11 @@ export class Pool implements Sandbox {
     if (isFresh && !session.awaitsReply) return true;
     return (isFresh || this.#idle.has(session)) && this.#pace.waitsAreLong && this.#canPark(session, performance.now());
   }
+}
+
+/** How long a job may stay in the queue. */
+function patienceOf({ budgets }: Job): number {
+  return budgets.deadlineMs / 2;
 }
 
 function checkCount(name: string, value: number, least: number): number {

@@ -33,7 +33,10 @@ export class Session {
   startedAt: number | undefined;
   /** Set while the guest can do nothing until a reply comes. */
   idleSince: number | undefined;
-  readonly #deadline: Timer;
+  #deadline: Timer;
+  /** Time spent ready to run with no child or worker, which the deadline leaves out. */
+  #delayedMs = 0;
+  #readySince: number | undefined = this.createdAt;
   readonly #abort = (): void => this.end({ kind: "aborted" });
   #executor: Executor | undefined;
   #meter: CpuMeter | undefined;
@@ -60,7 +63,7 @@ export class Session {
   ) {
     this.#transcript = parks && job.host.isRepeatable ? new Transcript() : undefined;
     this.#jobChars = job.code.length + job.data.length;
-    this.#deadline = after(job.budgets.deadlineMs, () => this.end({ kind: "deadline" }));
+    this.#deadline = after(job.budgets.deadlineMs, () => this.#checkDeadline());
     job.signal?.addEventListener("abort", this.#abort);
     this.#measure();
   }
@@ -86,7 +89,10 @@ export class Session {
     const { code, data, budgets } = this.job;
     const { timeoutMs, maxMessageBytes } = budgets;
     this.#executor = executor;
-    this.startedAt ??= performance.now();
+    const now = performance.now();
+    this.startedAt ??= now;
+    this.#delayedMs += now - (this.#readySince ?? now);
+    this.#readySince = undefined;
     // A replay does the same computing over again, so a whole budget is what the job has left and what it has used.
     if (executor.cpuMs) this.#meter = new CpuMeter(executor, timeoutMs, () => this.#breach({ kind: "timeout" }));
     const reportIdle =
@@ -185,6 +191,7 @@ export class Session {
     this.#executor?.send(reply);
     this.#probeSoon();
     if (this.#blocked) return;
+    if (!this.#executor) this.#readySince ??= performance.now();
     this.#meter?.resume();
     const { idleSince } = this;
     this.idleSince = undefined;
@@ -221,6 +228,15 @@ export class Session {
       else if (this.#blocked) this.receive({ type: "idle", replies });
       else this.#executor?.send({ type: "probe" });
     });
+  }
+
+  #checkDeadline(): void {
+    const { deadlineMs } = this.job.budgets;
+    const now = performance.now();
+    const delayedMs = Math.min(this.#delayedMs + now - (this.#readySince ?? now), deadlineMs);
+    const leftMs = this.createdAt + deadlineMs + delayedMs - now;
+    if (leftMs >= 1) this.#deadline = after(leftMs, () => this.#checkDeadline());
+    else this.end({ kind: "deadline" });
   }
 
   #breach(outcome: Outcome): void {

@@ -1,5 +1,5 @@
 import { createSandbox } from "#sandbox";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { hasIsolatedVm, job, read } from "./harness.js";
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 2 });
@@ -117,3 +117,22 @@ for (const engine of ["isolated-vm", "quickjs"] as const) {
     });
   });
 }
+
+test("a job that was queued has its whole deadline once it starts", async () => {
+  const sandbox = await createSandbox({ engine: "quickjs", maxActive: 1, maxQueued: 1 });
+  onTestFinished(() => (vi.useRealTimers(), sandbox.close()));
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+  const { held, host } = holding();
+  const [first, second] = [1, 2].map(() =>
+    sandbox.run(job(`return call("hold", "x")`, { host, budgets: { deadlineMs: 10_000 } })),
+  );
+  for (const [running, waitMs] of [
+    [first, 4000],
+    [second, 9000],
+  ] as const) {
+    await until(() => expect(held).toHaveLength(1));
+    vi.advanceTimersByTime(waitMs);
+    held.pop()!();
+    expect(read(await running)).toEqual({ value: "x" });
+  }
+});

@@ -31,7 +31,7 @@ test.each([{ engine: "vm" }, { maxActive: 0 }, { maxQueued: 1.5 }])("refuses the
   await expect(open(options)).rejects.toThrow(Object.keys(options)[0]);
 });
 
-test("queues in order, and refuses past the queue or when too little of a deadline is left", async () => {
+test("queues in order, and refuses past the queue or after half of a deadline there", async () => {
   const sandbox = await open({ maxQueued: 3 });
   const first = hold(sandbox);
   const order: string[] = [];

@@ -32,11 +32,11 @@ export function wouldRound(digits: string): boolean {
 
 /**
  * The same JSON, in which each number that parsing would change is a string. The text's other integers beyond 2^53
- * then are too, so that a list of ids has one type. Gives `json` itself if parsing changes nothing.
+ * then are too, so that a list of ids has one type. Gives `json` itself if parsing changes nothing, unless `always` is set.
  */
-export function quoteLongIntegers(json: string): string {
+export function quoteLongIntegers(json: string, always = false): string {
   if (!hasManyDigits(json) && !HUGE_EXPONENT.test(json)) return json;
-  let [inString, changes] = [false, false];
+  let [inString, changes] = [false, always];
   const quoted = json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '"') inString = !inString;
     if (inString || token === '"') return token;
@@ -49,9 +49,9 @@ export function quoteLongIntegers(json: string): string {
 }
 
 /** Like `JSON.parse`, by the rule of {@link quoteLongIntegers}. `quoted` says whether that made a difference. */
-export function parseExactly(json: string): { value: unknown; quoted: boolean } {
+export function parseExactly(json: string, always = false): { value: unknown; quoted: boolean } {
   // Quoting could make JSON of a text that is none, such as an object with a bare number for a key.
   const value: unknown = JSON.parse(json);
-  const exact = quoteLongIntegers(json);
+  const exact = quoteLongIntegers(json, always);
   return exact === json ? { value, quoted: false } : { value: JSON.parse(exact), quoted: true };
 }

@@ -133,7 +133,7 @@ export class Gate {
   #refuseRounded({ name, json, entry }: Call): CallReply | undefined {
     const rounded = this.services.roundedNumbers.find(this.request, () => json);
     if (!rounded) return undefined;
-    const text = `The input for "${name}" holds ${describeRounded(rounded)}. The call was not made. Pass a long integer as a string of its digits, also to a numeric field.`;
+    const text = `The input for "${name}" holds ${describeRounded(rounded)}. The call was not made. Keep a long integer as a string from where it is read, and pass that, also to a numeric field.`;
     const failure = { code: "EXECUTION", cause: "INEXACT_NUMBER", text } as const;
     if (entry) this.options.run.replay?.journal.update(entry, { failure });
     return { ok: false, failure };
@@ -144,8 +144,7 @@ export class Gate {
     const { dialect } = profile.language;
     meter?.checkResult(result.json(dialect));
     if (dialect !== "javascript") return;
-    const from = result.longIntegers === "rounded" ? "rounded" : "result";
-    for (const text of result.texts) this.services.roundedNumbers.see(this.request, text, from);
+    this.services.roundedNumbers.seeResult(this.request, result);
   }
 
   /** While finished writes of this script are unmatched, a new one might be one of them with other arguments. */

@@ -1,42 +1,74 @@
-// A long id is rounded by `Number(id)`, by `JSON.parse`, by a literal in a script and by a client's own JSON. The
-// number that comes out names another record, and nothing in it shows that. Having seen the digits is the only sign.
+// A long id is rounded by `Number(id)`, by `JSON.parse`, by a literal in a script and by a client's own JSON. What comes
+// out names another record, also once it has been put into a string, and nothing in it shows that. Having seen the
+// digits is the only sign.
 import { hasManyDigits, isUnsafeInteger, wouldRound } from "#schema";
 import { LRUCache } from "lru-cache";
+import type { CallResult } from "../journal/call-result.js";
 import type { EngineRequest } from "../model/request.js";
 
 const MAX_FOR_CALLER = 50_000;
 const MAX_NUMBERS = 500_000;
 const LONG_INTEGER = /(?<![\w.])[1-9]\d{15,39}(?![\w]|\.\d)/g;
-const MAY_HOLD_ONE = /\d{16}|\de\+/;
+/** A number with fewer digits of its own, such as 1.7e18, was written that way. */
+const ROUNDED_PRECISION = 16;
 
-/** For each double, the digits that round to it. They are empty if unknown. */
-type Seen = Map<number, string>;
+/** What is known of one double. */
+interface Known {
+  /** The digits that round to it. Empty if some may, and they are unknown. */
+  rounds?: string;
+  /** Whether a script has been given it as a number. */
+  asNumber?: boolean;
+  /** Whether its own digits have been seen in data, and so may be an id themselves. */
+  asText?: boolean;
+}
 
-/** A number, and the integer that it is a rounding of, if that is known. */
+/**
+ * - `result`: a tool's. It vouches for its numbers, unless one would round: a script then gets them all as strings.
+ * - `rounded`: a tool's, whose long integers may have been changed on their way.
+ * - `kept`: what `load` gave.
+ * - `script`: a model's own text, which may repeat what was rounded.
+ * - `request`: arguments that a client's JSON has already parsed.
+ */
+type Origin = "result" | "rounded" | "kept" | "script" | "request";
+
+/** An integer as it is written, and the one that it is a rounding of, if that is known. */
 export interface Rounded {
-  readonly value: number;
+  readonly written: string;
   readonly digits: string | undefined;
 }
 
-/** The latest long integers that each caller has been given, or has written in a script. */
+/** The latest long integers that each caller has been given, or has sent. */
 export class RoundedNumbers {
-  readonly #byCaller = new LRUCache<string, Seen>({ maxSize: MAX_NUMBERS, sizeCalculation: ({ size }) => size + 1 });
+  readonly #byCaller = new LRUCache<string, Map<number, Known>>({
+    maxSize: MAX_NUMBERS,
+    sizeCalculation: ({ size }) => size + 1,
+  });
 
-  /**
-   * Only a `result` can vouch for a number, and only if none of its integers would round: a script is then given them as
-   * numbers. A model's own text may repeat one that was rounded. In a `rounded` result the true digits are unknown.
-   */
-  see(request: EngineRequest, text: string, from: "result" | "rounded" | "model"): void {
+  seeResult(request: EngineRequest, result: CallResult): void {
+    const texts = result.texts.filter(hasManyDigits);
+    if (result.longIntegers === "rounded") for (const text of texts) this.see(request, text, "rounded");
+    else this.see(request, texts.join("\n"), "result");
+  }
+
+  see(request: EngineRequest, text: string, from: Origin): void {
     if (!hasManyDigits(text)) return;
     const key = keyOf(request);
-    const seen: Seen = this.#byCaller.get(key) ?? new Map();
-    const integers = (text.match(LONG_INTEGER) ?? []).filter((digits) => !Number.isSafeInteger(Number(digits)));
-    const vouches = from === "result" && !integers.some(wouldRound);
-    for (const digits of integers) {
-      const value = Number(digits);
-      if (from === "rounded") seen.set(value, seen.get(value) || "");
-      else if (wouldRound(digits)) seen.set(value, digits);
-      else if (vouches && seen.get(value) !== "") seen.delete(value);
+    const seen = this.#byCaller.get(key) ?? new Map<number, Known>();
+    const knownOf = (value: number): Known => seen.get(value) ?? (seen.set(value, {}).get(value) as Known);
+    if (from === "rounded" || from === "request") {
+      for (const value of unsafeNumbersIn(text).map(Math.abs)) {
+        if (from === "rounded" || value.toExponential().indexOf("e") > ROUNDED_PRECISION) knownOf(value).rounds ??= "";
+      }
+    } else {
+      const integers = longIntegersIn(text);
+      const vouches = from === "result" && !integers.some(wouldRound);
+      for (const digits of integers) {
+        const known = knownOf(Number(digits));
+        if (wouldRound(digits)) known.rounds = digits;
+        if (from !== "script" && isFormOfDouble(digits)) known.asText = true;
+        // The text beside a result that was rounded may be made from it.
+        if (vouches && known.rounds !== "") known.asNumber = true;
+      }
     }
     for (const oldest of seen.keys()) {
       if (seen.size <= MAX_FOR_CALLER) break;
@@ -47,25 +79,49 @@ export class RoundedNumbers {
     if (seen.size > 0) this.#byCaller.set(key, seen);
   }
 
-  /** The first number that is a rounding, in JSON that is only made for a caller who has seen long integers. */
+  /** The first rounding in some JSON, which is made only for a caller who has seen long integers. */
   find(request: EngineRequest, jsonOf: () => string): Rounded | undefined {
     const seen = this.#byCaller.get(keyOf(request));
     const json = seen ? jsonOf() : "";
-    if (!seen || !MAY_HOLD_ONE.test(json)) return undefined;
-    let found: Rounded | undefined;
-    JSON.parse(json, (_key, value: unknown) => {
-      const digits = isUnsafeInteger(value) ? seen.get(Math.abs(value)) : undefined;
-      if (typeof digits === "string") found ??= { value: Number(value), digits: digits || undefined };
-    });
-    return found;
+    if (!seen || !(hasManyDigits(json) || json.includes("e+"))) return undefined;
+    for (const value of unsafeNumbersIn(json)) {
+      const { rounds, asNumber } = seen.get(Math.abs(value)) ?? {};
+      if (rounds !== undefined && !asNumber) return { written: String(Math.abs(value)), digits: rounds || undefined };
+    }
+    for (const written of longIntegersIn(json)) {
+      const { rounds, asText } = seen.get(Number(written)) ?? {};
+      if (rounds && rounds !== written && !asText && isFormOfDouble(written)) return { written, digits: rounds };
+    }
+    return undefined;
   }
+}
+
+export function describeRounded({ written, digits }: Rounded): string {
+  return digits === undefined
+    ? `${written}, which may have been rounded on its way`
+    : `${written}, which is ${digits} rounded`;
 }
 
 function keyOf({ caller, id }: EngineRequest): string {
   return caller.id === undefined ? `request ${id}` : `caller ${caller.id}`;
 }
 
-export function describeRounded({ value, digits }: Rounded): string {
-  if (digits === undefined) return `the number ${value}, which may have been rounded on its way from its server`;
-  return `the number ${value}, which is ${value < 0 ? "-" : ""}${digits} rounded`;
+function longIntegersIn(text: string): string[] {
+  return (text.match(LONG_INTEGER) ?? []).filter((digits) => !Number.isSafeInteger(Number(digits)));
+}
+
+/** None for a text that is not JSON. */
+function unsafeNumbersIn(json: string): number[] {
+  const numbers: number[] = [];
+  try {
+    JSON.parse(json, (_key, value: unknown) => void (isUnsafeInteger(value) && numbers.push(value)));
+  } catch {
+    // Prose holds no numbers.
+  }
+  return numbers;
+}
+
+/** Whether `String` or `BigInt` makes these digits of a number. */
+function isFormOfDouble(digits: string): boolean {
+  return !wouldRound(digits) || BigInt(Number(digits)).toString() === digits;
 }

@@ -57,7 +57,18 @@ function withoutCopies(content: readonly ContentBlock[], structured: string): Co
     const read = readJson(block.text);
     if (read && JSON.stringify(read.value) === structured) return [];
 
-    return [{ block, forms: [block, block.text, read?.value, PYTHON_CONSTANTS.get(block.text)] }];
+    return [
+      {
+        block,
+        forms: [
+          block,
+          block.text,
+          read?.value,
+          read && readJson(block.text, true)?.value,
+          PYTHON_CONSTANTS.get(block.text),
+        ],
+      },
+    ];
   });
   if (parts.length === 0) return [];
   const held = new Set<string>();

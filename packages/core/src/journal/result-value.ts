@@ -27,15 +27,19 @@ export function valueOf(result: ToolResult, dialect: Language["dialect"]): Resul
     if (!item) return { value: texts.join("\n"), quoted: false };
     items.push(item);
   }
-  const values = items.map(({ value }) => value);
-  return { value: values.length === 1 ? values[0] : values, quoted: items.some(({ quoted }) => quoted) };
+  const quoted = items.some((item) => item.quoted);
+  // The ids of all the texts have one type.
+  const values = items.map(
+    (item, index) => (quoted && !item.quoted ? readJson(texts[index] ?? "", true) : item)?.value,
+  );
+  return { value: values.length === 1 ? values[0] : values, quoted };
 }
 
 /** Undefined for a text that is not JSON. One that only looks like a number, such as the version 1.10, stays text. */
-export function readJson(text: string): ResultValue | undefined {
+export function readJson(text: string, quotesAll = false): ResultValue | undefined {
   let read: ResultValue;
   try {
-    read = parseExactly(text);
+    read = parseExactly(text, quotesAll);
   } catch {
     return undefined; // It is then given as it is.
   }

@@ -19,7 +19,7 @@ import { ScriptValues } from "./values.js";
 
 /** What is known of a script once it has ended. */
 export interface EndedScript extends JobResult {
-  readonly text: string;
+  readonly input: RunInput;
   /** The one that it ran under. */
   readonly api: ScriptApi;
   readonly access: Access;
@@ -52,7 +52,7 @@ export async function attemptScript(
     ...NOTHING_RAN,
     end,
     observations: new Observations(),
-    text,
+    input,
     api: offered,
     access,
   });
@@ -83,17 +83,19 @@ export async function attemptScript(
 
   const { roundedNumbers } = services;
   const watchesNumbers = profile.language.dialect === "javascript";
-  if (watchesNumbers) roundedNumbers.see(request, text, "model");
+  if (watchesNumbers) roundedNumbers.see(request, text, "script");
+  if (input.input !== undefined) roundedNumbers.see(request, JSON.stringify(input.input), "request");
   const namespaces = program.namespaces.map((name) => [name, table.bindings(name)] as const);
   const values = profile.features.keptValues ? valuesFor(services, request, run) : undefined;
   const job = new SandboxJob(services, request, { api, input, profile, program, access, namespaces, run, values });
   const result = await job.run();
   if ("held" in result) return result;
-  const ended = { ...result, text, api, access, absentAppUses };
+  const ended = { ...result, input, api, access, absentAppUses };
   if (!watchesNumbers || run.replay?.rehearsal) return { ...ended, cautions: [] };
   const { end, observations } = result;
-  const rounded =
-    end.kind === "returned" ? roundedNumbers.find(request, () => JSON.stringify(end.value ?? null)) : undefined;
+  const leaving = (): string =>
+    `[${[end.kind === "returned" ? JSON.stringify(end.value) : "", ...(values?.storedJson ?? [])].filter(Boolean).join()}]`;
+  const rounded = roundedNumbers.find(request, leaving);
   return {
     ...ended,
     values,

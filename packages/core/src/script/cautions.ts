@@ -5,7 +5,7 @@ import { describeRounded, type Rounded } from "../gate/rounded-numbers.js";
 import type { ScriptEnd } from "../model/script-end.js";
 import type { Observations } from "./observations.js";
 
-/** `rounded` is a number in the returned value. */
+/** `rounded` is in what the script returned or stored. */
 export function cautionsOn(end: ScriptEnd, observations: Observations, rounded: Rounded | undefined): string[] {
   const { omissions, longIntegers, results } = observations;
   const nulled = (end.kind === "returned" ? end.nulled : undefined) ?? observations.nulled;
@@ -17,7 +17,7 @@ export function cautionsOn(end: ScriptEnd, observations: Observations, rounded: 
     longIntegers.rounded.size > 0 &&
       `Integers above 2^53 from ${listTools(longIntegers.rounded)} may have been rounded on their way.`,
     rounded &&
-      `The result holds ${describeRounded(rounded)}. Keep long integers as strings, as parseLiteral(text) does.`,
+      `What the script returned or stored holds ${describeRounded(rounded)}. Keep long integers as strings, as parseLiteral(text) does.`,
     nulled !== undefined && `${nulled} became null. ${wrapperNote(results) ?? ""}`.trim(),
   ].filter((caution) => typeof caution === "string");
 }

@@ -28,9 +28,13 @@ export async function compileScript(services: ScriptServices, source: Source, si
   const { alternative } = source.api;
   const { script } = source.input;
   const callsByName = alternative !== undefined && /\bcallTool\s*[(<]/.test(script);
-  if (alternative?.accepts(script) && (callsByName || source.namespaces.names.some((name) => script.includes(name)))) {
+  const names = alternative ? [...source.namespaces.names, ...absentNamespaces(services).keys()] : [];
+  if (alternative?.accepts(script) && (callsByName || names.some((name) => script.includes(name)))) {
     const compiled = await compileUnder(services, { ...source, api: alternative }, signal);
-    if (callsByName || (compiled.verdict.kind === "ok" && compiled.verdict.program.namespaces.length > 0))
+    if (
+      callsByName ||
+      (compiled.verdict.kind === "ok" && compiled.verdict.program.namespaces.length + compiled.absentAppUses.length > 0)
+    )
       return compiled;
   }
   return compileUnder(services, source, signal);
@@ -41,15 +45,12 @@ async function compileUnder(
   { api, input, namespaces }: Source,
   signal?: AbortSignal,
 ): Promise<Compiled> {
-  const { language, features } = api.profile;
+  const { language } = api.profile;
   const { enabled, extractionThreshold, allowComposites } = settings.sidecar;
   const offered = namespaces.names.filter((name) => !api.globals?.own.includes(name));
   // Named to the compiler only to learn where the script uses them. The other dialect refuses unknown names itself.
-  const absent = new Map<string, Outage>();
-  for (const outage of features.diagnostics && language.dialect === "javascript" ? registry.absentApps() : []) {
-    const name = spellInScript(outage.appId, "javascript");
-    if (name && isOfferedNamespace(name, "javascript") && !offered.includes(name)) absent.set(name, outage);
-  }
+  const absent = language.dialect === "javascript" ? absentNamespaces({ registry }) : new Map<string, Outage>();
+  for (const name of [...offered, ...(api.globals?.own ?? [])]) absent.delete(name);
   const options = {
     ...language,
     namespaces: [...offered, ...absent.keys()],
@@ -72,4 +73,13 @@ async function compileUnder(
     return outage ? [{ line: mention.line, outage }] : [];
   });
   return { api, verdict: { kind: "ok", program }, absentAppUses };
+}
+
+function absentNamespaces({ registry }: Pick<ScriptServices, "registry">): Map<string, Outage> {
+  const absent = new Map<string, Outage>();
+  for (const outage of registry.absentApps()) {
+    const name = spellInScript(outage.appId, "javascript");
+    if (name && isOfferedNamespace(name, "javascript")) absent.set(name, outage);
+  }
+  return absent;
 }

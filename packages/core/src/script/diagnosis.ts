@@ -7,7 +7,7 @@ import { errorEntry } from "../model/errors.js";
 import type { ToolError } from "../model/failure.js";
 import { listedName } from "../model/meta-tools.js";
 import type { ScriptEnd } from "../model/script-end.js";
-import { describeOutage } from "../model/source.js";
+import { describeOutage, type Outage } from "../model/source.js";
 import type { Access } from "../policy/access.js";
 import { spellInScript } from "../policy/namespaces.js";
 import type { EndedScript } from "./attempt.js";
@@ -74,6 +74,12 @@ export function whyAbsent(toolName: string, { registry }: ScriptServices): strin
   return outage && describeOutage(outage);
 }
 
+/** The outage of the app whose namespace the script ended for want of. */
+export function outageBehind({ end, absentAppUses }: EndedScript): Outage | undefined {
+  if (end.kind !== "threw" || end.name !== "ReferenceError") return undefined;
+  return absentAppUses.find(({ line }) => line === end.frames[0]?.line)?.outage;
+}
+
 function suggestTool(wanted: string, access: Access, { settings }: ScriptServices): string {
   const nearest = nearestTool(wanted, access, settings.profile.language.dialect);
   const find = `Find exact tool names with ${listedName("search", settings)}.`;
@@ -92,7 +98,7 @@ function timeoutHint({ limit }: Extract<ScriptEnd, { kind: "timeout" }>, awaited
 
 function explainThrown(end: Threw, script: EndedScript, services: ScriptServices): Diagnosis {
   const { name, message } = end;
-  const line = script.text.split(/\r\n?|\n/)[(end.frames[0]?.line ?? 0) - 1] ?? "";
+  const line = script.input.script.split(/\r\n?|\n/)[(end.frames[0]?.line ?? 0) - 1] ?? "";
   if (name === "ReferenceError") return { hint: explainReference(end, line, script, services) };
   if (name === "EvalError") return { hint: "A script cannot generate code. Write it out instead." };
   if (name === "RangeError" || name === "InternalError")
@@ -115,8 +121,8 @@ function explainThrown(end: Threw, script: EndedScript, services: ScriptServices
 
 function explainReference(end: Threw, line: string, script: EndedScript, services: ScriptServices): string | undefined {
   const { settings } = services;
-  const use = script.absentAppUses.find((each) => each.line === end.frames[0]?.line);
-  if (use) return describeOutage(use.outage);
+  const outage = outageBehind(script);
+  if (outage) return describeOutage(outage);
   const name = /^'?([\w$]+)'? is not defined/.exec(end.message)?.[1];
   if (name === undefined) return undefined;
   if (name === "store" || name === "load") return "This server keeps no values between scripts.";

@@ -159,7 +159,7 @@ export class SandboxJob implements JobHost {
         );
       } else if (op === "load") {
         this.#count();
-        this.#replies.aside(reply, this.#values.load(payload)).catch((error: unknown) => this.#stop(error));
+        this.#replies.aside(reply, this.#load(payload)).catch((error: unknown) => this.#stop(error));
       } else if (op === "call" || op === "call-raw") {
         const calling = this.#calls.call(Number(head) || undefined, rest, op === "call-raw");
         answer(rest, () => calling);
@@ -195,6 +195,12 @@ export class SandboxJob implements JobHost {
   /** When a weak reference is cleared is the engine's choice. */
   isRepeatable(): boolean {
     return this.#readings.isComplete && !this.script.input.script.includes("WeakRef");
+  }
+
+  async #load(key: string): Promise<string> {
+    const json = await this.#values.load(key);
+    this.services.roundedNumbers.see(this.origin, json, "kept");
+    return json;
   }
 
   get #values(): ScriptValues {

@@ -18,11 +18,17 @@ export class ScriptValues {
   readonly #loaded = new Map<string, string>();
   /** The keys whose recorded value is no longer the one that is kept. */
   readonly #outdated = new Set<string>();
+  /** Those that this run stored earlier, and another script has stored since. */
+  readonly #replaced = new Set<string>();
 
   constructor(
     private readonly kept: KeptValues,
     private readonly journal: Journal,
   ) {}
+
+  get storedJson(): Iterable<string> {
+    return this.#stored.values();
+  }
 
   /** `payload` is the key as JSON, a line break and the value's JSON. */
   store(payload: string): void {
@@ -47,11 +53,11 @@ export class ScriptValues {
   async commit(): Promise<string[]> {
     const failed: string[] = [];
     await Promise.all([...this.#stored].map(async ([key, json]) => (await this.keep(key, json)) || failed.push(key)));
-    const outdated = [...this.#outdated].filter((key) => !this.#stored.has(key));
+    const outdated = [...[...this.#outdated].filter((key) => !this.#stored.has(key)), ...this.#replaced];
     return [
       failed.length > 0 && `The run store could not be reached, so store() kept nothing for ${listKeys(failed)}.`,
       outdated.length > 0 &&
-        `load() gave what ${listKeys(outdated)} held earlier in this run. A script without \`resume\` gets the latest.`,
+        `This script had what ${listKeys(outdated)} held earlier in this run. A script without \`resume\` loads the latest.`,
     ].filter((note) => typeof note === "string");
   }
 
@@ -60,7 +66,9 @@ export class ScriptValues {
     const stored = digest(json, 32);
     try {
       // Another script may have replaced what this run stored before, and a replay must not undo that.
-      if (this.journal.values.get(key)?.stored === stored && (await this.kept.read(key)) !== undefined) return true;
+      const current = this.journal.values.get(key)?.stored === stored ? await this.kept.read(key) : undefined;
+      if (current !== undefined && current !== json) this.#replaced.add(key);
+      if (current !== undefined) return true;
       await this.kept.write(key, json || undefined);
     } catch (error) {
       if (error instanceof RunError) return false;

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { z } from "codecall/host";
 import { createScanner, findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { Node, ParseError } from "jsonc-parser";
+import { withExactIntegers } from "../exact-json.js";
 import { decodeText } from "../text.js";
 import { systemCodeOf } from "../values.js";
 
@@ -84,6 +85,11 @@ export class JsonDocument {
     this.#root = root;
     this.value = getNodeValue(root);
     this.#findRepeats(root);
+  }
+
+  /** The value for a script, in which an integer that a number would round is a string. */
+  get exactValue(): unknown {
+    return withExactIntegers(this.#text, this.value);
   }
 
   /** `file:line:column: path: text`, at the value or at the nearest one that holds it. */

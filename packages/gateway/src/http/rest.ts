@@ -5,6 +5,7 @@ import { listScripts } from "../code/stored-scripts.js";
 import { CODE_EXECUTION_TOOL } from "../code/tool.js";
 import type { GatewayConfig } from "../config/config.js";
 import { spell, type Path } from "../config/document.js";
+import { withExactIntegers } from "../exact-json.js";
 import { decodeText } from "../text.js";
 import { type RestReply, failure, restAnswer, restFailure } from "./responses.js";
 import { isRecord } from "../values.js";
@@ -55,7 +56,10 @@ export async function execute(client: LocalClient, body: unknown): Promise<RestR
 
 async function bodyOf(request: Request): Promise<unknown> {
   try {
-    return JSON.parse(decodeText(new Uint8Array(await request.arrayBuffer())) ?? "");
+    const text = decodeText(new Uint8Array(await request.arrayBuffer())) ?? "";
+    const body: unknown = JSON.parse(text);
+    const exact = withExactIntegers(text, body);
+    return isRecord(body) && isRecord(exact) && "input" in body ? { ...body, input: exact.input } : body;
   } catch {
     return undefined; // It is refused like any other body that is not an object.
   }

@@ -8,7 +8,7 @@ import type { Access } from "../../policy/access.js";
 import { spellInScript } from "../../policy/namespaces.js";
 import type { ScriptApi } from "../../script/api.js";
 import type { Services } from "../services.js";
-import { ScriptCalls, type CallRules } from "./calls.js";
+import { ScriptCalls, notAllowed, type CallRules } from "./calls.js";
 
 /** What a run keeps, so that it continues as it began even if the config or the stored script has changed. */
 export interface StoredOptions extends CallRules {
@@ -68,8 +68,7 @@ export function optionsOf({ options }: Partial<RunInput>): StoredOptions | undef
 async function accessFor({ registry, policy }: Services, request: EngineRequest, input: RunInput): Promise<Access> {
   const { script } = input;
   const { allowedServers = [] } = optionsOf(input) ?? {};
-  const isAllowed = (appId: string | undefined): boolean =>
-    allowedServers.length === 0 || allowedServers.includes(appId ?? "");
+  const isAllowed = (appId: string | undefined): boolean => !notAllowed(appId ?? "", allowedServers);
   const absent = registry
     .absentApps()
     .map(({ appId }) => appId)

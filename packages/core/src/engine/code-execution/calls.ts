@@ -35,6 +35,12 @@ type Call = z.output<typeof callSchema>;
 
 const SHED: readonly ErrorCode[] = ["queue_full", "queue_timeout"];
 
+/** An empty list allows every server. */
+export function notAllowed(server: string, allowedServers: readonly string[]): SlotError | undefined {
+  if (allowedServers.length === 0 || allowedServers.includes(server)) return undefined;
+  return { code: "SERVER_NOT_ALLOWED", message: `Server '${server}' is not in the allowed servers list` };
+}
+
 /** The calls of one attempt at a script. */
 export class ScriptCalls {
   #spent = 0;
@@ -88,10 +94,8 @@ export class ScriptCalls {
     if (maxToolCalls > 0 && ++this.#spent > maxToolCalls) {
       return this.#refuse(call, "MAX_TOOL_CALLS_EXCEEDED", `Exceeded maximum tool calls limit (${maxToolCalls})`);
     }
-    if (allowedServers.length > 0 && !allowedServers.includes(call.server)) {
-      return this.#refuse(call, "SERVER_NOT_ALLOWED", `Server '${call.server}' is not in the allowed servers list`);
-    }
-    return undefined;
+    const refusal = notAllowed(call.server, allowedServers);
+    return refusal && this.#refuse(call, refusal.code, refusal.message);
   }
 
   /** Gives the fields of a good slot, as JSON without its braces. */

@@ -3,10 +3,15 @@ import { z } from "zod";
 import type { RunInput } from "../../journal/run-record.js";
 import { messages } from "../../model/messages.js";
 import type { EngineRequest } from "../../model/request.js";
+import { stopped, type ScriptEnd } from "../../model/script-end.js";
+import { describeOutage } from "../../model/source.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
 import { runScript } from "../../runs/run-script.js";
+import type { EndedScript } from "../../script/attempt.js";
+import { outageBehind } from "../../script/diagnosis.js";
 import type { Services } from "../services.js";
 import { codeExecutionApi, optionsOf, type StoredOptions } from "./api.js";
+import { notAllowed } from "./calls.js";
 import { failure, resultOf, type CodeResult } from "./result.js";
 
 export type CodeRequest =
@@ -59,7 +64,13 @@ export async function runCode(
     ...("resume" in given ? { input: {}, resume: given.resume } : { input: newRunSchema.parse(given) }),
     keepsIncomplete: false,
     listsWrites: true,
-    async present({ end, api, observations: { omissions }, cautions }) {
+    async present(script) {
+      const {
+        api,
+        observations: { omissions },
+        cautions,
+      } = script;
+      const end = withAbsentServer(script);
       // A script that is written for execute may be all writes, and have no value.
       const isEmpty = end.kind === "returned" && end.value === undefined && !api.alternative;
       const result = {
@@ -89,4 +100,12 @@ export async function runCode(
   return end.kind === "ask-client"
     ? end
     : { kind: "done", result: { ...result, ...("receipt" in end && end.receipt) } };
+}
+
+/** A server that is down, or was not started because the request does not allow it, has no namespace. */
+function withAbsentServer(script: EndedScript): ScriptEnd {
+  const outage = outageBehind(script);
+  if (!outage) return script.end;
+  const refusal = notAllowed(outage.appId, optionsOf(script.input)?.allowedServers ?? []);
+  return refusal ? stopped(refusal.code, refusal.message) : stopped("UPSTREAM_UNAVAILABLE", describeOutage(outage));
 }

@@ -106,7 +106,9 @@ async function attemptCall(
     const given = input as JsonObject;
     const tool = access.find(name);
     const note = tool && strayFieldNote(name, tool, given);
-    void gate.call(name, given).then((reply) => end(replyOf(services, name, reply, note)));
+    const json = JSON.stringify(given);
+    if (settings.profile.language.dialect === "javascript") services.roundedNumbers.see(request, json, "request");
+    void gate.call(name, given, json).then((reply) => end(replyOf(services, name, reply, note)));
     if (gate.held.length > 0) settle({ kind: "waiting", held: gate.held, unproven: [] });
   });
 }
