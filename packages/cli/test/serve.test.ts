@@ -44,6 +44,11 @@ test("makes a key on first start, in a file for its owner alone", () => {
   expect([key.length, statSync(keyFile).mode & 0o777]).toEqual([64, 0o600]);
 });
 
+test("gives a script the digits of a long integer in its input", async () => {
+  const [, body] = await post('{"code":"input","input":{"id":9007199254740993},"options":{"timeout_ms":60000}}');
+  expect(body.value).toEqual({ id: "9007199254740993" });
+});
+
 test("takes the key as a header, a bearer token or a parameter, and refuses anything else", async () => {
   const status = async (path, headers = {}) => (await fetch(gateway.origin + path, { headers })).status;
   const scripts = "/api/v1/code/scripts";

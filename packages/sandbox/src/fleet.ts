@@ -18,6 +18,8 @@ const BRIEF_PER_CORE = 2;
 const REGROW_MS = 10;
 /** A job is fresh for this long, and for this many rounds of growing: a server that is busy has not heard from it yet. */
 const FRESH = { ms: 100, rounds: 3 };
+/** While jobs are being parked the cores are busy, and a pause is more likely the machine's than the script's. */
+const FRESH_IN_CROWD_MS = 1000;
 
 /** One child or worker, and what the server knows of it. */
 interface Member {
@@ -46,6 +48,7 @@ export class Fleet {
   #capacity = 1;
   #assigned = 0;
   #round = 0;
+  #parkedAt = -Infinity;
   #closed = false;
   #reaper: Timer | undefined;
   #regrow: Timer | undefined;
@@ -77,6 +80,7 @@ export class Fleet {
 
   /** Lets go of a job that has ended or is parked. A member that still runs it is asked to stop, then made to. */
   withdraw(session: Session, parked: boolean): void {
+    if (parked) this.#parkedAt = performance.now();
     if (this.#waiting.delete(session)) return;
     for (const member of this.#members) {
       if (member.session !== session) continue;
@@ -115,7 +119,9 @@ export class Fleet {
       this.#waiting.delete(session);
       member.state = "running";
       member.session = session;
-      member.freshUntil = { at: performance.now() + FRESH.ms, round: this.#round + FRESH.rounds };
+      const now = performance.now();
+      const freshMs = now - this.#parkedAt < FRESH.ms ? FRESH_IN_CROWD_MS : FRESH.ms;
+      member.freshUntil = { at: now + freshMs, round: this.#round + FRESH.rounds };
       prepare(member, realm);
       session.start(member.executor);
     }

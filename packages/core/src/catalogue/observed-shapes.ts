@@ -16,8 +16,9 @@ interface Observation {
 
 const MAX_OBSERVATIONS = 5000;
 const MAX_CHARS = 8 * 1024 * 1024;
-/** Once a shape has held this many times, only one result in as many is looked at. */
+/** Once a shape has held this many times, only one result in as many as it has held is looked at, up to a limit. */
 const STEADY = 8;
+const MAX_SKIPPED = 32;
 
 /** The keys and types of what tools without an output schema have returned, for each caller. */
 export class ObservedShapes {
@@ -37,7 +38,7 @@ export class ObservedShapes {
       tool.outputSchema && (text === undefined || Object.keys(tool.outputSchema.properties ?? {}).length > 1);
     if (caller === undefined || value === undefined || isKnown) return;
     const known = this.#find(caller, tool);
-    if (known && known.steady >= STEADY && ++known.skipped % STEADY !== 0) return;
+    if (known && known.steady >= STEADY && ++known.skipped < Math.min(known.steady, MAX_SKIPPED)) return;
     const shape = known ? mergeShapes(known.shape, shapeOf(value)) : shapeOf(value);
     const forms = new Set([...(known?.forms ?? []), text === undefined ? undefined : formOf(text)]);
     const printed = withTextForms(printShape(shape), forms);

@@ -21,9 +21,21 @@ export function nestsDeeper(value: unknown, levels: number): boolean {
 
 /** JSON in which the order of keys makes no difference. */
 export function canonicalJson(value: unknown): string {
+  if (isInOrder(value)) return JSON.stringify(value);
   return JSON.stringify(value, (_key, item: unknown) =>
     isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
+}
+
+function isInOrder(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  if (Array.isArray(value)) return value.every(isInOrder);
+  let last = "";
+  for (const [key, member] of Object.entries(value)) {
+    if (key < last || !isInOrder(member)) return false;
+    last = key;
+  }
+  return true;
 }
 
 /** A copy of a JSON value, in which whatever `replace` answers for stands in for the original. */

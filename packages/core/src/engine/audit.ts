@@ -169,11 +169,12 @@ function bounded(value: unknown): unknown {
   return typeof value !== "string" || PLAIN_NAME.test(value) ? value : redactError(value, MAX_TEXT_LENGTH);
 }
 
-let latest = { ms: 0, text: "" };
+let latest = { second: NaN, text: "" };
 
-/** Many events fall in one millisecond. */
+/** Formatting a date costs more than the rest of an event, and many fall in one second. */
 function timestamp(): string {
-  const ms = Date.now();
-  if (latest.ms !== ms) latest = { ms, text: new Date(ms).toISOString() };
-  return latest.text;
+  const now = Date.now();
+  const second = Math.floor(now / 1000);
+  if (latest.second !== second) latest = { second, text: new Date(now).toISOString().slice(0, -"000Z".length) };
+  return `${latest.text}${String(now - second * 1000).padStart(3, "0")}Z`;
 }

@@ -46,6 +46,7 @@ export class RoundedNumbers {
 
   seeResult(request: EngineRequest, result: CallResult): void {
     const texts = result.texts.filter(hasManyDigits);
+    if (texts.length === 0) return;
     if (result.longIntegers === "rounded") for (const text of texts) this.see(request, text, "rounded");
     else this.see(request, texts.join("\n"), "result");
   }
@@ -81,7 +82,7 @@ export class RoundedNumbers {
 
   /** The first rounding in some JSON, which is made only for a caller who has seen long integers. */
   find(request: EngineRequest, jsonOf: () => string): Rounded | undefined {
-    const seen = this.#byCaller.get(keyOf(request));
+    const seen = this.#byCaller.size > 0 ? this.#byCaller.get(keyOf(request)) : undefined;
     const json = seen ? jsonOf() : "";
     if (!seen || !(hasManyDigits(json) || json.includes("e+"))) return undefined;
     for (const value of unsafeNumbersIn(json)) {

@@ -85,7 +85,8 @@ export type GuestPart = (runtime: GuestRuntime) => void;
 
 export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonly GuestPart[]): Guest {
   const { parse, stringify } = JSON;
-  const { defineProperty } = Object;
+  const { defineProperty, getPrototypeOf, prototype: plainPrototype } = Object;
+  const { isFinite } = Number;
   const { deleteProperty } = Reflect;
   const realm = globalThis;
   const failures = new WeakMap<object, readonly [number, number]>();
@@ -126,11 +127,23 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
     }
   };
 
+  /** Most inputs are a few plain fields, which every rule writes as JSON does. A fresh realm runs our own code slowly. */
+  const isFlat = (input: unknown): boolean => {
+    if (getPrototypeOf(input) !== plainPrototype) return false;
+    for (const key in input as object) {
+      const value = (input as Record<string, unknown>)[key];
+      if (typeof value !== "string" && typeof value !== "boolean" && !isFinite(value)) return false;
+    }
+    return true;
+  };
+
   const runtime: GuestRuntime = {
     bridge,
     serialize,
     serializeInput: (input, rules) =>
-      serialize(input, { rules, maxDepth: 200, maxProperties: null, maxChars: 2 ** 28, refusesCycles: true }),
+      isFlat(input)
+        ? { json: stringify(input) }
+        : serialize(input, { rules, maxDepth: 200, maxProperties: null, maxChars: 2 ** 28, refusesCycles: true }),
     data: undefined as never,
     now: 0,
     replies: 0,

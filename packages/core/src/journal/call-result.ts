@@ -9,11 +9,16 @@ type Dialect = Language["dialect"];
 export class CallResult {
   readonly #rest: ToolResult;
   readonly #structured: string | undefined;
+  /** Most results are one text, and perhaps the structured content of which it is the JSON. */
+  readonly #isPlain: boolean;
   #read: { readonly dialect: Dialect; readonly json: string; readonly quoted: boolean } | undefined;
 
   constructor({ structuredContent, content, ...rest }: ToolResult, structuredJson?: string) {
     this.#structured = structuredJson ?? JSON.stringify(structuredContent);
     this.#rest = { content: content.map((block) => ({ ...block })), ...rest };
+    const [first] = content;
+    const isLoneText = content.length === 1 && first?.type === "text" && Object.keys(rest).length === 0;
+    this.#isPlain = isLoneText && (this.#structured === undefined || this.#structured === first.text);
   }
 
   /** The JSON of the script's value, or the empty string if there is none. `onValue` gets a value that is parsed for it. */
@@ -27,7 +32,7 @@ export class CallResult {
 
   /** What the value of the `javascript` dialect lacks. */
   get leftOut(): LeftOutPart[] {
-    return findLeftOut(this.#rest, this.#structured);
+    return this.#isPlain ? [] : findLeftOut(this.#rest, this.#structured);
   }
 
   /** What became of the value's long integers, if anything. Ask after {@link CallResult.json}. */

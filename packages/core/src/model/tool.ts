@@ -63,5 +63,7 @@ export function isWrite(tool: Tool): boolean {
 }
 
 export function textsOf({ content }: ToolResult): string[] {
-  return content.flatMap(({ type, text }) => (type === "text" && typeof text === "string" ? [text] : []));
+  const texts: string[] = [];
+  for (const { type, text } of content) if (type === "text" && typeof text === "string") texts.push(text);
+  return texts;
 }

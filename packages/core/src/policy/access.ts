@@ -40,7 +40,8 @@ export class Access {
 
   decide(name: string): Decision {
     const { registry, permissions, refusalOf } = this.view;
-    const candidates = [...registry.findAll(name), ...permissions.alsoNamed(name)];
+    const [named, others] = [registry.findAll(name), permissions.alsoNamed(name)];
+    const candidates = others.length > 0 ? [...named, ...others] : named;
     if (isMetaToolName(name) || candidates.some((tool) => permissions.isMetaTool(tool))) {
       return { code: "SELF_REFERENCE", reason: `Tool "${name}" is one of CodeCall's own` };
     }
