@@ -1,6 +1,15 @@
 import { defineConfig } from "vitest/config";
 
 const integration = "**/*.integration.test.ts";
+/** As self-contained as the unit tests, and apart from them only to keep `npm test` short. */
+const slow = "**/*.slow.test.ts";
+
+const selfContained = {
+  // Loading the libraries anew for each file would add half to the run.
+  isolate: false,
+  setupFiles: ["packages/host/test/restore-globals.ts"],
+  globalSetup: ["packages/sandbox/test/skip-notice.ts"],
+};
 
 export default defineConfig({
   oxc: { decorator: { legacy: true } },
@@ -17,13 +26,11 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{packages,examples}/*/test/**/*.test.ts"],
-          exclude: [integration],
-          // Loading the libraries anew for each file would add half to the run.
-          isolate: false,
-          setupFiles: ["packages/host/test/restore-globals.ts"],
-          globalSetup: ["packages/sandbox/test/skip-notice.ts"],
+          exclude: [integration, slow],
+          ...selfContained,
         },
       },
+      { extends: true, test: { name: "slow", include: [`packages/*/test/${slow}`], ...selfContained } },
       {
         extends: true,
         test: { name: "integration", include: [`{packages,examples}/*/test/${integration}`, ".ci/docs/*.test.ts"] },
