@@ -53,7 +53,9 @@ export async function connect({ url, name, token, modern }, tally) {
       answer = await execute({ resume: answer.runId });
     }
     const result = { left: null, owners: [name], total: 1770, receipt: { sentTo: name, serial } };
-    if (!isDeepStrictEqual(answer, { status: "ok", result })) return tally.wrong.push(answer);
+    // How many calls a resume replays depends on when the child was killed.
+    const { replayed: _replayed, ...judged } = answer;
+    if (!isDeepStrictEqual(judged, { status: "ok", result })) return tally.wrong.push(answer);
     tally.latencies.push(performance.now() - since);
   }
 

@@ -14,8 +14,8 @@ const ROUNDED_PRECISION = 16;
 
 /** What is known of one double. */
 interface Known {
-  /** The digits that round to it. Empty if some may, and they are unknown. */
-  rounds?: string;
+  /** The integer that rounds to it. As a string, it would keep alive the whole text that it was cut from. */
+  rounds?: bigint | "unknown";
   /** Whether a script has been given it as a number. */
   asNumber?: boolean;
   /** Whether its own digits have been seen in data, and so may be an id themselves. */
@@ -34,7 +34,7 @@ type Origin = "result" | "rounded" | "kept" | "script" | "request";
 /** An integer as it is written, and the one that it is a rounding of, if that is known. */
 export interface Rounded {
   readonly written: string;
-  readonly digits: string | undefined;
+  readonly digits: bigint | "unknown";
 }
 
 /** The latest long integers that each caller has been given, or has sent. */
@@ -58,17 +58,18 @@ export class RoundedNumbers {
     const knownOf = (value: number): Known => seen.get(value) ?? (seen.set(value, {}).get(value) as Known);
     if (from === "rounded" || from === "request") {
       for (const value of unsafeNumbersIn(text).map(Math.abs)) {
-        if (from === "rounded" || value.toExponential().indexOf("e") > ROUNDED_PRECISION) knownOf(value).rounds ??= "";
+        if (from === "rounded" || value.toExponential().indexOf("e") > ROUNDED_PRECISION)
+          knownOf(value).rounds ??= "unknown";
       }
     } else {
       const integers = longIntegersIn(text);
       const vouches = from === "result" && !integers.some(wouldRound);
       for (const digits of integers) {
         const known = knownOf(Number(digits));
-        if (wouldRound(digits)) known.rounds = digits;
+        if (wouldRound(digits)) known.rounds = BigInt(digits);
         if (from !== "script" && isFormOfDouble(digits)) known.asText = true;
         // The text beside a result that was rounded may be made from it.
-        if (vouches && known.rounds !== "") known.asNumber = true;
+        if (vouches && known.rounds !== "unknown") known.asNumber = true;
       }
     }
     for (const oldest of seen.keys()) {
@@ -87,18 +88,19 @@ export class RoundedNumbers {
     if (!seen || !(hasManyDigits(json) || json.includes("e+"))) return undefined;
     for (const value of unsafeNumbersIn(json)) {
       const { rounds, asNumber } = seen.get(Math.abs(value)) ?? {};
-      if (rounds !== undefined && !asNumber) return { written: String(Math.abs(value)), digits: rounds || undefined };
+      if (rounds !== undefined && !asNumber) return { written: String(Math.abs(value)), digits: rounds };
     }
     for (const written of longIntegersIn(json)) {
       const { rounds, asText } = seen.get(Number(written)) ?? {};
-      if (rounds && rounds !== written && !asText && isFormOfDouble(written)) return { written, digits: rounds };
+      if (typeof rounds === "bigint" && `${rounds}` !== written && !asText && isFormOfDouble(written))
+        return { written, digits: rounds };
     }
     return undefined;
   }
 }
 
 export function describeRounded({ written, digits }: Rounded): string {
-  return digits === undefined
+  return digits === "unknown"
     ? `${written}, which may have been rounded on its way`
     : `${written}, which is ${digits} rounded`;
 }

@@ -92,15 +92,15 @@ export async function attemptScript(
   if ("held" in result) return result;
   const ended = { ...result, input, api, access, absentAppUses };
   if (!watchesNumbers || run.replay?.rehearsal) return { ...ended, cautions: [] };
-  const { end, observations } = result;
-  const leaving = (): string =>
-    `[${[end.kind === "returned" ? JSON.stringify(end.value) : "", ...(values?.storedJson ?? [])].filter(Boolean).join()}]`;
-  const rounded = roundedNumbers.find(request, leaving);
-  return {
-    ...ended,
-    values,
-    cautions: [...cautionsOn(end, observations, rounded), ...((await values?.commit()) ?? [])],
-  };
+  const rounded = roundedNumbers.find(request, () => jsonLeaving(result.end, values));
+  const unkept = (await values?.commit()) ?? [];
+  return { ...ended, values, cautions: [...cautionsOn(result.end, result.observations, rounded), ...unkept] };
+}
+
+/** What the script returned and stored, as one list. */
+function jsonLeaving(end: ScriptEnd, values: ScriptValues | undefined): string {
+  const returned = end.kind === "returned" ? JSON.stringify(end.value) : "";
+  return `[${[returned, ...(values?.storedJson ?? [])].filter(Boolean).join()}]`;
 }
 
 function valuesFor(

@@ -27,15 +27,13 @@ interface Source {
 export async function compileScript(services: ScriptServices, source: Source, signal?: AbortSignal): Promise<Compiled> {
   const { alternative } = source.api;
   const { script } = source.input;
-  const callsByName = alternative !== undefined && /\bcallTool\s*[(<]/.test(script);
-  const names = alternative ? [...source.namespaces.names, ...absentNamespaces(services).keys()] : [];
-  if (alternative?.accepts(script) && (callsByName || names.some((name) => script.includes(name)))) {
+  if (!alternative?.accepts(script)) return compileUnder(services, source, signal);
+  if (/\bcallTool\s*[(<]/.test(script)) return compileUnder(services, { ...source, api: alternative }, signal);
+  // Only the compiler can tell a namespace from a variable of the same name.
+  if ([...source.namespaces.names, ...absentNamespaces(services).keys()].some((name) => script.includes(name))) {
     const compiled = await compileUnder(services, { ...source, api: alternative }, signal);
-    if (
-      callsByName ||
-      (compiled.verdict.kind === "ok" && compiled.verdict.program.namespaces.length + compiled.absentAppUses.length > 0)
-    )
-      return compiled;
+    const { verdict, absentAppUses } = compiled;
+    if (verdict.kind === "ok" && verdict.program.namespaces.length + absentAppUses.length > 0) return compiled;
   }
   return compileUnder(services, source, signal);
 }
