@@ -17,7 +17,7 @@ const REQUESTS: Record<Step<"request">["how"], string> = {
   answered: "went on with an answer",
 };
 
-const ASKED = { client: "the client's user", app: "the app" } as const;
+const ASKED = { client: "the client's user", app: "the app", console: "the console" } as const;
 
 const APPROVALS: Record<Step<"approval">["step"], (who: string | undefined, calls: string) => string> = {
   requested: (who, calls) => (who ? `asked ${who} about ${calls}` : `needed for ${calls}`),

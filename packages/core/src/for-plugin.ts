@@ -33,7 +33,8 @@ export {
 export { failureOutcome, type SpanOutcome } from "./engine/telemetry/operation.js";
 export { startRequestSpan, type RequestSpan } from "./engine/telemetry/spans.js";
 export { rateLimited } from "./gate/call-budget.js";
-export { APPROVAL_ANSWERS, toApprovalAnswer } from "./model/approval.js";
+export { approvalInbox } from "./journal/questions.js";
+export { APPROVAL_ANSWERS, toApprovalAnswer, type ApprovalInbox } from "./model/approval.js";
 export { META_TOOL_NAMES, hasMetaPrefix, listedName } from "./model/meta-tools.js";
 export type { EngineRequest, RequestOrigin } from "./model/request.js";
 export type { Settings } from "./model/settings.js";
@@ -42,6 +43,7 @@ export { isTracking } from "./model/store.js";
 export type { Access } from "./policy/access.js";
 export { Namespaces } from "./policy/namespaces.js";
 export type { Permissions, Rights } from "./policy/permissions.js";
+export { rulingOn, type RuleReport } from "./policy/rules.js";
 export type { ClientQuestion } from "./runs/approvals.js";
 export { findRefusedName } from "./script/check-names.js";
 export { compileScript } from "./script/compile.js";

@@ -8,3 +8,4 @@ export { LONG_INTEGERS_KEY, textsOf, type ToolResult } from "./model/tool.js";
 export { cancelledCall, categoryOf, failed, invalidInput, isInterruption } from "./sources/failures.js";
 export { within } from "./data/wait.js";
 export { readsAsInterruption, reportedFailure, unavailable } from "./sources/failures.js";
+export { matchesPattern } from "./data/text.js";

@@ -2,3 +2,5 @@
 export type { HistoryLimits, HistoryStore, HistoryUpdate } from "./model/history.js";
 export type { HistoryStep, RunFilter, RunHistory, RunStatus, RunSummary } from "./model/history.js";
 export { RUN_SHARE, type RunHold, type RunRelease, type TrackingRunStore } from "./model/store.js";
+export { approvalInbox } from "./journal/questions.js";
+export type { ApprovalInbox, OpenQuestion, QuestionSummary, Verdict } from "./model/approval.js";

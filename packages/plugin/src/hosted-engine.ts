@@ -1,9 +1,11 @@
-import { Engine, Namespaces, declaredTool, isTracking, runCode } from "#core/plugin";
+import { Engine, Namespaces, approvalInbox, declaredTool, isTracking, runCode } from "#core/plugin";
 import type {
+  ApprovalInbox,
   CodeRequest,
   CodeResult,
   EngineRequest,
   RequestOrigin,
+  RuleReport,
   Sandbox,
   SearchIndex,
   Settings,
@@ -29,6 +31,7 @@ import { settingsOf } from "./settings.js";
 export class HostedEngine extends CodeCallRuntime {
   readonly engine: Engine;
   readonly portableNames: PortableNames | undefined;
+  readonly inbox: ApprovalInbox | undefined;
   executeDisabled: string | undefined;
   #skills: SearchIndex<SkillEntry> | undefined;
 
@@ -55,6 +58,8 @@ export class HostedEngine extends CodeCallRuntime {
       spendCall: (origin, perMinute) => spendCall(scope, origin, perMinute),
       defaultStore: scope.redis && new RedisRunStore(scope.redis),
     });
+    const { store } = this.engine;
+    this.inbox = isTracking(store) ? approvalInbox(store) : undefined;
   }
 
   get sandbox(): Sandbox {
@@ -84,6 +89,10 @@ export class HostedEngine extends CodeCallRuntime {
 
   async listTools(): Promise<Tool[]> {
     return (await this.engine.policy.accessFor({})).list();
+  }
+
+  reportRules(): RuleReport {
+    return this.engine.policy.reportRules();
   }
 
   async declareTools(tools: readonly Tool[]): Promise<string> {

@@ -1,4 +1,4 @@
-import type { CodeRequest, CodeResult, Sandbox } from "#core/plugin";
+import type { ApprovalInbox, CodeRequest, CodeResult, RuleReport, Sandbox } from "#core/plugin";
 import type { Tool } from "codecall/core";
 import type { ToolContext } from "codecall/host";
 
@@ -17,6 +17,12 @@ export abstract class CodeCallRuntime {
 
   /** The tools that a caller who is not signed in may use. */
   abstract listTools(): Promise<Tool[]>;
+
+  /** What `approvals` makes of each tool, and which of its rules decide nothing. */
+  abstract reportRules(): RuleReport;
+
+  /** The questions that wait in the run store. Undefined for a store of your own. Never offer it as a tool. */
+  abstract readonly inbox: ApprovalInbox | undefined;
 
   /** TypeScript declarations for these tools of `listTools`, as scripts call them. */
   abstract declareTools(tools: readonly Tool[]): Promise<string>;

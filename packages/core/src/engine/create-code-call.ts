@@ -21,7 +21,7 @@ export async function createCodeCall<Schemas>(given: CodeCallOptions<Schemas> = 
   const options = parseOptions(createOptionsSchema, given, "CodeCall options", FOREIGN_OPTIONS);
   const { sources = [], logging, onAudit, onActivity } = options;
   const engine = new Engine({
-    settings: resolveSettings(options, { longJobs: true }),
+    settings: resolveSettings(options, { isNew: true }),
     // The objects as given, so that a method keeps its `this`.
     sources: [fromFunctions({ ...given.tools } as typeof options.tools), ...sources],
     logger: createLogger(logging, "codecall"),

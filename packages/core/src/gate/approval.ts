@@ -1,6 +1,8 @@
 import type { JournalEntry } from "../journal/journal.js";
-import type { ApprovalCall, ApprovalSettings } from "../model/approval.js";
-import { isWrite, type Tool } from "../model/tool.js";
+import type { ApprovalCall } from "../model/approval.js";
+import type { Settings } from "../model/settings.js";
+import type { Tool } from "../model/tool.js";
+import { rulingOn } from "../policy/rules.js";
 
 export interface HeldCall {
   readonly call: ApprovalCall;
@@ -8,19 +10,14 @@ export interface HeldCall {
 }
 
 /** The call, if it needs a person's approval. */
-export function callToApprove(
-  approvals: ApprovalSettings | undefined,
-  tool: Tool,
-  json: string,
-): ApprovalCall | undefined {
-  if (!approvals) return undefined;
+export function callToApprove(settings: Settings, tool: Tool, json: string): ApprovalCall | undefined {
+  const { action } = rulingOn(settings, tool);
+  if (action === "allow") return undefined;
   const { name, appId, annotations } = tool;
-  if (approvals.require === "writes" && !isWrite(tool)) return undefined;
-  if (approvals.require === "destructive" && (!isWrite(tool) || annotations?.destructiveHint === false))
-    return undefined;
   const call = { tool: name, appId, input: JSON.parse(json), annotations };
+  const require = settings.approvals?.require;
   try {
-    return typeof approvals.require === "string" || approvals.require(call) ? call : undefined;
+    return action !== "depends" || typeof require !== "function" || require(call) ? call : undefined;
   } catch {
     return call; // A rule that cannot decide leaves it to the person.
   }

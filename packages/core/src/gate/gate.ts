@@ -170,7 +170,7 @@ export class Gate {
     if (!recorded && entry?.write && replay.matcher.due.size > 0) replay.cleared.add(entry.key);
     if (replay.matcher.due.size === 0) throw new StopError("RUN_DIVERGED", "The rehearsal is over.");
     if (recorded) return this.#follow(this.#replay(call, recorded));
-    if (entry?.write || callToApprove(this.services.settings.approvals, tool, json))
+    if (entry?.write || callToApprove(this.services.settings, tool, json))
       return this.#follow(Promise.resolve(standInFor(replay, call)));
     return this.#follow(this.#sendInTurn(call, queue));
   }
@@ -206,7 +206,7 @@ export class Gate {
     const { meter, run } = this.options;
     const { approvals } = this.services.settings;
     if (!entry || entry.approval === "granted" || run.replay?.head.allowedTools.includes(name)) return undefined;
-    const call = callToApprove(approvals, tool, json);
+    const call = callToApprove(this.services.settings, tool, json);
     if (!call) return undefined;
     if (approvals?.ask || this.request.canAskClient) {
       this.held.push({ call, entry });

@@ -1,6 +1,7 @@
 // One request's claim on a run in a store. Only the holder of the claim can record a write, and a stored run's write
 // is recorded before it is sent, so two holders never both send it.
 import { messageOf, randomHex } from "../data/text.js";
+import { within } from "../data/wait.js";
 import { StopError } from "../model/errors.js";
 import type { Logger } from "../model/logger.js";
 import { isTracking, type RunLease, type RunRelease, type RunStore } from "../model/store.js";
@@ -8,27 +9,35 @@ import { isTracking, type RunLease, type RunRelease, type RunStore } from "../mo
 /** Requests wait on our own stores to learn whether a holder is alive, so there it shows that more often. */
 const TIMING = { tracking: { leaseMs: 4000, renewMs: 1000 }, other: { leaseMs: 15_000, renewMs: 5000 } };
 
-export interface RunPlace {
+const BUSY_WAIT_MS = 20;
+const BUSY_TRIES = 250;
+
+interface StorePlace {
   readonly store: RunStore;
   readonly ttlMs: number;
+  readonly logger: Pick<Logger, "error">;
+}
+
+export interface RunPlace extends StorePlace {
   /** Whose runs these are. Undefined for an anonymous caller, who holds a run by its id alone. */
   readonly owner: string | undefined;
-  readonly logger: Logger;
 }
 
 /** The run cannot be claimed, read, stored or continued. */
 export class RunError extends StopError {}
 
 /** Makes a store's failure a {@link RunError}, and tells the operator its cause. */
-export async function askStore<Value>({ logger }: Pick<RunPlace, "logger">, ask: () => Promise<Value>): Promise<Value> {
+export async function askStore<Value>(
+  { logger }: Pick<StorePlace, "logger">,
+  ask: () => Promise<Value>,
+): Promise<Value> {
   try {
     return await ask();
   } catch (error) {
     logger.error("The run store failed", { error: messageOf(error) });
-    throw new RunError(
-      "RUN_STORE_UNAVAILABLE",
-      "The run store cannot be reached. A write that is not recorded could be repeated, so none is made until it is back.",
-    );
+    const message =
+      "The run store cannot be reached. A write that is not recorded could be repeated, so none is made until it is back.";
+    throw Object.assign(new RunError("RUN_STORE_UNAVAILABLE", message), { cause: error });
   }
 }
 
@@ -40,7 +49,7 @@ export class Claim {
 
   /** `renew` is called from time to time while the claim is held, and should write. */
   constructor(
-    private readonly place: RunPlace,
+    private readonly place: StorePlace,
     private readonly key: string,
     private readonly renew: () => void,
   ) {
@@ -75,12 +84,43 @@ export class Claim {
   }
 
   /** Never rejects: a claim that cannot be released lapses by itself. */
-  async release(how: RunRelease): Promise<void> {
+  async release(how: RunRelease | undefined): Promise<void> {
     const { key, place } = this;
     const { store } = place;
     this.stopRenewing();
     const release = (): Promise<void> =>
       isTracking(store) ? store.release(key, this.#lease, how) : store.release(key, this.#lease);
     await askStore(place, release).catch(() => undefined);
+  }
+}
+
+interface RecordChange {
+  readonly fields?: Record<string, string>;
+  readonly marks?: readonly string[];
+  readonly release?: RunRelease;
+}
+
+/** Changes a small record that is no run in one step, and gives the fields that it had. Throws a {@link RunError}. */
+export async function withRecord(
+  place: StorePlace,
+  key: string,
+  changeOf: (fields: Record<string, string>) => RecordChange,
+): Promise<Record<string, string>> {
+  const claim = new Claim(place, key, () => undefined);
+  let fields = await claim.take();
+  for (let tries = 0; !fields; fields = await claim.take()) {
+    if (++tries > BUSY_TRIES) throw new RunError("RUN_BUSY", "Another request is changing this record.");
+    await within(BUSY_WAIT_MS);
+  }
+  let change: RecordChange | undefined;
+  try {
+    change = changeOf(fields);
+    if (change.fields) await claim.write(change.fields, change.marks ?? []);
+    return fields;
+  } catch (error) {
+    change = change?.release && { release: { ...change.release, outcome: "keep" } };
+    throw error;
+  } finally {
+    await claim.release(change?.release);
   }
 }

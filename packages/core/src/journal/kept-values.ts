@@ -1,14 +1,11 @@
 // Values that a caller's scripts keep for one another. Each is a record of its own in the run store, so any store
 // serves, and gives it the lifetime of a run. They have a share apart from the caller's runs, and push none of those out.
 import { digest } from "../data/text.js";
-import { within } from "../data/wait.js";
 import { isTracking } from "../model/store.js";
-import { Claim, RunError, askStore, type RunPlace } from "./claim.js";
+import { RunError, askStore, withRecord, type RunPlace } from "./claim.js";
 
 /** The version of the record, whose one field is `value`: the version, the time of storing and the JSON, a line each. */
 const FORMAT_VERSION = 1;
-const BUSY_WAIT_MS = 20;
-const BUSY_TRIES = 250;
 
 /** Its methods throw a {@link RunError}. */
 export class KeptValues {
@@ -37,21 +34,13 @@ export class KeptValues {
   }
 
   /** Claims the record, sets its field if a `value` is given, and gives the fields that it had. */
-  async #hold(name: string, value?: string): Promise<Record<string, string>> {
-    const claim = new Claim(this.place, this.#keyOf(name), () => undefined);
-    let fields = await claim.take();
-    for (let tries = 0; !fields; fields = await claim.take()) {
-      if (++tries > BUSY_TRIES) throw new RunError("RUN_BUSY", "Another request is storing this value.");
-      await within(BUSY_WAIT_MS);
-    }
-    try {
-      if (value !== undefined) await claim.write({ value }, []);
-      return fields;
-    } finally {
-      const owner = digest(JSON.stringify(["values", this.place.owner]), 32);
+  #hold(name: string, value?: string): Promise<Record<string, string>> {
+    const owner = digest(JSON.stringify(["values", this.place.owner]), 32);
+    return withRecord(this.place, this.#keyOf(name), (fields) => {
       const chars = (value ?? fields.value ?? "").length;
-      await claim.release({ owner, chars, outcome: chars === 0 ? "delete" : "keep" });
-    }
+      const release = { owner, chars, outcome: chars === 0 ? "delete" : "keep" } as const;
+      return { fields: value === undefined ? undefined : { value }, release };
+    });
   }
 
   #keyOf(name: string): string {

@@ -5,6 +5,7 @@ export interface ApprovalCall {
   /** The tool's own name, however the call spelt it. */
   readonly tool: string;
   readonly appId: string | undefined;
+  /** As the tool will get it, with its defaults filled in. */
   readonly input: Readonly<Record<string, unknown>>;
   readonly annotations: ToolAnnotations | undefined;
 }
@@ -25,9 +26,61 @@ export interface ApprovalQuestion {
 
 export type ApprovalAsk = (question: ApprovalQuestion) => ApprovalAnswer | Promise<ApprovalAnswer>;
 
+export interface ApprovalRule {
+  /** Names in which `*` stands for any text. */
+  readonly tools: readonly string[];
+  readonly action: "allow" | "ask" | "deny";
+}
+
 export interface ApprovalSettings {
-  readonly require: "destructive" | "writes" | ((call: ApprovalCall) => boolean);
+  /** The first that matches a tool decides, and else `require` does. */
+  readonly rules: readonly ApprovalRule[];
+  readonly require?: "destructive" | "writes" | ((call: ApprovalCall) => boolean);
   readonly ask?: ApprovalAsk;
+  readonly plan: boolean;
+  readonly via: readonly ("elicitation" | "console")[];
+  /** Undefined waits for as long as the client or `ask` takes. */
+  readonly waitMs?: number;
+  /** What the user is told to run, before `console` or `approvals`. */
+  readonly command?: string;
+}
+
+/** Where a question was put: to the MCP client's user, to `approvals.ask`, or in the store, for the console. */
+export type Asked = "client" | "app" | "console";
+
+/** An answer for all the calls of a question, or the indexes of those that are allowed. The rest are declined. */
+export type Verdict = ApprovalAnswer | readonly number[];
+
+/** Times are in milliseconds since 1970. */
+export interface QuestionSummary {
+  /** Names this very list of calls. A run that asks again has a new one. */
+  readonly id: string;
+  readonly runId: string;
+  readonly metaTool: string;
+  readonly caller?: string;
+  readonly askedAt: number;
+  readonly expiresAt: number;
+  /** Such as `move_file, 200 times`. */
+  readonly summary: string;
+  readonly callCount: number;
+  /** Whether the script may go on to calls that are not shown. It would then ask again. */
+  readonly partial: boolean;
+  /** Sentences for the person: why it is partial, and which writes the script makes without asking. */
+  readonly notes: readonly string[];
+}
+
+export interface OpenQuestion extends QuestionSummary {
+  /** In the script's order. `input` is the whole JSON of the arguments, as the tool will get them. */
+  readonly calls: readonly { readonly tool: string; readonly input: string }[];
+}
+
+export interface ApprovalInbox {
+  /** The questions that have no answer, oldest first. */
+  list(): Promise<QuestionSummary[]>;
+  /** Undefined once it has been answered or withdrawn, or has expired. */
+  get(id: string): Promise<OpenQuestion | undefined>;
+  /** The first answer wins: a later one gets `answered`, or `gone` when the run has moved on. */
+  answer(id: string, verdict: Verdict): Promise<"recorded" | "answered" | "gone">;
 }
 
 export const APPROVAL_ANSWERS: readonly ApprovalAnswer[] = ["allow", "allow-tool", "decline"];

@@ -1,5 +1,5 @@
 // The one stream of events. Audit, telemetry, the activity record and history each read it, and choose what may leave.
-import type { ApprovalAnswer } from "./approval.js";
+import type { ApprovalAnswer, Asked } from "./approval.js";
 import type { Failure } from "./failure.js";
 import type { RunFailure } from "./history.js";
 import type { ScriptEnd } from "./script-end.js";
@@ -76,7 +76,7 @@ export type EngineEvent =
   | {
       readonly type: "approval";
       readonly step: "requested" | "unavailable" | ApprovalAnswer;
-      readonly asked?: "client" | "app";
+      readonly asked?: Asked;
       /** One for each call. */
       readonly toolNames: readonly string[];
     }

@@ -37,8 +37,8 @@ export type HistoryStep = {
   | {
       readonly kind: "approval";
       readonly step: "requested" | "unavailable" | "allow" | "allow-tool" | "decline";
-      /** The MCP client's user, or the app's `approvals.ask`. Undefined when there was nobody. */
-      readonly asked?: "client" | "app";
+      /** The MCP client's user, the app's `approvals.ask`, or the console. Undefined when there was nobody. */
+      readonly asked?: "client" | "app" | "console";
       readonly callCount: number;
       readonly tools: readonly string[];
     }

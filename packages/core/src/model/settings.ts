@@ -50,4 +50,6 @@ export interface Settings {
   };
   readonly history?: HistoryLimits & { readonly store: HistoryStore; readonly samples: boolean };
   readonly approvals?: ApprovalSettings;
+  /** Whether a tool's `_meta` can ask for a person, or hide the tool. The reference's presets know neither. */
+  readonly obeysToolMeta: boolean;
 }

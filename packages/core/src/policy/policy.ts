@@ -6,6 +6,7 @@ import type { Tool } from "../model/tool.js";
 import type { ToolRegistry } from "../sources/registry.js";
 import { Access } from "./access.js";
 import type { Permissions } from "./permissions.js";
+import { reportRules, rulingOn, type RuleReport } from "./rules.js";
 
 const RESERVED_NAME = /^\s*(system:|internal:|__)/i;
 
@@ -24,6 +25,20 @@ export class Policy {
 
   /** Why no caller may use the tool, if so. */
   barredFor(tool: Tool): string | undefined {
+    const barred = this.#barredBesideRules(tool);
+    if (barred !== undefined) return barred;
+    const { action, by } = rulingOn(this.settings, tool);
+    if (action !== "deny") return undefined;
+    return by === "tool" ? "is not for a model, by its _meta.ui.visibility" : `is denied by approvals.rules[${by}]`;
+  }
+
+  /** Takes time in proportion to the catalogue. */
+  reportRules(): RuleReport {
+    const tools = this.registry.list().filter((tool) => this.#barredBesideRules(tool) === undefined);
+    return reportRules(this.settings, tools);
+  }
+
+  #barredBesideRules(tool: Tool): string | undefined {
     const { permissions } = this;
     const { includeTools } = this.settings;
     if (permissions.isMetaTool(tool)) return "is one of CodeCall's own";

@@ -1,3 +1,4 @@
+import type { ApprovalSettings } from "../../model/approval.js";
 import type { HistoryStore } from "../../model/history.js";
 import { PATTERN_IDS } from "../../model/patterns.js";
 import { CODE_EXECUTION_PROFILE, PRESETS } from "../../model/presets.js";
@@ -7,6 +8,9 @@ import type { RunStore } from "../../model/store.js";
 import { DEFAULT_MAX_QUEUED, type EngineOptions } from "./schema.js";
 
 const RUN_TTL_MS = 15 * 60_000;
+/** A person may be away from the console for a while. */
+const CONSOLE_RUN_TTL_MS = 2 * 60 * 60_000;
+const CONSOLE_WAIT_MS = 30_000;
 const BACKGROUND_DEADLINE_MS = 30 * 60_000;
 const HISTORY_AGE_MS = 30 * 24 * 60 * 60_000;
 const HISTORY_BYTES = 256 * 1024 * 1024;
@@ -29,12 +33,12 @@ export function presetSettings(preset: EngineOptions["vm"]["preset"]): Pick<Sett
   return { savesTokens, topK: savesTokens ? 5 : 8 };
 }
 
-/** `longJobs` lets a script in the background run longer by default, which an app from before that option does not expect. */
+/** `isNew` chooses the defaults that an app from before them does not expect: long jobs in the background, and plans. */
 export function resolveSettings(
   options: Omit<EngineOptions, "topK"> & { topK?: number },
-  { longJobs = false } = {},
+  { isNew = false } = {},
 ): Settings {
-  const { topK, maxDefinitions, toolNames, includeTools, directCalls, approvals, vm, sandbox, sidecar, runs } = options;
+  const { topK, maxDefinitions, toolNames, includeTools, directCalls, vm, sandbox, sidecar, runs } = options;
   const { defaults, ...preset } = PRESETS[vm.preset];
   let { patterns } = vm;
   if (typeof patterns === "object" && patterns.default === undefined) {
@@ -53,15 +57,20 @@ export function resolveSettings(
   const profile = override(preset, { ...vm, patterns, maxScriptLength, keptValues, previewBytes });
   const { strategy, language, synonymExpansion, ...model } = options.embedding;
   const runOptions = typeof runs === "object" ? runs : {};
-  const runsLong = vm.deadlineMs === undefined && (longJobs || runOptions.replyWithinMs !== undefined);
+  const runsLong = vm.deadlineMs === undefined && (isNew || runOptions.replyWithinMs !== undefined);
+  const tuning = presetSettings(vm.preset);
+  // A tool may ask for a person by itself, which needs a run to wait in.
+  const given = options.approvals ?? (tuning.savesTokens && keepsRuns ? {} : undefined);
+  const approvals = given && resolveApprovals(given, isNew);
   return {
-    ...presetSettings(vm.preset),
+    ...tuning,
     ...(topK !== undefined && { topK }),
     maxDefinitions,
     toolNames,
     includeTools,
     directCalls,
     approvals,
+    obeysToolMeta: tuning.savesTokens || approvals !== undefined,
     sidecar,
     profile,
     codeExecutionProfile: override(CODE_EXECUTION_PROFILE, {
@@ -89,11 +98,22 @@ export function resolveSettings(
     runs: {
       ...runOptions,
       enabled: keepsRuns,
-      ttlMs: runOptions.ttlMs ?? RUN_TTL_MS,
+      ttlMs: runOptions.ttlMs ?? (approvals?.via.includes("console") ? CONSOLE_RUN_TTL_MS : RUN_TTL_MS),
       backgroundDeadlineMs:
         runOptions.backgroundDeadlineMs ?? Math.max(profile.budgets.deadlineMs, runsLong ? BACKGROUND_DEADLINE_MS : 0),
     },
     history: resolveHistory(options.history, runOptions.store),
+  };
+}
+
+function resolveApprovals(given: NonNullable<EngineOptions["approvals"]>, plans: boolean): ApprovalSettings {
+  const { rules = [], plan = plans, via = ["elicitation"] } = given;
+  return {
+    ...given,
+    rules: rules.map(({ tools, action }) => ({ tools: [tools].flat(), action })),
+    plan,
+    via,
+    waitMs: given.waitMs ?? (via.includes("console") ? CONSOLE_WAIT_MS : undefined),
   };
 }
 

@@ -155,12 +155,36 @@ const historySchema = z.strictObject({
   maxBytes: count.optional(),
 });
 
-const approvalsSchema = z.strictObject({
-  require: z.union([z.enum(["destructive", "writes"]), callback<(call: ApprovalCall) => boolean>()], {
-    error: 'Invalid option: expected "destructive", "writes" or a function',
+const patternSchema = z.string().min(1);
+
+const ruleSchema = z.strictObject({
+  tools: z.union([patternSchema, z.array(patternSchema).min(1)], {
+    error: 'Invalid input: expected a name such as "db.read_*", or a list of them',
   }),
-  ask: callback<ApprovalAsk>().optional(),
+  action: z.enum(["allow", "ask", "deny"]),
 });
+
+const approvalsSchema = z
+  .strictObject({
+    rules: z.array(ruleSchema).optional(),
+    require: z
+      .union([z.enum(["destructive", "writes"]), callback<(call: ApprovalCall) => boolean>()], {
+        error: 'Invalid option: expected "destructive", "writes" or a function',
+      })
+      .optional(),
+    ask: callback<ApprovalAsk>().optional(),
+    plan: z.boolean().optional(),
+    via: z
+      .array(z.enum(["elicitation", "console"]))
+      .min(1)
+      .optional(),
+    waitMs: z.number().int().nonnegative().max(MAX_DELAY_MS).optional(),
+    command: z.string().min(1).optional(),
+  })
+  .refine(({ rules, require }) => rules !== undefined || require !== undefined, {
+    path: ["require"],
+    error: 'Invalid option: expected "destructive", "writes" or a function, or else `rules`',
+  });
 
 /** The options that `createCodeCall` and the plugin share. */
 export const engineOptionsSchema = z.strictObject({
