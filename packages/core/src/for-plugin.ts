@@ -17,6 +17,7 @@ export { defineDescribe, describe } from "./engine/meta-tools/describe.js";
 export { defineExecute, execute } from "./engine/meta-tools/execute.js";
 export { defineInvoke, invoke, type InvokeReply } from "./engine/meta-tools/invoke.js";
 export { listedInput } from "./engine/meta-tools/listed-input.js";
+export { defineQuery, query } from "./engine/meta-tools/query.js";
 export { defineSearch, search } from "./engine/meta-tools/search.js";
 export { presetSettings, resolveSettings } from "./engine/options/resolve.js";
 export {
@@ -35,7 +36,7 @@ export { startRequestSpan, type RequestSpan } from "./engine/telemetry/spans.js"
 export { rateLimited } from "./gate/call-budget.js";
 export { approvalInbox } from "./journal/questions.js";
 export { APPROVAL_ANSWERS, toApprovalAnswer, type ApprovalInbox } from "./model/approval.js";
-export { META_TOOL_NAMES, hasMetaPrefix, listedName } from "./model/meta-tools.js";
+export { hasMetaPrefix, listedName, metaToolsOf } from "./model/meta-tools.js";
 export type { EngineRequest, RequestOrigin } from "./model/request.js";
 export type { Settings } from "./model/settings.js";
 export type { Progress } from "./model/source.js";

@@ -109,12 +109,12 @@ describe("the meta-tools", () => {
     });
   });
 
-  test("tools() gives four plain definitions that the instructions name", async () => {
+  test("tools() gives five plain definitions that the instructions name", async () => {
     const { codeCall } = await engine();
     const listed = JSON.parse(JSON.stringify(codeCall.tools()));
     expect(
       listed.map(({ name, inputSchema }) => [name, inputSchema.type, codeCall.instructions.includes(name)]),
-    ).toEqual(["search", "describe", "execute", "invoke"].map((name) => [`codecall_${name}`, "object", true]));
+    ).toEqual(["search", "describe", "execute", "invoke", "query"].map((name) => [`codecall_${name}`, "object", true]));
   });
 });
 

@@ -32,7 +32,7 @@ const ownSource = (instructions) => ({
   call: () => Promise.reject(),
 });
 
-test("the gateway lists its servers in under 800 tokens, and gives each client a server's instructions once", async () => {
+test("the gateway lists its servers in under 900 tokens, and gives each client a server's instructions once", async () => {
   const down = { command: "codecall-no-such-program" };
   const mcpServers = {
     billing: saying(CENTS),
@@ -45,7 +45,7 @@ test("the gateway lists its servers in under 800 tokens, and gives each client a
   const { client, connect } = await start({ mcpServers });
   const { tools } = await client.listTools();
   expect(tools[0].description).toMatch(/ Apps: billing, filesystem, hub, playwright, sqlite\.$/);
-  expect(countTokens(JSON.stringify(tools))).toBeLessThan(770);
+  expect(countTokens(JSON.stringify(tools))).toBeLessThan(840);
 
   expect(await call(client, "describe", { toolNames: ["hub.get_user"] })).toEqual({ tools: [expect.anything()] });
   expect((await call(client, "search", refund)).instructions).toEqual([{ appId: "billing", text: CENTS }]);

@@ -131,6 +131,7 @@ function originOf(context: ToolContext, settings: Settings): RequestOrigin {
     disconnected: context.context.disconnected,
     context,
     nested: context.parents.length > 0,
+    readOnly: context.parents.some(({ name }) => name === "codecall:query"),
     canAskClient: canAskClient(context),
     reply: typeof state === "string" ? { state, answer: elicitedAnswer(context) } : undefined,
   };

@@ -12,7 +12,7 @@ import {
 import type { FlowCtxOf, ProviderEntry, Surface, ToolDeclaration, ToolEntry } from "codecall/host";
 import { AuditLoggerService } from "./audit.js";
 import { HostedEngine } from "./hosted-engine.js";
-import { executeTool } from "./meta-tools/execute.js";
+import { executeTool, queryTool } from "./meta-tools/execute.js";
 import { describeTool, searchTool } from "./meta-tools/find.js";
 import { invokeTool } from "./meta-tools/invoke.js";
 import { fitListing } from "./meta-tools/listing.js";
@@ -22,6 +22,8 @@ import { isCallable, isExposed, isMetaTool } from "./policy/visibility.js";
 import { beginSpan, endSpan, executeInSpan, spanOf } from "./request-spans.js";
 import { CodeCallRuntime } from "./runtime.js";
 import { settingsOf } from "./settings.js";
+
+const SCRIPT_TOOLS: ReadonlySet<string | undefined> = new Set(["codecall:execute", "codecall:query"]);
 
 /**
  * Lists a few meta-tools in place of a server's many: the model searches, reads schemas, and then calls one tool or
@@ -63,6 +65,7 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
       describeTool(settings),
       executeTool(settings),
       invokeTool(settings),
+      ...(settings.query ? [queryTool(settings)] : []),
       ...skillSearchTools(),
     ];
   }
@@ -101,7 +104,7 @@ export class CodeCallPlugin extends DynamicPlugin<CodeCallPluginOptions, CodeCal
   }
 
   /** @internal */
-  @ToolHook.Did("findTool", { filter: ({ state }) => state.tool?.name === "codecall:execute" })
+  @ToolHook.Did("findTool", { filter: ({ state }) => SCRIPT_TOOLS.has(state.tool?.name) })
   refuseDisabledExecute(): void {
     const { executeDisabled } = this.get(HostedEngine);
     if (executeDisabled !== undefined) throw new PublicMcpError(executeDisabled, "FEATURE_DISABLED", 403);

@@ -7,7 +7,7 @@ import type { ToolContext } from "codecall/host";
  * `this.get(CodeCallRuntime)`, or inject it into a provider. It can be used once the plugin has started.
  */
 export abstract class CodeCallRuntime {
-  /** While this is set, `codecall:execute` is not listed, and a call of it fails with this message. */
+  /** While this is set, execute and query are not listed, and a call of either fails with this message. */
   abstract executeDisabled: string | undefined;
 
   abstract readonly sandbox: Pick<Sandbox, "engine" | "engineReason" | "stats">;

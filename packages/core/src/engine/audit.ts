@@ -67,7 +67,7 @@ export function auditListener(logger: Logger, listeners: ReadonlySet<AuditEventL
   return (event, request, durationMs) => {
     if (event.type === "script:start") scripts.set(request, { text: event.script });
     const logs = logger.enabled("info");
-    const entry = logs || listeners.size > 0 ? entryOf(event, request.run?.key, fieldsOfScript(request)) : undefined;
+    const entry = logs || listeners.size > 0 ? entryOf(event, request, fieldsOfScript(request)) : undefined;
     if (!entry) return;
     const [type, data] = entry;
     const fields: { -readonly [Name in keyof AuditEvent]?: AuditEvent[Name] } = {
@@ -87,7 +87,8 @@ export function auditListener(logger: Logger, listeners: ReadonlySet<AuditEventL
   };
 }
 
-function entryOf(event: EngineEvent, run: string | undefined, script: Entry[1]): Entry | undefined {
+function entryOf(event: EngineEvent, request: EngineRequest, script: Entry[1]): Entry | undefined {
+  const [run, readOnly] = [request.run?.key, request.readOnly];
   switch (event.type) {
     case "search":
       return ["SEARCH_PERFORMED", { queryLength: event.queries.join(" ").length, resultCount: event.resultCount }];
@@ -99,7 +100,7 @@ function entryOf(event: EngineEvent, run: string | undefined, script: Entry[1]):
     case "invoke":
       return ["INVOKE_PERFORMED", { toolName: event.toolName, success: event.success }];
     case "script:start":
-      return ["EXECUTION_START", script];
+      return ["EXECUTION_START", readOnly ? { ...script, readOnly } : script];
     case "script:end": {
       const [type, data] = closingEntry(event.end, event.callCount);
       return [type, { ...script, ...data }];
@@ -119,7 +120,10 @@ function entryOf(event: EngineEvent, run: string | undefined, script: Entry[1]):
     case "call:replayed":
       return callEntry("TOOL_CALL_REPLAYED", event.call, event.code);
     case "access:refused":
-      return [`SECURITY_${event.code}`, { blocked: event.name, reason: event.reason }];
+      return [
+        event.code === "SELF_REFERENCE" ? "SECURITY_SELF_REFERENCE" : "SECURITY_ACCESS_DENIED",
+        { blocked: event.name, reason: event.reason },
+      ];
     case "pattern": {
       const { type: _, ...data } = event;
       return ["SECURITY_SUSPICIOUS_PATTERN", data];

@@ -1,3 +1,4 @@
+import { PORTABLE_QUERY } from "../model/meta-tools.js";
 import { fromFunctions } from "../sources/functions.js";
 import { Engine } from "./engine.js";
 import type { CodeCall } from "./in-process/code-call.js";
@@ -20,8 +21,10 @@ import { resolveSettings } from "./options/resolve.js";
 export async function createCodeCall<Schemas>(given: CodeCallOptions<Schemas> = {}): Promise<CodeCall> {
   const options = parseOptions(createOptionsSchema, given, "CodeCall options", FOREIGN_OPTIONS);
   const { sources = [], logging, onAudit, onActivity } = options;
+  // An app that has a tool of that name from before keeps it.
+  const { query = !Object.hasOwn(options.tools, PORTABLE_QUERY) } = options;
   const engine = new Engine({
-    settings: resolveSettings(options, { isNew: true }),
+    settings: resolveSettings({ ...options, query }, { isNew: true }),
     // The objects as given, so that a method keeps its `this`.
     sources: [fromFunctions({ ...given.tools } as typeof options.tools), ...sources],
     logger: createLogger(logging, "codecall"),

@@ -97,7 +97,7 @@ export class Gate {
     meter?.countCall();
     meter?.checkInput(given, givenJson);
 
-    const decision = access.decide(spelling);
+    const decision = access.decideCall(spelling);
     if (!("tool" in decision)) {
       meter?.checkRate();
       meter?.checkPatterns(spelling, given, givenJson, Date.now());

@@ -35,6 +35,10 @@ const CALL = {
     hint: "Call that tool from the client. In a script, getTool(name) gives a tool's schema.",
     retry: "change",
   },
+  NOT_READ_ONLY: {
+    meaning: "A query called a tool without `readOnlyHint`. Use execute, or name the tool in `read_only_tools`.",
+    retry: "change",
+  },
   INVALID_INPUT: {
     meaning: "The arguments do not fit the tool's schema.",
     hint: "Fix the arguments as the message says.",

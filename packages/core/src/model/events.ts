@@ -20,7 +20,7 @@ export interface ToolCall {
 
 /** A meta-tool's answer to a script, in that tool's own words. */
 export interface ScriptAnswer {
-  readonly tool: "codecall_execute" | "code_execution";
+  readonly tool: "codecall_execute" | "codecall_query" | "code_execution";
   /** A stored script's name. */
   readonly script?: string;
   readonly language?: string;
@@ -63,7 +63,7 @@ export type EngineEvent =
   | {
       readonly type: "access:refused";
       readonly name: string;
-      readonly code: "SELF_REFERENCE" | "ACCESS_DENIED";
+      readonly code: "SELF_REFERENCE" | "ACCESS_DENIED" | "NOT_READ_ONLY";
       readonly reason: string;
     }
   | {

@@ -9,6 +9,8 @@ import type { FailedOutcome } from "./source.js";
 const OWN_MESSAGES = {
   SELF_REFERENCE: messages.selfReference,
   ACCESS_DENIED: messages.accessDenied,
+  NOT_READ_ONLY: (tool: string) =>
+    `Tool "${tool}" is not marked read-only, so it needs execute instead of query. The call was not made.`,
   APPROVAL_DECLINED: (tool: string) => `The call to "${tool}" was declined, and was not made.`,
   APPROVAL_UNAVAILABLE: (tool: string) =>
     `Tool "${tool}" needs a person's approval, and nobody could be asked. The call was not made.`,

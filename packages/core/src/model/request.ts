@@ -25,6 +25,8 @@ export interface RequestOrigin {
   readonly context?: unknown;
   /** Set when a tool's call made the request, so that a script may be waiting for it. */
   readonly nested?: boolean;
+  /** Set for a query, and for a request that one of its tools makes. It can call read-only tools alone. */
+  readOnly?: boolean;
   /** Whether the client can put a question to its user, and then repeat the request with the answer. */
   readonly canAskClient?: boolean;
   /** What a repeated request brings: the `state` that went out with the question, and the answer to an approval. */

@@ -30,6 +30,8 @@ export interface Settings {
   readonly topK: number;
   readonly maxDefinitions?: number;
   readonly toolNames: "original" | "portable";
+  /** Whether there is a meta-tool for scripts that only read. */
+  readonly query: boolean;
   readonly includeTools?: ToolFilter;
   readonly directCalls?: {
     readonly enabled: boolean;

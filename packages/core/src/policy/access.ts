@@ -2,17 +2,20 @@
 // Every answer is what it would be if the tools that the caller may not use did not exist; only the reason for a
 // refusal, which goes to the audit log alone, tells them apart.
 import { isMetaToolName } from "../model/meta-tools.js";
-import { fullNameOf, type Tool } from "../model/tool.js";
+import type { Settings } from "../model/settings.js";
+import { fullNameOf, isWrite, type Tool } from "../model/tool.js";
 import type { ToolRegistry } from "../sources/registry.js";
 import type { Permissions } from "./permissions.js";
 
-export type Refusal = { readonly code: "SELF_REFERENCE" | "ACCESS_DENIED"; readonly reason: string };
+export type Refusal = { readonly code: "SELF_REFERENCE" | "ACCESS_DENIED" | "NOT_READ_ONLY"; readonly reason: string };
 export type Decision = { readonly tool: Tool } | Refusal;
 type Restriction = (tool: Tool) => string | undefined;
 
 interface View {
   readonly registry: ToolRegistry;
   readonly permissions: Permissions;
+  readonly settings: Pick<Settings, "query">;
+  readonly readOnly: boolean;
   readonly key: string;
   readonly refusalOf: Restriction;
 }
@@ -39,15 +42,22 @@ export class Access {
   readonly sees = (tool: Tool): boolean => this.view.refusalOf(tool) === undefined;
 
   decide(name: string): Decision {
-    const { registry, permissions, refusalOf } = this.view;
+    const { registry, permissions, settings, refusalOf } = this.view;
     const [named, others] = [registry.findAll(name), permissions.alsoNamed(name)];
     const candidates = others.length > 0 ? [...named, ...others] : named;
-    if (isMetaToolName(name) || candidates.some((tool) => permissions.isMetaTool(tool))) {
+    if (isMetaToolName(name, settings) || candidates.some((tool) => permissions.isMetaTool(tool))) {
       return { code: "SELF_REFERENCE", reason: `Tool "${name}" is one of CodeCall's own` };
     }
     const tool = candidates.find(this.sees);
     const why = tool ? this.restriction?.(tool) : candidates[0] ? refusalOf(candidates[0]) : "does not exist";
     return tool && why === undefined ? { tool } : { code: "ACCESS_DENIED", reason: `Tool "${name}" ${why}` };
+  }
+
+  /** Whether the tool may be called now. A query can look up a tool that writes, but not call it. */
+  decideCall(name: string): Decision {
+    const decision = this.decide(name);
+    if (!this.view.readOnly || !("tool" in decision) || !isWrite(decision.tool)) return decision;
+    return { code: "NOT_READ_ONLY", reason: `Tool "${name}" is not read-only, and the request is a query` };
   }
 
   find(name: string): Tool | undefined {

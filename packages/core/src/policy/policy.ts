@@ -11,8 +11,8 @@ import { reportRules, rulingOn, type RuleReport } from "./rules.js";
 const RESERVED_NAME = /^\s*(system:|internal:|__)/i;
 
 /** Whether CodeCall offers no tool of this name. */
-export function isReservedName(name: string): boolean {
-  return isMetaToolName(name) || RESERVED_NAME.test(name);
+export function isReservedName(name: string, settings: Pick<Settings, "query">): boolean {
+  return isMetaToolName(name, settings) || RESERVED_NAME.test(name);
 }
 
 /** The rules on who may use which tool. {@link Access} applies them to one caller. */
@@ -42,16 +42,18 @@ export class Policy {
     const { permissions } = this;
     const { includeTools } = this.settings;
     if (permissions.isMetaTool(tool)) return "is one of CodeCall's own";
-    const barred = permissions.barredFor(tool) ?? (isReservedName(tool.name) ? "has a reserved name" : undefined);
+    const barred =
+      permissions.barredFor(tool) ?? (isReservedName(tool.name, this.settings) ? "has a reserved name" : undefined);
     return barred ?? (includeTools && filteredBy("includeTools", includeTools, tool));
   }
 
-  async accessFor(origin: Pick<RequestOrigin, "context">): Promise<Access> {
-    const { registry, permissions } = this;
+  async accessFor(origin: Pick<RequestOrigin, "context" | "readOnly">): Promise<Access> {
+    const { registry, permissions, settings } = this;
     const { version } = registry;
     const rights = await permissions.rightsOf(origin);
     const refusalOf = (tool: Tool): string | undefined => this.barredFor(tool) ?? rights.refusalOf(tool);
-    return new Access({ registry, permissions, key: `${version} ${rights.key}`, refusalOf });
+    const { readOnly = false } = origin;
+    return new Access({ registry, permissions, settings, readOnly, key: `${version} ${rights.key}`, refusalOf });
   }
 
   /** The same access, less what `directCalls` keeps from invoke. */

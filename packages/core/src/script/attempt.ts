@@ -75,7 +75,8 @@ export async function attemptScript(
   if (verdict.kind !== "ok") return notRun(verdict);
   const { program } = verdict;
   const profile = withDeadline(api.profile, input.deadlineMs);
-  const refused = profile.features.diagnostics ? findRefusedName(program.tools, access, table) : undefined;
+  const checksNames = profile.features.diagnostics || request.readOnly;
+  const refused = checksNames ? findRefusedName(program.tools, access, table) : undefined;
   if (refused) {
     request.emit({ type: "access:refused", name: refused.end.error.toolName, ...refused.refusal });
     return notRun(refused.end);

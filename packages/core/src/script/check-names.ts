@@ -17,7 +17,7 @@ export function findRefusedName(
   };
   for (const mention of mentions) {
     const name = nameOf(mention).slice(0, 1000);
-    const decision = access.decide(name);
+    const decision = access.decideCall(name);
     if ("tool" in decision) continue;
     const error = toolErrorOf({ code: decision.code }, name, "generic");
     return { end: { kind: "tool", error, line: mention.line }, refusal: decision };

@@ -56,6 +56,9 @@ export function diagnose(script: EndedScript, services: ScriptServices): Diagnos
 }
 
 export function toolHint({ code, toolName }: ToolError, access: Access, services: ScriptServices): string | undefined {
+  // A tool may give this code too, and that tool was called.
+  if (code === "NOT_READ_ONLY" && !("tool" in access.decideCall(toolName)))
+    return `Send the script to ${listedName("execute", services.settings)}, without \`resume\`.`;
   if (code !== "ACCESS_DENIED") {
     // A tool's own code may be any word, also one that ends scripts here.
     const entries: Record<string, ErrorEntry> = ERROR_GROUPS.CALL;

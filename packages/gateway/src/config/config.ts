@@ -21,7 +21,7 @@ import { Variables, type Environment } from "./variables.js";
 import { isRecord } from "../values.js";
 
 export interface CodeExecutionSettings {
-  /** Unset leaves `code_execution` off. False also takes `codecall_execute` away. */
+  /** Unset leaves `code_execution` off. False also takes `codecall_execute` and `codecall_query` away. */
   readonly enabled: boolean | undefined;
   readonly timeoutMs: number;
   /** Zero is no limit. */
@@ -161,6 +161,7 @@ function pluginOptions({ document, root, variables }: EntryContext, dataDir: str
   const pool = isSized ? {} : sandbox.maxQueued < DEFAULT_MAX_QUEUED ? { maxActive: POOL.maxActive } : POOL;
   return withGatewayDefaults({
     ...given,
+    query: given.query ?? true,
     sandbox: { ...pool, ...given.sandbox },
     // A client starts the gateway in any folder, which may be a project or may not be writable.
     embedding: {

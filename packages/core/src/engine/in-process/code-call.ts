@@ -58,7 +58,12 @@ export interface CodeCall {
     input: ExecuteInput,
     options?: RequestOptions,
   ): Promise<ExecuteResult & { readonly content?: readonly ContentBlock[] }>;
-  /** The four meta-tools, bound to these options. */
+  /** As `execute`, for tools with `readOnlyHint` alone. Rejects when the option `query` is off. */
+  query(
+    input: ExecuteInput,
+    options?: RequestOptions,
+  ): Promise<ExecuteResult & { readonly content?: readonly ContentBlock[] }>;
+  /** The meta-tools, bound to these options. */
   tools(options?: RequestOptions): AgentTool[];
   /** What to tell the model in its system prompt. It ends with the sources' own instructions. */
   readonly instructions: string;

@@ -80,7 +80,7 @@ export function serveMetaTool<Input, Result extends object>(
     forAgent: (bound) => ({
       name,
       description,
-      inputSchema: structuredClone(listedInput(settings, inputSchema)),
+      inputSchema: structuredClone(listedInput(settings, shortName, inputSchema)),
       ...(annotations && { annotations }),
       async execute(given, options) {
         const input = mendArguments(settings, inputSchema, given);

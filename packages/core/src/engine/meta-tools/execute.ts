@@ -21,6 +21,8 @@ const BACKGROUND_WAIT_MS = 250;
 /** How long `resume` waits for a run in the background, without `runs.replyWithinMs`. */
 const RESUME_WAIT_MS = 30_000;
 
+type ScriptTool = "execute" | "query";
+
 export function executeApi(settings: Settings): ScriptApi {
   return { setup: executeSetup(settings), usesSidecar: true, consoleGoesTo: "result", profile: settings.profile };
 }
@@ -39,6 +41,7 @@ export async function execute(
   request: EngineRequest,
   input: ParsedExecuteInput,
   firstBlockIndex: number,
+  metaTool: ScriptTool = "execute",
 ): Promise<ExecuteReply | ClientQuestion> {
   const { registry, settings } = services;
   const { enabled, replyWithinMs } = settings.runs;
@@ -46,7 +49,12 @@ export async function execute(
   await registry.ready(request.signal);
   const waitMs = input.background ? BACKGROUND_WAIT_MS : (replyWithinMs ?? RESUME_WAIT_MS);
   const work = (onOpen?: RunTask<unknown>["onOpen"]): Promise<RunEnd<ExecuteReply>> =>
-    runToEnd(services, request, input, { firstBlockIndex, onOpen, waitMs: since + waitMs - performance.now() });
+    runToEnd(services, request, input, {
+      metaTool,
+      firstBlockIndex,
+      onOpen,
+      waitMs: since + waitMs - performance.now(),
+    });
   const mayOutlast = enabled && Boolean(input.background || replyWithinMs || input.resume || request.disconnected);
   const end = await (mayOutlast
     ? answerInTime(
@@ -66,7 +74,10 @@ async function runToEnd(
   services: Services,
   request: EngineRequest,
   { script, allowedTools, timeoutMs, resume, background, cancel }: ParsedExecuteInput,
-  { firstBlockIndex, ...task }: { firstBlockIndex: number } & Pick<RunTask<unknown>, "onOpen" | "waitMs">,
+  {
+    firstBlockIndex,
+    ...task
+  }: { metaTool: ScriptTool; firstBlockIndex: number } & Pick<RunTask<unknown>, "onOpen" | "waitMs">,
 ): Promise<RunEnd<ExecuteReply>> {
   const { profile, runs } = services.settings;
   const since = performance.now();
@@ -75,12 +86,12 @@ async function runToEnd(
   try {
     const { end, input } = await runScript<ExecuteReply>(services, request, {
       ...task,
-      metaTool: "execute",
       api: services.scriptApi,
       input: { script, allowedTools, deadlineMs, background: background || undefined },
       resume,
       cancel,
-      keepsIncomplete: runs.enabled,
+      // A query has no write that a second try could repeat, and its runId would be of no use to execute.
+      keepsIncomplete: runs.enabled && task.metaTool === "execute",
       present(ended) {
         const diagnosis = profile.features.diagnostics ? diagnose(ended, services) : undefined;
         return presentScript(ended, profile, diagnosis, firstBlockIndex);
@@ -91,7 +102,8 @@ async function runToEnd(
   } finally {
     const ok = status === "ok";
     const cancelled = (!ok && request.signal.aborted) || undefined;
-    const answer = { tool: "codecall_execute", code: script, ok, error: ok ? undefined : status, cancelled } as const;
+    const tool = `codecall_${task.metaTool}` as const;
+    const answer = { tool, code: script, ok, error: ok ? undefined : status, cancelled } as const;
     if (status !== undefined) request.emit({ type: "script:answered", answer }, since);
   }
 }

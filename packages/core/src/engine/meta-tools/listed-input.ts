@@ -1,4 +1,5 @@
 import { isRecord } from "../../data/json.js";
+import type { MetaToolName } from "../../model/meta-tools.js";
 import type { Settings } from "../../model/settings.js";
 import type { JsonSchema } from "../../model/tool.js";
 
@@ -13,9 +14,20 @@ const WORTH_LISTING: Readonly<Record<string, readonly string[]>> = {
   background: ["description"],
 };
 
+/** Query takes all that execute does, and its description points there. */
+const LISTED_FOR_QUERY = ["script", "resume"];
+
 /** A meta-tool's input schema as it is listed. Its input is still checked against the whole one. */
-export function listedInput<Schema extends JsonSchema>({ savesTokens, profile }: Settings, schema: Schema): Schema {
+export function listedInput<Schema extends JsonSchema>(
+  { savesTokens, profile }: Settings,
+  metaTool: MetaToolName,
+  schema: Schema,
+): Schema {
   if (!isRecord(schema.properties)) return schema;
+  if (metaTool === "query") {
+    const names = Object.keys(schema.properties).filter((name) => LISTED_FOR_QUERY.includes(name));
+    return { ...schema, properties: Object.fromEntries(names.map((name) => [name, { type: "string" }])) };
+  }
   if (!savesTokens) {
     // No description is cut under the reference's presets. A reply that cuts instructions names these two itself.
     const { path: _path, offset: _offset, ...properties } = schema.properties;

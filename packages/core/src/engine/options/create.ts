@@ -2,6 +2,7 @@
 // behaviour that apps already rely on.
 import { z } from "zod";
 import { LOG_LEVELS, type LogSink } from "../../model/logger.js";
+import { PORTABLE_QUERY } from "../../model/meta-tools.js";
 import { isReservedName } from "../../policy/policy.js";
 import type { FunctionTool } from "../../sources/functions.js";
 import { whyNoSchema, type ToolSchema } from "../../sources/schemas.js";
@@ -48,24 +49,31 @@ const functionToolSchema = z.strictObject({
   ),
 });
 
+const RESERVED = "This name is reserved, so no script could call the tool. Rename it";
+
 const toolNameSchema = z
   .string()
   .min(1)
-  .refine((name) => !isReservedName(name), "This name is reserved, so no script could call the tool. Rename it");
+  .refine((name) => !isReservedName(name, { query: false }), RESERVED);
 
-export const createOptionsSchema = engineOptionsSchema.extend({
-  topK: engineOptionsSchema.shape.topK.unwrap().optional(),
-  runs: z.union([z.boolean(), runsSchema.omit({ localOwner: true })]).optional(),
-  tools: z.record(toolNameSchema, functionToolSchema).default({}),
-  toolNames: z.enum(["original", "portable"]).default("portable"),
-  vm: codeCallVmOptionsSchema.extend({ preset: codeCallVmPresetSchema.default("full") }).prefault({}),
-  logging: z
-    .strictObject({
-      level: z.enum(LOG_LEVELS).optional(),
-      logger: withMethods<LogSink>("a logger", ["debug", "info", "warn", "error"]).optional(),
-    })
-    .default({}),
-});
+export const createOptionsSchema = engineOptionsSchema
+  .extend({
+    topK: engineOptionsSchema.shape.topK.unwrap().optional(),
+    runs: z.union([z.boolean(), runsSchema.omit({ localOwner: true })]).optional(),
+    tools: z.record(toolNameSchema, functionToolSchema).default({}),
+    toolNames: z.enum(["original", "portable"]).default("portable"),
+    vm: codeCallVmOptionsSchema.extend({ preset: codeCallVmPresetSchema.default("full") }).prefault({}),
+    logging: z
+      .strictObject({
+        level: z.enum(LOG_LEVELS).optional(),
+        logger: withMethods<LogSink>("a logger", ["debug", "info", "warn", "error"]).optional(),
+      })
+      .default({}),
+  })
+  .refine(({ query, tools }) => !query || !Object.hasOwn(tools, PORTABLE_QUERY), {
+    path: ["tools", PORTABLE_QUERY],
+    error: RESERVED,
+  });
 
 export type CodeCallOptions<Schemas = Record<string, unknown>> = Omit<z.input<typeof createOptionsSchema>, "tools"> & {
   /** Plain functions, by the name that scripts call them. */

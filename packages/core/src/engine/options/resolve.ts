@@ -67,6 +67,7 @@ export function resolveSettings(
     ...(topK !== undefined && { topK }),
     maxDefinitions,
     toolNames,
+    query: options.query ?? false,
     includeTools,
     directCalls,
     approvals,

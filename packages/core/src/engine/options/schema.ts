@@ -191,6 +191,7 @@ export const engineOptionsSchema = z.strictObject({
   topK: positive.default(8),
   maxDefinitions: positive.optional(),
   toolNames: z.enum(["original", "portable"]).default("original"),
+  query: z.boolean().optional(),
   includeTools: callback<ToolFilter>().optional(),
   directCalls: directCallsSchema<ToolFilter>().optional(),
   vm: codeCallVmOptionsSchema.prefault({}),
