@@ -4,6 +4,7 @@ import { EXIT } from "./exit.js";
 import type { CommonFlags } from "./flags.js";
 import { withLocalGateway } from "./local.js";
 import { indent, print, printAs, type Format } from "./output.js";
+import { describeRules } from "./rules-text.js";
 
 type Flags = CommonFlags & { readonly output: Format };
 
@@ -66,6 +67,7 @@ function describeCheckup({
   preset,
   storage,
   servers,
+  rules,
   tokens,
   listedTools,
   fieldsWithoutEffect,
@@ -92,6 +94,7 @@ function describeCheckup({
     `Listed  ${listedTools.join(", ")}`,
     `Tokens  about ${tokens.gateway} in each request, in place of ${tokens.direct}: ${verdict}`,
     ...section("Servers", rows),
+    ...section("Rules", describeRules(rules)),
     ...section("Warnings", warnings),
     ...section("Fields that have no effect", fieldsWithoutEffect),
   ].join("\n");

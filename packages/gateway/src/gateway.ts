@@ -6,7 +6,9 @@ import { MisplacedOptionsPlugin } from "./code/misplaced-options.js";
 import { DISABLED, codeExecutionTool } from "./code/tool.js";
 import type { CodeExecutionSettings, GatewayConfig } from "./config/config.js";
 import { watchConfig } from "./config/watch.js";
+import { SERVER_NAME } from "./defaults.js";
 import { LifetimePlugin } from "./lifetime.js";
+import { deniesServer } from "./server-rules.js";
 import { Storage } from "./storage.js";
 import { Upstreams } from "./upstreams.js";
 import { VERSION } from "./version.js";
@@ -73,7 +75,7 @@ export function describeGateway(
     return built;
   };
   const server: ServerConfig = {
-    info: { name: "codecall", version: VERSION },
+    info: { name: SERVER_NAME, version: VERSION },
     instructions: instructionsFor(config),
     logging: { ...logging, level: logging?.level ?? config.logLevel },
     redis: config.redis,
@@ -108,7 +110,9 @@ export function describeGateway(
   return { server, gateway };
 }
 
-function instructionsFor({ servers }: GatewayConfig): string {
-  const names = servers.filter(({ target }) => !("reason" in target)).map(({ name }) => name);
+function instructionsFor({ servers, codecall }: GatewayConfig): string {
+  const names = servers
+    .filter(({ name, target }) => !("reason" in target) && !deniesServer(codecall, name))
+    .map(({ name }) => name);
   return `A gateway to these MCP servers: ${names.join(", ") || "none"}. Search for their tools, which are named <server>.<tool>.`;
 }

@@ -4,6 +4,7 @@ import { estimateTokenCount } from "tokenx";
 import type { GatewayConfig } from "./config/config.js";
 import type { Gateway } from "./gateway.js";
 import { findApiKey } from "./http/api-key.js";
+import { ruleWarnings, toolRulesOf, type ToolRule } from "./rules.js";
 import type { Storage } from "./storage.js";
 import type { UpstreamStatus } from "./upstreams.js";
 import { messageOf } from "./values.js";
@@ -15,6 +16,8 @@ export interface Checkup {
   /** Where runs and their history are kept. */
   readonly storage: Storage["places"];
   readonly servers: readonly UpstreamStatus[];
+  /** What each tool will get, denied ones included. */
+  readonly rules: readonly ToolRule[];
   /** Estimates, of the JSON that a client gets: every usable tool listed, against the gateway's own list. */
   readonly tokens: { readonly direct: number; readonly gateway: number };
   readonly listedTools: readonly string[];
@@ -31,16 +34,23 @@ export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Ch
     estimateTokenCount(
       tools.map(({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema })).join(""),
     );
+  const [servers, report] = [upstreams.status(), runtime.reportRules()];
   return {
     config: config.file,
     engine: { name: runtime.sandbox.engine, reason: runtime.sandbox.engineReason },
     preset: config.codecall.vm?.preset ?? "full",
     storage: storage.places,
-    servers: upstreams.status(),
+    servers,
+    rules: toolRulesOf(report, config.codecall),
     tokens: { direct: tokensOf(direct), gateway: tokensOf(listed) },
     listedTools: listed.map(({ name }) => name),
     fieldsWithoutEffect: config.unread,
-    warnings: [...config.warnings, ...(storage.warning ? [storage.warning] : []), ...httpMistakes(config)],
+    warnings: [
+      ...config.warnings,
+      ...(storage.warning ? [storage.warning] : []),
+      ...ruleWarnings(report, servers, config.codecall),
+      ...httpMistakes(config),
+    ],
   };
 }
 

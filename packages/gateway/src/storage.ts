@@ -1,6 +1,7 @@
 import { hostname, userInfo } from "node:os";
 import type { CodeCallPluginOptionsInput } from "codecall";
 import { sqliteStore, type SqliteStore } from "codecall/stores";
+import { asksInConsole } from "./config/approvals.js";
 import type { GatewayConfig } from "./config/config.js";
 import { runsFileOf } from "./runs-file.js";
 import { messageOf } from "./values.js";
@@ -15,7 +16,8 @@ export class Storage {
   readonly warning: string | undefined;
   readonly #sqlite: SqliteStore | undefined;
 
-  constructor({ codecall, dataDir, redis, activityMaxBytes }: GatewayConfig) {
+  /** Throws a `ConfigError` if questions are to wait for the console, and cannot. */
+  constructor({ codecall, dataDir, redis, activityMaxBytes, errorAt }: GatewayConfig) {
     const file = runsFileOf(dataDir);
     const keepsRuns = Boolean(codecall.runs ?? codecall.vm?.preset === "full");
     const runsInFile = keepsRuns && !redis;
@@ -24,10 +26,13 @@ export class Storage {
     try {
       this.#sqlite = runsInFile || history ? sqliteStore(file) : undefined;
     } catch (error) {
+      const why = messageOf(error).replace(/\.$/, "");
+      if (runsInFile && asksInConsole(codecall))
+        throw errorAt(["codecall", "approvals", "via"], `the console needs runs in SQLite, or else "redis". ${why}`);
       const loss = runsInFile
         ? "Runs are kept in memory, so a write can be repeated after a restart, and there"
         : "There";
-      this.warning = `${messageOf(error).replace(/\.$/, "")}. ${loss} is no history`;
+      this.warning = `${why}. ${loss} is no history`;
     }
     const store = this.#sqlite;
     const given = typeof codecall.runs === "object" ? codecall.runs : {};

@@ -2,6 +2,7 @@ import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/co
 import { fromMcpServers, type McpServerOptions, type McpServerStatus, type McpServersSource } from "codecall/mcp";
 import type { GatewayConfig } from "./config/config.js";
 import type { ServerEntry, Withheld } from "./config/servers.js";
+import { deniesServer } from "./server-rules.js";
 
 export interface UpstreamStatus extends Omit<McpServerStatus, "state" | "transport"> {
   readonly state: McpServerStatus["state"] | Withheld["kind"];
@@ -19,10 +20,13 @@ const WITHHELD: Record<Withheld["kind"], Outage["state"]> = {
 export class Upstreams implements Source {
   readonly #entries: readonly ServerEntry[];
   readonly #withheld: readonly (Withheld & { readonly name: string })[];
+  /** A model is not told that one of these is down, since it would see none of its tools anyway. */
+  readonly #denied: ReadonlySet<string>;
   readonly #running: McpServersSource;
 
-  constructor({ servers, startupWaitMs, concurrency }: GatewayConfig, onDemand: boolean) {
+  constructor({ servers, startupWaitMs, concurrency, codecall }: GatewayConfig, onDemand: boolean) {
     this.#entries = servers;
+    this.#denied = new Set(servers.map(({ name }) => name).filter((name) => deniesServer(codecall, name)));
     this.#withheld = servers.flatMap(({ name, target }) => ("reason" in target ? [{ name, ...target }] : []));
     const options = { connect: onDemand ? "on-demand" : "in-background", waitMs: startupWaitMs, concurrency } as const;
     this.#running = fromMcpServers(Object.fromEntries(servers.flatMap(optionsOf)), options);
@@ -54,7 +58,9 @@ export class Upstreams implements Source {
       return { appId: name, state: WITHHELD[kind], reason: `it is ${kind} in the gateway's config` };
     });
     const outages = this.#inOrder<Outage>([...(this.#running.outages?.() ?? []), ...withheld], ({ appId }) => appId);
-    return outages.map((outage) => ({ advice: adviceOn(outage), ...outage }));
+    return outages
+      .filter(({ appId }) => !this.#denied.has(appId))
+      .map((outage) => ({ advice: adviceOn(outage), ...outage }));
   }
 
   tools(): readonly Tool[] {

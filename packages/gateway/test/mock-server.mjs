@@ -62,6 +62,12 @@ const tools = {
   },
 };
 
+if (flags.has("--marked")) {
+  tools.pay = { annotations: read, _meta: { "anthropic/requiresUserInteraction": true }, run: () => text("paid") };
+  tools.redraw = { description: "Redraw the chart", _meta: { ui: { visibility: ["app"] } }, run: () => text("drawn") };
+  tools.work_hard = { annotations: { readOnlyHint: false }, run: () => text("done") };
+}
+
 function list({ cursor = "0" } = {}) {
   const all = Object.entries(tools).map(([name, tool]) => ({
     name,

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { CodeCallPlugin, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "codecall";
 import { z, type LogLevel, type ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
+import { approvalOptions, asksInConsole, refuseStrayApprovals } from "./approvals.js";
 import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
 import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, type RootFields } from "./fields.js";
 import { parseListen, type Listen } from "./listen.js";
@@ -52,6 +53,8 @@ export interface GatewayConfig {
   apiKey(): string | undefined;
   auth(): ServerConfig["auth"];
   http(): { readonly listen: Listen; readonly allowedHosts: string[]; readonly allowedOrigins: string[] };
+  /** For a field that turns out to be of no use on this machine. It names the line. */
+  errorAt(path: Path, text: string): ConfigError;
   /** The fields in the file that the gateway does not read. */
   readonly unread: readonly string[];
   readonly warnings: readonly string[];
@@ -86,6 +89,7 @@ export function loadConfig(given: string | undefined, surroundings: Surroundings
   const context = { document, root, variables: new Variables(file, home, environment, inputs), path: [] };
   const unread: Path[] = unreadPaths(document.value, root);
   const servers = readServers(context, unread);
+  refuseStrayApprovals(document, unread);
   const dataDir = root.data_dir
     ? resolve(dirname(file), expandAt(context, ["data_dir"], root.data_dir))
     : dirname(defaultConfigFile(home));
@@ -120,6 +124,7 @@ export function loadConfig(given: string | undefined, surroundings: Surroundings
       (root.api_key && expandAt(context, ["api_key"], root.api_key).trim()) ||
       undefined,
     http: () => httpOf(context),
+    errorAt: (path, text) => document.error(path, text),
     unread: unread.map(spell),
     warnings: [...document.warnings, ...warningsOf(root, servers)],
     fixedPart: JSON.stringify(fixed),
@@ -161,6 +166,7 @@ function pluginOptions({ document, root, variables }: EntryContext, dataDir: str
   const pool = isSized ? {} : sandbox.maxQueued < DEFAULT_MAX_QUEUED ? { maxActive: POOL.maxActive } : POOL;
   return withGatewayDefaults({
     ...given,
+    ...approvalOptions(given, document.file === defaultConfigFile(variables.home) ? undefined : document.file),
     query: given.query ?? true,
     sandbox: { ...pool, ...given.sandbox },
     // A client starts the gateway in any folder, which may be a project or may not be writable.
@@ -197,6 +203,7 @@ function httpOf(context: EntryContext): ReturnType<GatewayConfig["http"]> {
 }
 
 function warningsOf(root: RootFields, servers: readonly ServerEntry[]): string[] {
+  const given = givenOptions(root);
   const twoSizes = root.code_execution_pool_size && isRecord(root.codecall?.sandbox) && root.codecall.sandbox.maxActive;
   return [
     servers.length === 0 && 'The config names no server. They go under "mcpServers" or "servers"',
@@ -205,6 +212,9 @@ function warningsOf(root: RootFields, servers: readonly ServerEntry[]): string[]
       "The config names only the gateway itself. Add the servers that your client had before",
     root.auth !== undefined && root.api_key && "auth takes the place of api_key, which is not accepted",
     root.read_only_mode && "read_only_mode is on, so only the tools that declare readOnlyHint are offered",
+    given.runs === false &&
+      asksInConsole(given) &&
+      "codecall.runs is false, but runs are kept, since approvals.via has the console",
     twoSizes && "code_execution_pool_size takes the place of codecall.sandbox.maxActive",
   ].filter((warning) => typeof warning === "string");
 }

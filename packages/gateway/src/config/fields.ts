@@ -61,6 +61,7 @@ export const SERVER_FIELDS = {
   disabled_tools: names,
   disabledTools: names,
   excludeTools: names,
+  read_only_tools: z.array(z.string(), { error: 'expected a list of names, such as ["query", "list_*"]' }),
   init_timeout: duration,
   call_tool_timeout: duration,
   ...concurrency,

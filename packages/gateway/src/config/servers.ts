@@ -43,6 +43,7 @@ export interface ServerEntry {
   /** A tool must be in each of these lists. */
   readonly enabledTools: readonly (readonly string[])[];
   readonly disabledTools: readonly string[];
+  readonly readOnlyTools: readonly string[];
   readonly readOnly: boolean;
   readonly concurrency: Concurrency;
   readonly connectTimeoutMs: number;
@@ -81,6 +82,7 @@ export function toEntry(name: string, fields: ServerFields, context: EntryContex
     target: targetOf(name, fields, context),
     enabledTools: enabledTools.filter((list) => list !== undefined),
     disabledTools: [fields.disabled_tools, fields.disabledTools, fields.excludeTools].flatMap((list) => list ?? []),
+    readOnlyTools: fields.read_only_tools ?? [],
     readOnly: root.read_only_mode ?? false,
     concurrency: concurrencyOf({ ...root.server_concurrency_defaults, ...fields }),
     connectTimeoutMs: fields.init_timeout ?? root.init_timeout ?? 60_000,

@@ -1,9 +1,13 @@
 // Which of the host's tools a client may call by name.
-import { hasMetaPrefix } from "#core/plugin";
+import { hasMetaPrefix, rulingOn, type Settings } from "#core/plugin";
 import type { Surface, ToolEntry } from "codecall/host";
+import { toolOf } from "../host-tools/host-tool.js";
 import type { CodeCallPluginOptions } from "../options.js";
+import { settingsOf } from "../settings.js";
 
-export type ListingOptions = Pick<CodeCallPluginOptions, "mode" | "appIds">;
+export type ListingOptions = CodeCallPluginOptions;
+
+const resolved = new WeakMap<ListingOptions, Settings>();
 
 export function isMetaTool(tool: ToolEntry): boolean {
   return tool.metadata.codecall?.metaTool === true || hasMetaPrefix(tool.name);
@@ -15,9 +19,24 @@ export function isExposed(tool: ToolEntry, options: ListingOptions): boolean {
 }
 
 /** Why a client may not call the tool by name, if so. */
-export function hiddenFor(tool: ToolEntry, { mode, appIds }: ListingOptions): string | undefined {
+export function hiddenFor(tool: ToolEntry, options: ListingOptions): string | undefined {
+  return isMetaTool(tool) ? undefined : (hiddenByMode(tool, options) ?? deniedByRules(tool, options));
+}
+
+function deniedByRules(tool: ToolEntry, options: ListingOptions): string | undefined {
+  if (!options.approvals?.rules) return undefined;
+  const settings = resolved.get(options) ?? settingsOf(options);
+  resolved.set(options, settings);
+  const { action, by } = rulingOn(settings, toolOf(tool));
+  if (action !== "deny") return undefined;
+  if (by !== "tool") return `is denied by approvals.rules[${by}]`;
+  // An MCP App's page calls such a tool through the client, so its author may keep it listed.
+  return tool.metadata.codecall?.visibleInListTools ? undefined : "is not for a model, by its _meta.ui.visibility";
+}
+
+function hiddenByMode(tool: ToolEntry, { mode, appIds }: ListingOptions): string | undefined {
   const visible = tool.metadata.codecall?.visibleInListTools;
-  if (isMetaTool(tool) || visible === true) return undefined;
+  if (visible === true) return undefined;
   if (tool.visibility !== "public") return `has visibility "${tool.visibility}"`;
   const chosen = visible === false ? "sets visibleInListTools: false" : undefined;
   if (mode !== "codecall_only") return chosen;

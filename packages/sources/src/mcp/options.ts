@@ -67,6 +67,8 @@ const serverSchema = z
     /** Offers only these tools. `*` stands for any text. Given several lists, a tool must be in each. */
     enabledTools: z.union([names, z.array(names).readonly()]).optional(),
     disabledTools: names.default([]),
+    /** These tools get `readOnlyHint: true`, unless the server says otherwise of them. */
+    readOnlyTools: names.default([]),
     /** Offers only the tools that declare `readOnlyHint`. */
     readOnly: z.boolean().default(false),
     concurrency: concurrencySchema,

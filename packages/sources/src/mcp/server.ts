@@ -1,4 +1,4 @@
-import { cancelledCall, unavailable, within, type Logger, type SourceContext } from "#core/sources";
+import { cancelledCall, matchesPattern, unavailable, within, type Logger, type SourceContext } from "#core/sources";
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
@@ -8,6 +8,7 @@ import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 import type { Address, Command, ServerSettings } from "./options.js";
 import type { Problem } from "./problem.js";
+import { readOnlyWarnings, withReadOnlyHint } from "./read-only-tools.js";
 
 export interface McpServerStatus {
   readonly name: string;
@@ -61,7 +62,7 @@ export class Server {
   }
 
   get status(): McpServerStatus {
-    const { target, enabledTools, disabledTools } = this.settings;
+    const { target, enabledTools, disabledTools, readOnlyTools } = this.settings;
     const listed = new Set(this.#listing.tools.map((tool) => tool.name));
     const strays = [...enabledTools.flat(), ...disabledTools].filter(
       (tool) => !tool.includes("*") && !listed.has(tool),
@@ -73,6 +74,7 @@ export class Server {
       warnings: [
         ...this.#listing.warnings,
         ...(listed.size > 0 ? strays.map((tool) => `The config names a tool "${tool}" that it does not have`) : []),
+        ...(listed.size > 0 ? readOnlyWarnings(this.#listing.tools, readOnlyTools) : []),
       ],
     };
     if (this.#connection) return { ...common, state: "ready", transport: this.#connection.route.transport };
@@ -162,7 +164,9 @@ export class Server {
   }
 
   #show(listing: Listing): void {
-    const offered = listing.tools.filter((tool) => isOffered(tool, this.settings));
+    const offered = listing.tools
+      .map((tool) => withReadOnlyHint(tool, this.settings.readOnlyTools))
+      .filter((tool) => isOffered(tool, this.settings));
     this.tools.replace(offered);
     this.shared.toolsChanged();
     const known = new Set(this.status.warnings);
@@ -173,13 +177,6 @@ export class Server {
 }
 
 function isOffered({ name, annotations }: McpTool, { enabledTools, disabledTools, readOnly }: ServerSettings): boolean {
-  const isIn = (patterns: readonly string[]): boolean => patterns.some((pattern) => matches(pattern, name));
+  const isIn = (patterns: readonly string[]): boolean => patterns.some((pattern) => matchesPattern(pattern, name));
   return enabledTools.every(isIn) && !isIn(disabledTools) && (!readOnly || annotations?.readOnlyHint === true);
-}
-
-/** `*` stands for any text. */
-function matches(pattern: string, name: string): boolean {
-  if (!pattern.includes("*")) return pattern === name;
-  const pieces = pattern.split("*").map((piece) => piece.replace(/\W/g, "\\$&"));
-  return new RegExp(`^${pieces.join(".*")}$`, "s").test(name);
 }
