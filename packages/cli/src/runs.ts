@@ -75,13 +75,11 @@ async function withHistory<Value>(
   }
 }
 
-/** The store finds only a whole id, so a prefix takes a pass over the summaries. */
 async function findRun(history: HistoryReader, given: string): Promise<RunHistory | undefined> {
   const prefix = given.startsWith("run_") ? given : `run_${given}`;
   const exact = (await history.getRun(given)) ?? (await history.getRun(prefix));
   if (exact || prefix === "run_") return exact;
-  const all = await history.listRuns({ limit: Number.MAX_SAFE_INTEGER });
-  const ids = all.map(({ id }) => id).filter((id) => id.startsWith(prefix));
+  const ids = (await history.listRuns({ idPrefix: prefix, limit: Infinity })).map(({ id }) => id);
   if (ids.length <= 1) return ids[0] === undefined ? undefined : history.getRun(ids[0]);
   const newest = ids.slice(0, MAX_CANDIDATES).map((id) => `\n  ${nameOf(id)}`);
   throw new ConfigError(

@@ -97,7 +97,7 @@ describe("opening", () => {
     ["it is not a SQLite database", (path) => writeFileSync(path, "Some notes.\n".repeat(100))],
     ["it is another program's database", (path) => inspect(path).exec("CREATE TABLE notes (text)")],
     [
-      "its schema is version 99, and this release knows up to 2",
+      "its schema is version 99, and this release knows up to 3",
       (path) => inspect(path).exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = 99`),
     ],
   ] as const)("a file is left untouched when %s", ([reason, make]) => {
@@ -125,7 +125,7 @@ describe("migrations", () => {
   test("a file of version 1 keeps its runs and gains a history", async () => {
     const { path, db } = versionOne();
     const store = openSqlite(path);
-    expect(db.value("PRAGMA user_version")).toBe(2);
+    expect(db.value("PRAGMA user_version")).toBe(3);
     expect(await store.findMarked(["m"])).toEqual(["run"]);
     expect(await store.claim("run", a)).toEqual({ head: "kept" });
     expect(await store.listRuns()).toEqual([]);

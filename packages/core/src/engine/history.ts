@@ -27,6 +27,8 @@ interface Story {
   abandoned?: boolean;
   steps: HistoryStep[];
   stepCount: number;
+  /** Undefined for `invoke`, whose one result goes to the model. */
+  readonly chars?: { readonly script: number; results: number };
 }
 
 export class HistoryWriter {
@@ -50,6 +52,7 @@ export class HistoryWriter {
       case "call:start":
         return this.#beginCall(story, request, event.call);
       case "call:success":
+        if (story.chars) story.chars.results += event.json?.length ?? 0;
         return this.#endCall(story, event.call, { status: "done", durationMs, sample: this.#sample(event.json) });
       case "call:failure": {
         const { effect, code = event.code, message } = event.outcome;
@@ -98,9 +101,10 @@ export class HistoryWriter {
 
   #begin({ metaTool, how, input }: Extract<EngineEvent, { type: "run:start" }>, request: EngineRequest): void {
     const head = { id: request.run?.id ?? request.id, metaTool, caller: request.caller.name };
-    const story: Story = { head, status: "running", steps: [], stepCount: 0 };
-    this.#open.set(request, story);
     const script = how === "started" || how === "edited" ? input.script : undefined;
+    const chars = metaTool === "invoke" ? undefined : { script: script?.length ?? 0, results: 0 };
+    const story: Story = { head, status: "running", steps: [], stepCount: 0, chars };
+    this.#open.set(request, story);
     const given = how === "started" && input.input !== undefined ? JSON.stringify(input.input) : undefined;
     this.#add(story, request, { kind: "request", how, script, input: given && clip(given, MAX_CHARS.write) });
     this.#heartbeat ??= setInterval(() => this.#beat(), HEARTBEAT_MS);
@@ -133,8 +137,10 @@ export class HistoryWriter {
       typeof outcome === "string" ? outcome : !failure ? "ok" : failure.code === "CANCELLED" ? "cancelled" : "failed";
     const error = failure && { code: failure.code, message: clip(failure.message, MAX_CHARS.message) };
     Object.assign(story, status === "interrupted" ? { abandoned: true } : { status, error });
-    const sample = this.options.samples ? this.#sample(JSON.stringify(value)) : undefined;
-    this.#add(story, request, { kind: "end", status, error, replayed: replayed || undefined, sample });
+    const json: string | undefined = this.options.samples || story.chars ? JSON.stringify(value) : undefined;
+    const chars = story.chars && { ...story.chars, returned: (failure?.message ?? json ?? "").length };
+    const sample = this.#sample(json);
+    this.#add(story, request, { kind: "end", status, error, replayed: replayed || undefined, sample, chars });
     this.#open.delete(request);
     if (this.#open.size === 0) this.#heartbeat = void clearInterval(this.#heartbeat);
     // Another process may go on with the run at once, and its part must come after this one.

@@ -51,6 +51,8 @@ export type HistoryStep = {
       readonly replayed?: number;
       /** The start of the returned value's JSON. */
       readonly sample?: string;
+      /** For a script: the characters of its text, of the results that it got, and of its value or its error. */
+      readonly chars?: { readonly script: number; readonly results: number; readonly returned: number };
     }
 );
 
@@ -71,7 +73,7 @@ export interface HistoryUpdate {
 export interface RunSummary {
   /** The `runId` that a model is given. */
   readonly id: string;
-  /** `execute`, `invoke` or `code_execution`. */
+  /** `execute`, `query`, `invoke` or `code_execution`. */
   readonly metaTool: string;
   readonly caller?: string;
   readonly startedAt: number;
@@ -98,6 +100,14 @@ export interface RunFilter {
   readonly statuses?: readonly RunStatus[];
   /** A tool's name, in which `*` stands for any text. */
   readonly tool?: string;
+  /** Text in its id, caller or error, or in a script, tool name, argument or sample that is kept. Case is ignored. */
+  readonly text?: string;
+  /** Only the runs that have a write whose outcome is unknown. */
+  readonly unknownWrites?: boolean;
+  /** The start of its id. */
+  readonly idPrefix?: string;
+  /** The last run of the page before. Runs that start meanwhile do not shift the next page. */
+  readonly after?: Pick<RunSummary, "id" | "startedAt">;
   /** Default 50. */
   readonly limit?: number;
 }

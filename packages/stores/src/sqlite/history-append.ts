@@ -1,11 +1,19 @@
 import type { HistoryStep, HistoryUpdate } from "#core/stores";
 import type { Connection } from "./connection.js";
+import type { Tally } from "./history-tally.js";
 
 /** About what a row takes beside its texts, with its entries in the indexes. */
 const RUN_BYTES = 160;
 const ROW_BYTES = 60;
 
-type StoredRun = [id: number, tools: string, error: string | null, nextPosition: number];
+type StoredRun = [
+  id: number,
+  tools: string,
+  error: string | null,
+  nextPosition: number,
+  startedAt: number,
+  status: string,
+];
 type Placed = [position: number, step: HistoryStep];
 
 interface StepRow {
@@ -16,12 +24,15 @@ interface StepRow {
 }
 
 /** Stores one update, in the caller's transaction. Gives the bytes by which the history has grown. */
-export function appendUpdate(db: Connection, update: HistoryUpdate): number {
+export function appendUpdate(db: Connection, update: HistoryUpdate, tally: Tally): number {
   const stored = db.get<StoredRun>(
-    "SELECT id, tools, error, next_position FROM history_runs WHERE run_id = ?",
+    "SELECT id, tools, error, next_position, started_at, status FROM history_runs WHERE run_id = ?",
     update.id,
   );
-  const [storedId, storedTools, storedError, firstPosition = 0] = stored ?? [];
+  const [storedId, storedTools, storedError, firstPosition = 0, storedStart, storedStatus] = stored ?? [];
+  // A run's first update may come at its end.
+  const startedAt = storedStart ?? update.steps.reduce((earliest, step) => Math.min(earliest, step.at), update.at);
+  tally.add(update, startedAt, storedStatus);
   const { reads, rows } = split(update.steps, firstPosition);
 
   const called = new Set<string>(storedTools ? JSON.parse(storedTools) : []);
@@ -56,8 +67,7 @@ export function appendUpdate(db: Connection, update: HistoryUpdate): number {
       update.id,
       update.metaTool,
       update.caller,
-      // A run's first update may come at its end.
-      update.steps.reduce((earliest, step) => Math.min(earliest, step.at), update.at),
+      startedAt,
       Math.sign(added.writes),
     );
   } else {

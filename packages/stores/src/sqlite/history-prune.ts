@@ -1,5 +1,6 @@
 import type { HistoryLimits } from "#core/stores";
 import type { Connection } from "./connection.js";
+import { hourOf } from "./history-tally.js";
 
 const AGE_CHECK_EVERY_MS = 60_000;
 /** Going this far under the limit, or a twentieth of it, lets the next appends skip pruning. */
@@ -7,10 +8,12 @@ const SLACK_BYTES = 256 * 1024;
 const BATCH_ROWS = 64;
 /** What one append drops at most, beyond what it added, so that none pays alone for a limit that was lowered. */
 const MAX_BYTES_AT_ONCE = 4 * 1024 * 1024;
+/** The part of the limit that the totals may take. */
+const TOTALS_SHARE = 0.1;
 
 /** Each query gives the next rows to drop from its table, with their bytes, by walking an index from its start. */
 interface Droppable {
-  readonly table: "history_runs" | "history_reads";
+  readonly table: "history_runs" | "history_reads" | "history_hours";
   readonly query: string;
 }
 
@@ -30,6 +33,10 @@ const READS: Droppable = {
 };
 const WITHOUT_WRITES = runs(`has_writes = 0 AND ${ENDED} ORDER BY started_at`);
 const WITH_WRITES = runs(`has_writes = 1 AND ${ENDED} ORDER BY started_at`);
+const HOURS_BEFORE: Droppable = {
+  table: "history_hours",
+  query: `SELECT id, bytes FROM history_hours WHERE id < ? ORDER BY id LIMIT ${BATCH_ROWS}`,
+};
 
 /** Keeps the count of the history's bytes, and the history within its limits. */
 export class HistoryPruner {
@@ -41,16 +48,23 @@ export class HistoryPruner {
   }
 
   /** Call it in the transaction that added the bytes. */
-  afterAppend(addedBytes: number, { maxAgeMs, maxBytes }: HistoryLimits): void {
+  afterAppend(addedBytes: number, limits: HistoryLimits): void {
     const now = Date.now();
-    const before = this.#db.get<[number]>("SELECT bytes FROM history_size")![0];
+    const [before, totalsBefore] = this.#db.get<[number, number]>("SELECT bytes, totals_bytes FROM history_size")!;
     let size = before + addedBytes;
     const floor = Math.min(before, size) - MAX_BYTES_AT_ONCE;
+    const totalsFloor = totalsBefore - MAX_BYTES_AT_ONCE;
+    let totals = totalsBefore;
 
-    if (size > maxBytes || Math.abs(now - this.#ageCheckedAt) >= AGE_CHECK_EVERY_MS) {
-      size = this.#drop(TOO_OLD, [now - maxAgeMs], size, floor);
-      if (size > floor) this.#ageCheckedAt = now;
+    if (size + totals > limits.maxBytes || Math.abs(now - this.#ageCheckedAt) >= AGE_CHECK_EVERY_MS) {
+      size = this.#drop(TOO_OLD, [now - limits.maxAgeMs], size, floor);
+      totals = this.#drop(HOURS_BEFORE, [hourOf(now - limits.maxAgeMs)], totals, totalsFloor);
+      if (size > floor && totals > totalsFloor) this.#ageCheckedAt = now;
     }
+    const share = limits.maxBytes * TOTALS_SHARE;
+    totals = this.#drop(HOURS_BEFORE, [Infinity], totals, Math.max(totalsFloor, share));
+    // No run makes way for totals that the next appends will drop.
+    const maxBytes = limits.maxBytes - Math.min(totals, share);
     if (size > maxBytes) {
       const target = Math.max(floor, maxBytes - Math.min(SLACK_BYTES, maxBytes / 20));
       size = this.#drop(READS, [], size, target);

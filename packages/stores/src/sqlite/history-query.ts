@@ -1,5 +1,7 @@
+import { setImmediate } from "node:timers/promises";
 import type { HistoryStep, RunFilter, RunHistory, RunStatus, RunSummary } from "#core/stores";
 import type { Connection } from "./connection.js";
+import { textSearch } from "./history-search.js";
 
 const DEFAULT_LIMIT = 50;
 
@@ -23,28 +25,59 @@ type SummaryRow = [
 ];
 
 /** Matching the list's text first spares most rows the parsing of their JSON. */
-const MATCHING = `started_at BETWEEN ?2 AND ?3 AND (?4 IS NULL OR instr(?4, '"' || ${STATUS} || '"'))
+const MATCHING = `started_at BETWEEN ?2 AND ?3 AND (started_at < ?8 OR id < ?9)
+  AND (?4 IS NULL OR instr(?4, '"' || ${STATUS} || '"')) AND unknown_writes >= ?10
   AND (?5 IS NULL OR tools GLOB ?5 AND EXISTS (SELECT 1 FROM json_each(tools) WHERE value GLOB ?6))`;
 
 /** SQLite merges the index's two halves as it goes, and stops at the limit. */
-const LIST = `SELECT ${SUMMARY} FROM history_runs WHERE has_writes = 0 AND ${MATCHING}
-  UNION ALL SELECT ${SUMMARY} FROM history_runs WHERE has_writes = 1 AND ${MATCHING}
-  ORDER BY started_at DESC, id DESC LIMIT ?7`;
+const byStart = (columns: string, where: string): string =>
+  `SELECT ${columns} FROM history_runs WHERE has_writes = 0 AND ${where}
+   UNION ALL SELECT ${columns} FROM history_runs WHERE has_writes = 1 AND ${where}
+   ORDER BY started_at DESC, id DESC`;
 
-export function listRuns(db: Connection, filter: RunFilter = {}): RunSummary[] {
-  const { since = -Infinity, until = Infinity, statuses, tool, limit = DEFAULT_LIMIT } = filter;
-  return db
-    .all<SummaryRow>(
-      LIST,
+const byIdPrefix = (where: string): string =>
+  `SELECT ${SUMMARY} FROM history_runs WHERE run_id >= ?11 AND run_id < ?11 || char(1114111) AND ${where}
+   ORDER BY started_at DESC, id DESC`;
+
+/** Reading a run's text blocks the thread, so a search lets other work in after this many. */
+const RUNS_AT_ONCE = 2000;
+const SLICE_START = `${byStart("started_at, id", "started_at BETWEEN ?1 AND ?2")} LIMIT 1 OFFSET ${RUNS_AT_ONCE}`;
+
+export async function listRuns(db: Connection, filter: RunFilter = {}): Promise<RunSummary[]> {
+  const { since = -Infinity, statuses, tool, text, unknownWrites, idPrefix, after, limit = DEFAULT_LIMIT } = filter;
+  const most = limit > 0 ? Math.min(Math.floor(limit), Number.MAX_SAFE_INTEGER) : 0;
+  const afterRow = after && db.get<[number]>("SELECT id FROM history_runs WHERE run_id = ?", after.id)?.[0];
+  const search = text ? textSearch(text, "?12", "?13") : undefined;
+  // Both forms name ?11, since libsql refuses a value that has no place.
+  const where = search ? `${MATCHING} AND ${search.condition}` : MATCHING;
+  const sql = `${idPrefix === undefined ? byStart(SUMMARY, `?11 IS NULL AND ${where}`) : byIdPrefix(where)} LIMIT ?7`;
+  const listBetween = (from: number, to: number, count: number): SummaryRow[] =>
+    db.all<SummaryRow>(
+      sql,
       Date.now(),
-      since,
-      until,
+      from,
+      to,
       statuses && JSON.stringify(statuses),
       tool === undefined ? undefined : `*${globOf(JSON.stringify(tool))}*`,
       tool && globOf(tool),
-      limit > 0 ? Math.min(Math.floor(limit), Number.MAX_SAFE_INTEGER) : 0,
-    )
-    .map(summaryOf);
+      count,
+      after?.startedAt ?? Infinity,
+      // If that run has been dropped, others of its millisecond come twice rather than never.
+      afterRow ?? Infinity,
+      unknownWrites ? 1 : 0,
+      idPrefix,
+      ...(search?.patterns ?? []),
+    );
+
+  const runs: RunSummary[] = [];
+  for (let to = Math.min(filter.until ?? Infinity, after?.startedAt ?? Infinity); ;) {
+    const from = (search && db.get<[number]>(SLICE_START, since, to)?.[0]) ?? since;
+    for (const row of listBetween(from, to, most - runs.length)) runs.push(summaryOf(row));
+    if (runs.length >= most || from === since) return runs;
+    // Times are whole milliseconds.
+    to = from - 1;
+    await setImmediate();
+  }
 }
 
 export function getRun(db: Connection, id: string): RunHistory | undefined {

@@ -101,8 +101,64 @@ CREATE INDEX history_reads_by_run ON history_reads (run);
 CREATE TABLE history_size (bytes INTEGER NOT NULL);
 INSERT INTO history_size VALUES (0);`;
 
+/** About what a row of totals takes, beside a tool's name. */
+const TOTAL_BYTES = 48;
+
+// The totals outlast the reads and runs that they count, and the triggers keep the count of their bytes.
+const TOTALS = `
+ALTER TABLE history_size ADD COLUMN totals_bytes INTEGER NOT NULL DEFAULT 0;
+
+-- Runs by the hour in which they started. The id is that hour's number since 1970.
+CREATE TABLE history_hours (
+  id INTEGER PRIMARY KEY,
+  runs INTEGER NOT NULL DEFAULT 0,
+  failed INTEGER NOT NULL DEFAULT 0,
+  -- Those that were running when they were last heard of.
+  unended INTEGER NOT NULL DEFAULT 0,
+  script_chars INTEGER NOT NULL DEFAULT 0,
+  result_chars INTEGER NOT NULL DEFAULT 0,
+  returned_chars INTEGER NOT NULL DEFAULT 0,
+  -- Of this row and its tools.
+  bytes INTEGER NOT NULL DEFAULT ${TOTAL_BYTES}
+);
+
+-- Calls that have ended, by the hour in which they were sent.
+CREATE TABLE history_tool_hours (
+  hour INTEGER NOT NULL,
+  tool TEXT NOT NULL,
+  calls INTEGER NOT NULL,
+  failures INTEGER NOT NULL,
+  total_ms INTEGER NOT NULL,
+  max_ms INTEGER NOT NULL,
+  PRIMARY KEY (hour, tool)
+) WITHOUT ROWID;
+
+CREATE TRIGGER hour_added AFTER INSERT ON history_hours BEGIN
+  UPDATE history_size SET totals_bytes = totals_bytes + new.bytes;
+END;
+CREATE TRIGGER tool_hour_added AFTER INSERT ON history_tool_hours BEGIN
+  INSERT INTO history_hours (id) VALUES (new.hour) ON CONFLICT DO NOTHING;
+  UPDATE history_hours SET bytes = bytes + ${TOTAL_BYTES} + octet_length(new.tool) WHERE id = new.hour;
+  UPDATE history_size SET totals_bytes = totals_bytes + ${TOTAL_BYTES} + octet_length(new.tool);
+END;
+CREATE TRIGGER hour_deleted AFTER DELETE ON history_hours BEGIN
+  DELETE FROM history_tool_hours WHERE hour = old.id;
+  UPDATE history_size SET totals_bytes = totals_bytes - old.bytes;
+END;
+
+INSERT INTO history_hours (id, runs, failed, unended)
+SELECT CAST(started_at / 3600000 AS INTEGER), count(*), sum(status = 'failed'), sum(status = 'running')
+FROM history_runs GROUP BY 1;
+
+INSERT INTO history_tool_hours
+SELECT CAST((step ->> 'at') / 3600000 AS INTEGER), step ->> 'tool', count(*),
+  sum(step ->> 'status' != 'done'), sum(step ->> 'durationMs'), max(step ->> 'durationMs')
+FROM (SELECT step FROM history_steps WHERE write_status NOT NULL
+      UNION ALL SELECT value -> 1 FROM history_reads, json_each(steps))
+WHERE step ->> 'durationMs' NOT NULL AND step ->> 'code' IS NOT 'CANCELLED' GROUP BY 1, 2;`;
+
 /** A file's `user_version` is how many of these it has had. Add to the end, and never edit one that is released. */
-export const MIGRATIONS: readonly string[] = [RUNS, HISTORY];
+export const MIGRATIONS: readonly string[] = [RUNS, HISTORY, TOTALS];
 
 /** Zero for a new file. Throws for one that must be left alone. */
 export function versionOf(db: Connection): number {

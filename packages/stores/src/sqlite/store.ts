@@ -4,12 +4,16 @@ import type { Connection } from "./connection.js";
 import { appendUpdate } from "./history-append.js";
 import { HistoryPruner } from "./history-prune.js";
 import { getRun, listRuns } from "./history-query.js";
+import { Tally } from "./history-tally.js";
+import { getTotals, type HistoryTotals } from "./history-totals.js";
 import { openDatabase } from "./open.js";
 import { SqliteRuns } from "./runs.js";
 
 /** Runs and their history in one SQLite file. */
 export interface SqliteStore extends TrackingRunStore, HistoryStore {
   readonly tracking: "durable";
+  /** Counts by the hour, from the hour of `since` on. They include the reads and runs that were dropped for room. */
+  getTotals(since: number): Promise<HistoryTotals>;
   /** The other methods fail from then on. A store that is left open loses nothing, and keeps no process alive. */
   close(): void;
 }
@@ -40,7 +44,9 @@ class SqliteRunsAndHistory extends SqliteRuns implements SqliteStore {
 
   appendHistory(updates: readonly HistoryUpdate[], limits: HistoryLimits): void {
     this.#db.writing(() => {
-      const addedBytes = updates.reduce((sum, update) => sum + appendUpdate(this.#db, update), 0);
+      const tally = new Tally();
+      const addedBytes = updates.reduce((sum, update) => sum + appendUpdate(this.#db, update, tally), 0);
+      tally.store(this.#db);
       this.#pruner.afterAppend(addedBytes, limits);
     });
   }
@@ -51,6 +57,10 @@ class SqliteRunsAndHistory extends SqliteRuns implements SqliteStore {
 
   async getRun(id: string): Promise<RunHistory | undefined> {
     return getRun(this.#db, id);
+  }
+
+  async getTotals(since: number): Promise<HistoryTotals> {
+    return getTotals(this.#db, since);
   }
 
   close(): void {
