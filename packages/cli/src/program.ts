@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { startSandboxEarly } from "#sandbox/early";
+import { addApprovalsCommands } from "./approvals-program.js";
 import { integer, logLevel, names, outputOption } from "./flags.js";
 import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 
@@ -105,5 +106,6 @@ export function createProgram(): Command {
     .argument("<id>", "the run's id, or its start")
     .addOption(outputOption())
     .action(async (id: string, _, command: Command) => (await history()).showRunCommand(id, command.optsWithGlobals()));
+  addApprovalsCommands(program);
   return program;
 }
