@@ -37,7 +37,7 @@ export { rateLimited } from "./gate/call-budget.js";
 export { approvalInbox } from "./journal/questions.js";
 export { APPROVAL_ANSWERS, toApprovalAnswer, type ApprovalInbox } from "./model/approval.js";
 export { hasMetaPrefix, listedName, metaToolsOf } from "./model/meta-tools.js";
-export type { EngineRequest, RequestOrigin } from "./model/request.js";
+export type { EngineRequest, FormReply, RequestOrigin } from "./model/request.js";
 export type { Settings } from "./model/settings.js";
 export type { Progress } from "./model/source.js";
 export { isTracking } from "./model/store.js";

@@ -8,9 +8,10 @@ export type { ExecuteResult } from "./engine/meta-tools/execute-result.js";
 export type { ExecuteInput } from "./engine/meta-tools/execute-input.js";
 export type { InvokeInput } from "./engine/meta-tools/invoke.js";
 export type { SearchInput, SearchResult } from "./engine/meta-tools/search.js";
+export type { PlanReport } from "./runs/plan.js";
 export { ERROR_CODES } from "./model/error-codes.js";
 
-export type { CallContext, CallOutcome, Outage, Source, ToolCallContext } from "./model/source.js";
+export type { CallContext, CallOutcome, InputCheck, Outage, Source, ToolCallContext } from "./model/source.js";
 export type { Tool } from "./model/tool.js";
 
 export type { ActivityRecord } from "./engine/activity.js";

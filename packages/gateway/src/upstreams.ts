@@ -75,6 +75,8 @@ export class Upstreams implements Source {
     await this.#running.ready?.(appId);
   }
 
+  readonly checkInput: Source["checkInput"] = (...args) => this.#running.checkInput?.(...args);
+
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
     return this.#running.call(tool, input, context);
   }

@@ -4,7 +4,7 @@ import type { Token } from "./declare/provider.js";
 import { EarlyAnswer } from "./flows/run.js";
 import type { AuthInfo, RequestContext, TransportKind } from "./identity.js";
 import type { Logger } from "./logger.js";
-import { type Invocation, type Surface, combinedSignal } from "./request.js";
+import { type ClientChannel, type Invocation, type Surface, combinedSignal } from "./request.js";
 import type { Scope } from "./scope.js";
 
 export interface Execution {
@@ -72,6 +72,11 @@ export abstract class ExecutionContext {
   /** Whether the client can put a form to its user, so that `inputRequired` may be returned. */
   get canElicit(): boolean {
     return this.#execution.invocation.request.channel?.canElicit ?? false;
+  }
+
+  /** @internal */
+  get elicit(): ClientChannel["elicit"] {
+    return this.#execution.invocation.request.channel?.elicit;
   }
 
   /** The client's answers to the last `inputRequired`. Read them with `acceptedContent`. */

@@ -1,3 +1,4 @@
+import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/server";
 import type { LoggingLevel, Progress, ProgressToken } from "@modelcontextprotocol/server";
 import type { RequestContext } from "./identity.js";
 
@@ -7,6 +8,8 @@ export type Surface = (typeof SURFACES)[number];
 /** The way back to an MCP client. Its promises never reject. */
 export interface ClientChannel {
   readonly canElicit: boolean;
+  /** Set in the protocol's first era, where a server can put a form while it goes on. Undefined is no answer. */
+  elicit?(form: ElicitRequestFormParams, signal: AbortSignal): Promise<ElicitResult | undefined>;
   log(level: LoggingLevel, data: unknown): Promise<void>;
   progress(token: ProgressToken, progress: Progress): Promise<void>;
 }

@@ -1,6 +1,6 @@
 // Approvals as MCP elicitation.
-import { APPROVAL_ANSWERS, toApprovalAnswer, type ClientQuestion } from "#core/plugin";
-import type { ApprovalAnswer } from "codecall/core";
+import { APPROVAL_ANSWERS, isRecord, toApprovalAnswer } from "#core/plugin";
+import type { ClientQuestion, FormReply, RequestOrigin } from "#core/plugin";
 import { acceptedContent, inputRequired, type ToolContext } from "codecall/host";
 
 /** Whether the client can be asked. A tool that calls a meta-tool cannot relay a question. */
@@ -10,6 +10,20 @@ export function canAskClient(context: ToolContext): boolean {
 
 /** The result that makes a client put the question to its user, and then repeat the request with `state`. */
 export function elicitation({ message, state }: ClientQuestion): ReturnType<typeof inputRequired> {
+  return inputRequired({ inputRequests: { approval: inputRequired.elicit(formOf(message)) }, requestState: state });
+}
+
+/** Puts the question while the request goes on, where the client's era allows that. */
+export function formAsker({ elicit }: ToolContext): RequestOrigin["askClient"] {
+  return elicit && (async (message, signal) => replyOf(await elicit(formOf(message), signal)));
+}
+
+/** What the client's user answered, or undefined if the request carries no answer. */
+export function elicitedReply({ inputResponses }: ToolContext): FormReply | undefined {
+  return replyOf(inputResponses?.approval);
+}
+
+function formOf(message: string): Parameters<NonNullable<ToolContext["elicit"]>>[0] {
   const decision = {
     type: "string" as const,
     title: "Decision",
@@ -17,15 +31,16 @@ export function elicitation({ message, state }: ClientQuestion): ReturnType<type
       "allow: make these calls. allow-tool: also allow these tools for the rest of this run. decline: make none.",
     enum: [...APPROVAL_ANSWERS],
   };
-  const requestedSchema = { type: "object" as const, properties: { decision }, required: ["decision"] };
-  return inputRequired({
-    inputRequests: { approval: inputRequired.elicit({ message, requestedSchema }) },
-    requestState: state,
-  });
+  return {
+    mode: "form",
+    message,
+    requestedSchema: { type: "object", properties: { decision }, required: ["decision"] },
+  };
 }
 
-/** What the client's user answered, or undefined if the request carries no answer. Anything but a yes is a no. */
-export function elicitedAnswer({ inputResponses }: ToolContext): ApprovalAnswer | undefined {
-  if (inputResponses?.approval === undefined) return undefined;
-  return toApprovalAnswer(acceptedContent<{ decision?: unknown }>(inputResponses, "approval")?.decision) ?? "decline";
+/** Anything but a yes is a no. */
+function replyOf(approval: unknown): FormReply | undefined {
+  if (approval === undefined) return undefined;
+  const answer = toApprovalAnswer(acceptedContent<{ decision?: unknown }>({ approval }, "approval")?.decision);
+  return { answer: answer ?? "decline", dismissed: isRecord(approval) && approval.action === "cancel" };
 }

@@ -15,7 +15,7 @@ import { RedisRunStore } from "#stores/redis";
 import type { Tool } from "codecall/core";
 import type { Scope, SkillEntry, ToolContext } from "codecall/host";
 import { listenersOf, type AuditLoggerService } from "./audit.js";
-import { canAskClient, elicitation, elicitedAnswer } from "./elicitation.js";
+import { canAskClient, elicitation, elicitedReply, formAsker } from "./elicitation.js";
 import { spendCall } from "./host-tools/call-budget.js";
 import { HostSource } from "./host-tools/host-source.js";
 import { MountedSource, type DirectCallListener } from "./host-tools/mounted-source.js";
@@ -133,6 +133,7 @@ function originOf(context: ToolContext, settings: Settings): RequestOrigin {
     nested: context.parents.length > 0,
     readOnly: context.parents.some(({ name }) => name === "codecall:query"),
     canAskClient: canAskClient(context),
-    reply: typeof state === "string" ? { state, answer: elicitedAnswer(context) } : undefined,
+    askClient: formAsker(context),
+    reply: typeof state === "string" ? { state, ...elicitedReply(context) } : undefined,
   };
 }

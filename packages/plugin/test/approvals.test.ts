@@ -127,13 +127,11 @@ describe("approvals", () => {
     expect([questions[0].signal.aborted, effects]).toEqual([true, []]);
   });
 
-  test("show text as text, and say when an input is shortened", async () => {
+  test("show text as text, and every argument whole", async () => {
     await (await desk()).invoke("mail", { id: "a\n2. look \u202e", note: "x".repeat(9000) });
     const [heading, , line, ...rest] = questions[0].message.split("\n");
     expect([heading, rest]).toEqual(["Allow this tool call?", []]);
-    expect(line).toMatch(
-      /^1\. mail \{"id":"a\\n2\. look \\u\{202e\}","note":"x+…"\} \(shortened from 9031 characters\)$/,
-    );
+    expect(line).toBe(`1. mail {"id":"a\\n2. look \\u{202e}","note":"${"x".repeat(9000)}"}`);
     expect(questions[0].calls[0].input.note).toHaveLength(9000);
   });
 

@@ -98,6 +98,7 @@ describe.each(PRESETS)("the listing under %s", (preset, limits, language, refuse
       "tool_error",
       "runtime_error",
       "timeout",
+      "planned",
     ]);
   });
 

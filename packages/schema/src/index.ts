@@ -1,5 +1,6 @@
 export { withoutBlanks } from "./arguments/blanks.js";
 export { checkArguments } from "./arguments/check.js";
+export { withDefaults } from "./arguments/defaults.js";
 export { explainIssues } from "./arguments/issues.js";
 export { nearestName, suggestion } from "./arguments/message.js";
 export { parseJsonStrings, replaceLongIntegers } from "./arguments/strings.js";

@@ -7,15 +7,18 @@ import { localCallBudget } from "../gate/call-budget.js";
 import { RoundedNumbers } from "../gate/rounded-numbers.js";
 import type { SpendCall } from "../gate/services.js";
 import { MemoryRunStore } from "../journal/memory-store.js";
+import { Questions } from "../journal/questions.js";
 import type { ToolCall } from "../model/events.js";
 import { failureOf } from "../model/failure.js";
 import type { Logger } from "../model/logger.js";
 import type { EngineRequest, RequestOrigin } from "../model/request.js";
 import type { Settings } from "../model/settings.js";
-import type { CallContext, Source } from "../model/source.js";
-import type { RunStore } from "../model/store.js";
+import type { CallContext, InputCheck, Source } from "../model/source.js";
+import { isTracking, type RunStore } from "../model/store.js";
+import type { Tool } from "../model/tool.js";
 import { NO_RESTRICTIONS, type Permissions } from "../policy/permissions.js";
 import { Policy } from "../policy/policy.js";
+import { OpenForms } from "../runs/open-forms.js";
 import { OpenRuns } from "../runs/open-runs.js";
 import type { ScriptApi } from "../script/api.js";
 import type { SourceReply } from "../sources/call.js";
@@ -60,6 +63,8 @@ export class Engine implements Services {
   readonly compiler = new Compiler();
   readonly roundedNumbers = new RoundedNumbers();
   readonly openRuns = new OpenRuns();
+  readonly openForms = new OpenForms();
+  readonly questions: Questions;
   readonly #history: HistoryWriter | undefined;
   readonly #listeners: readonly EventListener[];
   #sandbox: Sandbox | undefined;
@@ -75,6 +80,7 @@ export class Engine implements Services {
     const { signatures } = settings.profile.features;
     this.shapes = signatures ? new ObservedShapes((caller) => this.cache.forget(caller)) : undefined;
     this.store = settings.runs.store ?? parts.defaultStore ?? new MemoryRunStore();
+    this.questions = new Questions({ store: this.store, ttlMs: settings.runs.ttlMs, logger });
     this.spendCall = parts.spendCall ?? localCallBudget();
     this.scriptApi = executeApi(settings);
     this.#history = settings.history && new HistoryWriter(settings.history, logger);
@@ -93,7 +99,12 @@ export class Engine implements Services {
 
   /** Call `close` after a start that failed, too. */
   async start(): Promise<void> {
-    const { sandbox, profile, search } = this.settings;
+    const { sandbox, profile, search, approvals } = this.settings;
+    if (approvals?.via.includes("console") && !(isTracking(this.store) && this.store.tracking === "durable")) {
+      throw new TypeError(
+        'approvals.via has "console", which answers through the run store. Set runs.store to sqliteStore(path) from codecall/stores, or give the server Redis',
+      );
+    }
     const expected = { setup: this.scriptApi.setup, memoryMb: profile.budgets.memoryMb };
     this.#sandbox = await createSandbox({ ...sandbox, expected });
     this.#stopObserving = observeSandbox(this.#sandbox);
@@ -125,12 +136,17 @@ export class Engine implements Services {
     request.emit({ type: "call:failure", call, code: failureOf(reply).code, outcome: reply }, since);
   }
 
+  checkInput(tool: Tool, input: Record<string, unknown>, origin: RequestOrigin): Promise<InputCheck> {
+    return this.registry.checkInput(tool, input, origin);
+  }
+
   callSource(call: ToolCall, context: CallContext): Promise<SourceReply> {
     return inCallSpan(call, () => this.registry.call(call.tool, call.input, context));
   }
 
   async close(): Promise<void> {
     this.#stopObserving?.();
+    this.openForms.close();
     await this.openRuns.close();
     await Promise.all([this.#sandbox?.close(), this.compiler.close(), this.catalogue.close(), this.registry.close()]);
     this.#history?.close();

@@ -12,11 +12,13 @@ import type { Profile } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
 import { isWrite, type Tool } from "../model/tool.js";
 import type { Access } from "../policy/access.js";
-import { callToApprove, type HeldCall } from "./approval.js";
+import { rulingOn } from "../policy/rules.js";
+import { ApprovalStep, type HeldCall, type Judgement } from "./approval.js";
 import type { BudgetMeter } from "./budget-meter.js";
 import type { Call, CallReply } from "./call.js";
 import type { SendOptions } from "./calls-in-flight.js";
-import { matchInJournal, standInFor } from "./replay.js";
+import { matchInJournal, placeholderFor, standInFor } from "./replay.js";
+import type { PlanDraft } from "./plan.js";
 import { describeRounded } from "./rounded-numbers.js";
 import type { Replay, Run } from "./run.js";
 import type { GateServices } from "./services.js";
@@ -57,6 +59,7 @@ export class Gate {
   /** Calls that were admitted and have not settled. */
   underWay = 0;
   readonly #slots: LimitFunction;
+  readonly #approval: ApprovalStep;
   #open = true;
 
   constructor(
@@ -65,6 +68,7 @@ export class Gate {
     private readonly options: GateOptions,
   ) {
     this.#slots = pLimit(options.meter?.budgets.maxParallel ?? 1);
+    this.#approval = new ApprovalStep(services, request, options.run.replay);
   }
 
   /** Never rejects. It stays pending for a call that waits for approval, or when the gate closes first. */
@@ -111,7 +115,9 @@ export class Gate {
 
     const { replay } = run;
     // A full journal only means that a read would be sent again.
-    const journalled = replay && !(replay.journal.isFull && !isWrite(tool) && !this.services.settings.approvals);
+    const isSpare =
+      replay?.journal.isFull && !isWrite(tool) && rulingOn(this.services.settings, tool).action === "allow";
+    const journalled = replay && !isSpare;
     const { entry, recorded } = journalled ? matchInJournal(replay, { tool, name, input, json }) : {};
     const ordinal = meter?.calls;
     const idempotencyKey = isWrite(tool)
@@ -123,6 +129,8 @@ export class Gate {
     meter?.checkPatterns(tool.name, input, json, recorded && entry ? entry.at : Date.now());
     const inexact = recorded ? undefined : this.#refuseRounded(call);
     if (inexact) return Promise.resolve(inexact);
+    if (replay?.plan)
+      return this.#follow(recorded ? this.#replay(call, recorded) : this.#plan(replay.plan, call, queue));
     if (replay?.rehearsal) return this.#rehearse(replay, call, recorded, queue);
     const reply = recorded ? this.#follow(this.#replay(call, recorded)) : this.#proveAndSend(call, queue);
     if (replay?.matcher.due.size === 0) for (const { proceed } of this.unproven.splice(0)) proceed();
@@ -152,7 +160,11 @@ export class Gate {
     const { meter, run } = this.options;
     const { entry, json } = call;
     meter?.countWaitingInput(json.length);
-    const send = (): Promise<CallReply> => this.#holdForApproval(call) ?? this.#follow(this.#sendInTurn(call, queue));
+    const send = (): Promise<CallReply> => {
+      const judging = this.#approval.judge(call);
+      const obey = (judgement: Judgement): Promise<CallReply | undefined> => this.#obey(judgement, call, queue);
+      return this.#follow(judging instanceof Promise ? judging.then(obey) : obey(judging));
+    };
     if (!entry?.write || !run.replay?.matcher.due.size || run.replay.cleared.has(entry.key)) return send();
     return new Promise((resolve) => {
       this.unproven.push({ key: entry.key, proceed: () => resolve(send()) });
@@ -166,13 +178,28 @@ export class Gate {
     recorded: CallReply | undefined,
     queue: CallOptions["queue"],
   ): Promise<CallReply> {
-    const { entry, tool, json } = call;
+    const { entry } = call;
     if (!recorded && entry?.write && replay.matcher.due.size > 0) replay.cleared.add(entry.key);
     if (replay.matcher.due.size === 0) throw new StopError("RUN_DIVERGED", "The rehearsal is over.");
     if (recorded) return this.#follow(this.#replay(call, recorded));
-    if (entry?.write || callToApprove(this.services.settings, tool, json))
-      return this.#follow(Promise.resolve(standInFor(replay, call)));
-    return this.#follow(this.#sendInTurn(call, queue));
+    const answer = async (): Promise<CallReply | undefined> => {
+      const judgement = entry?.write ? undefined : await this.#approval.judge(call);
+      return judgement?.kind === "send" ? this.#sendInTurn(call, queue) : standInFor(replay, call);
+    };
+    return this.#follow(answer());
+  }
+
+  /** Only a read that needs nobody is sent. */
+  async #plan(plan: PlanDraft, call: Call, queue: CallOptions["queue"]): Promise<CallReply | undefined> {
+    this.options.meter?.countWaitingInput(call.json.length);
+    const judgement = await this.#approval.judge(call);
+    if (judgement.kind === "refuse") return this.#obey(judgement, call, queue);
+    if (judgement.kind === "send" && !isWrite(call.tool)) {
+      plan.noteRead(call);
+      return this.#sendInTurn(call, queue);
+    }
+    if (judgement.shown && this.#open) plan.add(judgement.shown, judgement.kind === "hold");
+    return placeholderFor(call);
   }
 
   #readArguments(
@@ -201,24 +228,12 @@ export class Gate {
     return reply;
   }
 
-  /** Undefined when the call may be sent. */
-  #holdForApproval({ tool, name, entry, json }: Call): Promise<CallReply> | undefined {
-    const { meter, run } = this.options;
-    const { approvals } = this.services.settings;
-    if (!entry || entry.approval === "granted" || run.replay?.head.allowedTools.includes(name)) return undefined;
-    const call = callToApprove(this.services.settings, tool, json);
-    if (!call) return undefined;
-    if (approvals?.ask || this.request.canAskClient) {
-      this.held.push({ call, entry });
-      // `code_execution` may make its call long after the script has gone idle.
-      if (this.underWay === 0) this.options.onQuiet?.();
-      return never();
-    }
-    meter?.countWaitingInput(-json.length);
-    this.request.emit({ type: "approval", step: "unavailable", toolNames: [name] });
-    const failure = { code: "APPROVAL_UNAVAILABLE" } as const;
-    run.replay?.journal.update(entry, { failure });
-    return Promise.resolve({ ok: false, failure });
+  /** A call that is held gets no reply. */
+  #obey(judgement: Judgement, call: Call, queue: CallOptions["queue"]): Promise<CallReply | undefined> {
+    if (judgement.kind === "send") return this.#sendInTurn(call, queue);
+    if (judgement.kind === "hold") this.held.push(judgement.shown);
+    else this.options.meter?.countWaitingInput(-call.json.length);
+    return Promise.resolve(judgement.kind === "refuse" ? judgement.reply : undefined);
   }
 
   #sendInTurn(call: Call, queue: CallOptions["queue"]): Promise<CallReply | undefined> {

@@ -26,11 +26,13 @@ export function matchInJournal(
 }
 
 /** What a rehearsal gives for a call that it does not send: the same tool's recorded result, if there is one. */
-export function standInFor({ journal }: Replay, { tool, name }: Call): CallReply {
-  const result = journal.entries.find((entry) => entry.tool === name && entry.result)?.result;
-  return result
-    ? { ok: true, tool, result }
-    : { ok: true, tool, result: new CallResult({ content: [] }), unreadable: true };
+export function standInFor({ journal }: Replay, call: Call): CallReply {
+  const result = journal.entries.find((entry) => entry.tool === call.name && entry.result)?.result;
+  return result ? { ok: true, tool: call.tool, result } : placeholderFor(call);
+}
+
+export function placeholderFor({ tool }: Call): CallReply {
+  return { ok: true, tool, result: new CallResult({ content: [] }), unreadable: true };
 }
 
 function summarize(json: string): unknown {

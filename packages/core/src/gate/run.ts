@@ -2,6 +2,7 @@ import type { Journal } from "../journal/journal.js";
 import type { Matcher } from "../journal/matcher.js";
 import type { RunHead } from "../journal/run-record.js";
 import type { CallsInFlight } from "./calls-in-flight.js";
+import type { PlanDraft } from "./plan.js";
 
 /** What an attempt is given of its run. */
 export interface Run {
@@ -23,4 +24,6 @@ export interface Replay {
    * has a copy of the journal, sends no write, and adds those that it would have sent to `cleared`.
    */
   readonly rehearsal?: boolean;
+  /** Set, with `rehearsal`, when the attempt goes on to the end instead, and lists the calls that it does not send. */
+  readonly plan?: PlanDraft;
 }

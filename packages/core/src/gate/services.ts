@@ -3,7 +3,8 @@ import type { ToolCall } from "../model/events.js";
 import type { Logger } from "../model/logger.js";
 import type { RequestOrigin } from "../model/request.js";
 import type { Settings } from "../model/settings.js";
-import type { CallContext, FailedOutcome } from "../model/source.js";
+import type { CallContext, FailedOutcome, InputCheck } from "../model/source.js";
+import type { Tool } from "../model/tool.js";
 import type { Policy } from "../policy/policy.js";
 import type { SourceReply } from "../sources/call.js";
 import type { RoundedNumbers } from "./rounded-numbers.js";
@@ -19,6 +20,8 @@ export interface GateServices {
   readonly shapes: ObservedShapes | undefined;
   readonly roundedNumbers: RoundedNumbers;
   readonly spendCall: SpendCall;
+  /** Never rejects. */
+  checkInput(tool: Tool, input: Record<string, unknown>, origin: RequestOrigin): Promise<InputCheck>;
   /** Never rejects. */
   callSource(call: ToolCall, context: CallContext): Promise<SourceReply>;
 }

@@ -8,7 +8,7 @@ export function logGlobals(runtime: GuestRuntime): void {
   const show = (value: unknown): string => {
     if (typeof value !== "object" || value === null) return StringClass(value).slice(0, 4000);
     const limits = { rules: "converted", maxDepth: 20, maxProperties: null, maxChars: 4000 } as const;
-    return runtime.serialize(value, limits).json ?? "[too large to log]";
+    return runtime.unwatched(() => runtime.serialize(value, limits)).json ?? "[too large to log]";
   };
 
   runtime.define("mcpLog", (level: unknown, message?: unknown, metadata?: unknown): void => {
@@ -26,7 +26,8 @@ export function consoleGlobal(runtime: GuestRuntime): void {
   const { stringify } = JSON;
   const limits = { rules: "converted", maxDepth: 20, maxProperties: null, maxChars: 100_000 } as const;
 
-  const show = (value: unknown): string => {
+  const show = (value: unknown): string => runtime.unwatched(() => format(value));
+  const format = (value: unknown): string => {
     if (value instanceof Error) return `${value.name}: ${value.message}`;
     if (typeof value !== "object" || value === null) return String(value);
     if (value instanceof Promise) return "[a Promise that was not awaited]";

@@ -74,8 +74,10 @@ export interface GuestRuntime {
   fail(error: unknown): never;
   /** Notes where a value that is no `Error` is being thrown. */
   trace(value: unknown): void;
-  /** Stands for the result of a call that a rehearsal did not make. Looking into it ends the rehearsal. */
+  /** Stands for the result of a call that a rehearsal or a plan did not make. Looking into it ends the attempt. */
   unreadable(): object;
+  /** For work that decides no call, such as logging. To it, each of those is an empty object. */
+  unwatched<Value>(work: () => Value): Value;
   /** Ends the script over a limit. */
   stop(message: string): never;
 }
@@ -96,6 +98,7 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
   let traced: { value: unknown; stack: unknown } | undefined;
   const text = (value: unknown, length: number): string => stringify(`${value as string}`.slice(0, length));
 
+  let watched = true;
   let unreported = 0;
   const timed = (reply: string): string => {
     const end = reply.indexOf("\n");
@@ -157,16 +160,31 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
       if (!(value instanceof ErrorClass) && traced?.value !== value) traced = { value, stack: new ErrorClass().stack };
     },
     unreadable() {
-      const peek = (): never => {
-        bridge.notice("peeked", "");
+      const peek = <Value>(harmless: Value): Value => {
+        if (!watched) return harmless;
+        bridge.notice("peeked", /\bscript:(\d+)/.exec(new ErrorClass().stack ?? "")?.[1] ?? "");
         return runtime.stop("The rehearsal is over");
       };
-      // A promise looks for `then` on whatever it resolves to.
-      const get = (_: object, key: unknown): undefined => (key === "then" ? undefined : peek());
       return new ProxyClass(
         {},
-        { get, has: peek, ownKeys: peek, getOwnPropertyDescriptor: peek, getPrototypeOf: peek },
+        {
+          // A promise looks for `then` on whatever it resolves to.
+          get: (_, key) => (key === "then" ? undefined : peek(undefined)),
+          has: () => peek(false),
+          ownKeys: () => peek([]),
+          getOwnPropertyDescriptor: () => peek(undefined),
+          getPrototypeOf: () => peek(plainPrototype),
+        },
       );
+    },
+    unwatched(work) {
+      const before = watched;
+      watched = false;
+      try {
+        return work();
+      } finally {
+        watched = before;
+      }
     },
     stop: (message) => bridge.finish(`{"kind":"stopped","message":${text(message, 1000)}}`),
   };
@@ -180,7 +198,7 @@ export function createGuest(bridge: Bridge, serialize: Serialize, parts: readonl
     },
     returned(value) {
       try {
-        const { json, problem, path, nulled } = serialize(value, runtime.data.values);
+        const { json, problem, path, nulled } = runtime.unwatched(() => serialize(value, runtime.data.values));
         if (problem) return `{"kind":"unserializable","problem":${text(problem, 100)},"path":${text(path, 300)}}`;
         const note = nulled ? `,"nulled":${text(`${nulled.what} at result${nulled.path}`, 300)}` : "";
         return json === undefined ? '{"kind":"returned"}' : `{"kind":"returned","value":${json}${note}}`;

@@ -12,7 +12,7 @@ const TIMING = { tracking: { leaseMs: 4000, renewMs: 1000 }, other: { leaseMs: 1
 const BUSY_WAIT_MS = 20;
 const BUSY_TRIES = 250;
 
-interface StorePlace {
+export interface StorePlace {
   readonly store: RunStore;
   readonly ttlMs: number;
   readonly logger: Pick<Logger, "error">;

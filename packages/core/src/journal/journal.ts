@@ -21,6 +21,7 @@ export interface JournalEntry {
   /** Set when the script was given a failure that is to be replayed. */
   failure?: Failure;
   result?: CallResult;
+  /** Only release 0.1.0 sets `asked`. */
   approval?: "asked" | "granted";
   /** An unknown write from before a resume, which bars every further call like it. */
   inherited?: boolean;
@@ -37,6 +38,9 @@ export interface ValueUse {
   readonly stored?: string;
 }
 
+/** What a person said of a call that the script has not come to since. Those for one call are stored as `answers:<key>`. */
+export type CallAnswer = "allow" | "APPROVAL_DECLINED" | "APPROVAL_UNAVAILABLE";
+
 /** Whether the entry is a write that was done, or may have been. */
 export function mayHaveWritten({ write, state }: JournalEntry): boolean {
   return write !== undefined && (state === "done" || state === "unknown");
@@ -51,6 +55,8 @@ export class Journal {
   readonly replies = new Map<string, ReplySlot>();
   readonly values = new Map<string, ValueUse>();
   readonly #changedValues = new Set<string>();
+  readonly #answers = new Map<string, CallAnswer[]>();
+  readonly #changedAnswers = new Set<string>();
   readonly #room = { ...ROOM_CHARS };
   readonly #changed = new Set<JournalEntry | string>();
   #nextReply = 0;
@@ -64,6 +70,8 @@ export class Journal {
         this.#nextReply = Math.max(this.#nextReply, slot[0] + 1);
       } else if (name.startsWith("value:")) {
         this.values.set(name.slice("value:".length), JSON.parse(text));
+      } else if (name.startsWith("answers:")) {
+        if (text !== "[]") this.#answers.set(name.slice("answers:".length), JSON.parse(text));
       } else if (name.startsWith("call:")) {
         const { result, ...entry } = JSON.parse(text);
         this.entries.push({ ...entry, result: result && this.#fit(entry, new CallResult(result)) });
@@ -85,6 +93,12 @@ export class Journal {
       if (entry.state === "done" || entry.state === "unknown") effective.add(entry.key);
       else if (!retried && entry.approval !== "granted") this.drop(entry);
     }
+    // A call that was refused is asked about again, since the person may want it now.
+    for (const [key, answers] of this.#answers)
+      this.#setAnswers(
+        key,
+        answers.filter((answer) => answer === "allow"),
+      );
     // While nothing rests on a value that was loaded, the script may as well have the latest.
     if (this.entries.some(mayHaveWritten) || [...this.values.values()].some(({ stored }) => stored)) return;
     for (const key of this.values.keys()) this.noteValue(key, { loaded: undefined });
@@ -112,6 +126,7 @@ export class Journal {
     for (const entry of this.entries) copy.entries.push({ ...entry });
     for (const [key, slot] of this.replies) copy.replies.set(key, slot);
     for (const [key, use] of this.values) copy.values.set(key, use);
+    for (const [key, answers] of this.#answers) copy.#answers.set(key, [...answers]);
     Object.assign(copy.#room, this.#room);
     copy.#nextReply = this.#nextReply;
     return copy;
@@ -159,6 +174,29 @@ export class Journal {
     this.#changedValues.add(key);
   }
 
+  get hasAnswers(): boolean {
+    return this.#answers.size > 0;
+  }
+
+  /** How many calls a person has allowed that the script has not come to. */
+  get unusedApprovals(): number {
+    return [...this.#answers.values()].flat().filter((answer) => answer === "allow").length;
+  }
+
+  addAnswer(key: string, answer: CallAnswer): void {
+    const answers = this.#answers.get(key) ?? [];
+    answers.push(answer);
+    this.#setAnswers(key, answers);
+  }
+
+  /** Each answer serves one call, and identical calls get theirs in order. */
+  takeAnswer(key: string): CallAnswer | undefined {
+    const answers = this.#answers.get(key);
+    const answer = answers?.shift();
+    if (answers) this.#setAnswers(key, answers);
+    return answer;
+  }
+
   /** The fields that have changed since the last call, and the entries among them. */
   takeChanges(): { fields: Record<string, string>; entries: JournalEntry[] } {
     const fields: Record<string, string> = {};
@@ -173,9 +211,17 @@ export class Journal {
     }
     for (const key of this.#changedValues) fields[`value:${key}`] = JSON.stringify(this.values.get(key));
     this.#changedValues.clear();
+    for (const key of this.#changedAnswers) fields[`answers:${key}`] = JSON.stringify(this.#answers.get(key) ?? []);
+    this.#changedAnswers.clear();
     const entries = [...this.#changed].filter((changed) => typeof changed !== "string");
     this.#changed.clear();
     return { fields, entries };
+  }
+
+  #setAnswers(key: string, answers: CallAnswer[]): void {
+    if (answers.length > 0) this.#answers.set(key, answers);
+    else this.#answers.delete(key);
+    this.#changedAnswers.add(key);
   }
 
   #fit({ write }: JournalEntry, result: CallResult): CallResult | undefined {

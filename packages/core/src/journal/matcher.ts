@@ -57,7 +57,6 @@ export class Matcher {
   ) {
     this.#random = drawsRandom(head.request.script);
     for (const entry of journal.entries.toReversed()) {
-      if (entry.approval === "asked") journal.update(entry, { approval: undefined });
       if (entry.state === "dropped") continue;
       const occurrences = this.#occurrencesOf(entry.key);
       occurrences.ahead.push(entry);

@@ -4,9 +4,8 @@
 import { digest } from "../data/text.js";
 import type { ApprovalInbox, Asked, OpenQuestion, QuestionSummary, Verdict } from "../model/approval.js";
 import { toApprovalAnswer } from "../model/approval.js";
-import type { Logger } from "../model/logger.js";
-import { isTracking, type RunStore, type TrackingRunStore } from "../model/store.js";
-import { RunError, askStore, withRecord } from "./claim.js";
+import { isTracking, type TrackingRunStore } from "../model/store.js";
+import { RunError, askStore, withRecord, type StorePlace } from "./claim.js";
 
 /** The version of the record, whose fields are `question`, `calls` and `answer`, each JSON. */
 const FORMAT_VERSION = 1;
@@ -22,53 +21,66 @@ interface Head extends QuestionSummary {
 }
 
 export interface GivenAnswer {
-  readonly verdict: Verdict;
+  /** Undefined when whoever was asked has failed to answer. */
+  readonly verdict: Verdict | undefined;
   readonly by: Asked;
 }
 
 /** Its methods throw a {@link RunError}. Only listing needs a store of our own. */
 export class Questions {
-  constructor(private readonly place: { readonly store: RunStore; readonly logger: Pick<Logger, "error"> }) {}
+  constructor(private readonly place: StorePlace) {}
 
-  async post({ calls, ...summary }: OpenQuestion, runOwner: string | undefined, keepMs: number): Promise<void> {
+  /** One that is not `listed` only holds the answer of a form. */
+  async post(
+    { calls, ...summary }: OpenQuestion,
+    { runOwner, listed }: { runOwner: string | undefined; listed: boolean },
+  ): Promise<void> {
     const owner = digest(JSON.stringify(["questions", runOwner]), 32);
-    const head: Head = { version: FORMAT_VERSION, ...summary, owner, keepMs };
+    const head: Head = { version: FORMAT_VERSION, ...summary, owner, keepMs: this.place.ttlMs };
     const fields = { question: JSON.stringify(head), calls: JSON.stringify(calls) };
-    await withRecord({ ...this.place, ttlMs: keepMs }, keyOf(summary.id), () => ({
+    await withRecord(this.place, keyOf(summary.id), () => ({
       fields,
-      marks: [OPEN_MARK],
+      marks: listed ? [OPEN_MARK] : [],
       release: { owner, chars: sizeOf(fields), outcome: "keep" },
     }));
   }
 
-  /** `gone` for one that has been withdrawn, or has expired without an answer. */
-  async stateOf(id: string, keepMs: number): Promise<GivenAnswer | "open" | "gone"> {
-    const { store } = this.place;
-    const fields = isTracking(store)
-      ? await askStore(this.place, () => store.read(keyOf(id)))
-      : await withRecord({ ...this.place, ttlMs: keepMs }, keyOf(id), () => ({}));
-    if (fields.answer && fields.question) return JSON.parse(fields.answer);
-    return openHeadOf(fields) ? "open" : "gone";
+  /** Its answer, or the question while it is open. Undefined once it has been withdrawn, or has expired unanswered. */
+  async stateOf(id: string): Promise<GivenAnswer | OpenQuestion | undefined> {
+    const fields = await this.#read(id);
+    const head = openHeadOf(fields);
+    return head ? { ...summaryOf(head), calls: JSON.parse(fields.calls ?? "[]") } : answerOf(fields);
+  }
+
+  async answerTo(id: string): Promise<GivenAnswer | "open" | undefined> {
+    const fields = await this.#read(id);
+    return openHeadOf(fields) ? "open" : answerOf(fields);
   }
 
   /** The first answer wins. */
-  async answer(id: string, answer: GivenAnswer, keepMs: number): ReturnType<ApprovalInbox["answer"]> {
-    const before = await withRecord({ ...this.place, ttlMs: keepMs }, keyOf(id), (fields) => {
+  async answer(id: string, answer: GivenAnswer): ReturnType<ApprovalInbox["answer"]> {
+    const before = await withRecord(this.place, keyOf(id), (fields) => {
       const head = headOf(fields);
       if (!head) return {};
       const release = { owner: head.owner, chars: sizeOf(fields), outcome: "unmark" } as const;
       return { fields: openHeadOf(fields) && { answer: JSON.stringify(answer) }, release };
     });
-    return openHeadOf(before) ? "recorded" : before.answer && before.question ? "answered" : "gone";
+    return openHeadOf(before) ? "recorded" : answerOf(before) ? "answered" : "gone";
   }
 
   /** Gives the answer that it had by then, if any. */
-  async withdraw(id: string, keepMs: number): Promise<GivenAnswer | undefined> {
-    const { question, answer } = await withRecord({ ...this.place, ttlMs: keepMs }, keyOf(id), (fields) => ({
+  async withdraw(id: string): Promise<GivenAnswer | undefined> {
+    const before = await withRecord(this.place, keyOf(id), (fields) => ({
       fields: fields.question ? { question: "", calls: "" } : undefined,
       release: { owner: "", chars: 0, outcome: "delete" },
     }));
-    return question && answer ? JSON.parse(answer) : undefined;
+    return answerOf(before);
+  }
+
+  #read(id: string): Promise<Record<string, string>> {
+    const { place } = this;
+    const { store } = place;
+    return isTracking(store) ? askStore(place, () => store.read(keyOf(id))) : withRecord(place, keyOf(id), () => ({}));
   }
 }
 
@@ -82,7 +94,7 @@ export class Questions {
  */
 export function approvalInbox(store: TrackingRunStore): ApprovalInbox {
   // A store's failure reaches the caller, as the cause of the rejection.
-  const questions = new Questions({ store, logger: { error: () => undefined } });
+  const logger = { error: () => undefined };
   let seen = new Map<string, Head | undefined>();
   return {
     async list() {
@@ -107,7 +119,7 @@ export function approvalInbox(store: TrackingRunStore): ApprovalInbox {
           `An answer is "allow", "allow-tool", "decline", or a list of the calls to allow, by index from 0 to ${head.callCount - 1}`,
         );
       }
-      return questions.answer(id, { verdict, by: "console" }, head.keepMs);
+      return new Questions({ store, logger, ttlMs: head.keepMs }).answer(id, { verdict, by: "console" });
     },
   };
 }
@@ -128,6 +140,10 @@ function headOf({ question }: Record<string, string>): Head | undefined {
 function openHeadOf(fields: Record<string, string>): Head | undefined {
   const head = headOf(fields);
   return head && !fields.answer && head.expiresAt > Date.now() ? head : undefined;
+}
+
+function answerOf({ question, answer }: Record<string, string>): GivenAnswer | undefined {
+  return question && answer ? JSON.parse(answer) : undefined;
 }
 
 function summaryOf({ version: _version, owner: _owner, keepMs: _keepMs, ...summary }: Head): QuestionSummary {

@@ -5,7 +5,7 @@ import { Claim, RunError, type RunPlace } from "./claim.js";
 import { Journal, mayHaveWritten, type JournalEntry } from "./journal.js";
 import type { Epochs } from "./matcher.js";
 
-/** The version of the stored fields: `head`, `call:<seq>`, `moment:<key>`, `value:<key>` and `result`. A reader skips others. */
+/** The version of the stored fields: `head`, `call:<seq>`, `moment:<key>`, `value:<key>`, `answers:<key>` and `result`. A reader skips others. */
 const FORMAT_VERSION = 1;
 const SOON_MS = 5;
 
@@ -37,6 +37,18 @@ export interface RunHead extends Epochs {
   allowedTools: string[];
   /** Questions put to the client since the model last sent the run. */
   rounds: number;
+  /** The open question. */
+  question?: {
+    /** Set when it is in the store too. */
+    readonly id?: string;
+    /** In the order in which they are shown. */
+    readonly calls: readonly (readonly [key: string, tool: string])[];
+    readonly planned?: true;
+    /** Set once a result has given the run's id. */
+    told?: true;
+  };
+  /** The latest resume in which a plan was answered. */
+  plannedIn?: number;
   /** What the answer to the open question must carry. */
   nonce?: string;
   /** `running` once its request has been answered ahead of it, and `parked` if it then needed the client's user. */

@@ -5,8 +5,8 @@ import type { Journal } from "./journal.js";
 export interface Turn {
   /** Whether an earlier attempt got a reply to it. */
   readonly recorded: boolean;
-  /** `deliver` is called in the reply's turn, with the time that the script's clock is to show. */
-  ready(deliver: (now: number) => void): void;
+  /** `deliver` is called in the reply's turn, with the time that the script's clock is to show. A timer gives `sleptMs`. */
+  ready(deliver: (now: number) => void, sleptMs?: number): void;
 }
 
 type Deliver = (now: number) => void;
@@ -19,12 +19,14 @@ export class Timeline {
   /** The recorded replies still to give, last first. */
   readonly #expected: (readonly [key: string, at: number])[];
   readonly #open = new Set<string>();
-  readonly #ready = new Map<string, Deliver>();
+  readonly #ready = new Map<string, { readonly deliver: Deliver; readonly earliest: number }>();
   readonly #occurrences = new Map<string, number>();
 
+  /** While `isClockHeld`, only the script's own timers move its clock. */
   constructor(
     private readonly journal: Journal,
     private now: number,
+    private readonly isClockHeld: () => boolean,
   ) {
     this.#expected = [...journal.replies].sort(([, [a]], [, [b]]) => b - a).map(([key, [, at]]) => [key, at]);
   }
@@ -39,10 +41,11 @@ export class Timeline {
     this.#occurrences.set(name, occurrence + 1);
     const key = `${name}.${occurrence}`;
     this.#open.add(key);
+    const openedAt = this.now;
     return {
       recorded: this.journal.replies.has(key),
-      ready: (deliver) => {
-        this.#ready.set(key, deliver);
+      ready: (deliver, sleptMs = 0) => {
+        this.#ready.set(key, { deliver, earliest: openedAt + Math.ceil(sleptMs) });
         this.#advance();
       },
     };
@@ -64,15 +67,15 @@ export class Timeline {
       this.#expected.pop();
       this.#give(...next);
     }
-    for (const key of this.#ready.keys()) {
-      const at = Math.max(this.now, Date.now());
+    for (const [key, { earliest }] of this.#ready) {
+      const at = Math.max(this.now, this.isClockHeld() ? earliest : Date.now());
       this.journal.recordReply(key, at);
       this.#give(key, at);
     }
   }
 
   #give(key: string, at: number): void {
-    const deliver = this.#ready.get(key);
+    const deliver = this.#ready.get(key)?.deliver;
     this.#ready.delete(key);
     this.#open.delete(key);
     this.now = Math.max(this.now, at);

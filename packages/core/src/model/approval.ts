@@ -14,13 +14,17 @@ export interface ApprovalCall {
 export type ApprovalAnswer = "allow" | "allow-tool" | "decline";
 
 export interface ApprovalQuestion {
-  /** Every call that is waiting. One answer covers them all. */
+  /** Every call that is waiting, and with `plan` those that the script will come to. One answer covers them all. */
   readonly calls: readonly ApprovalCall[];
+  /** Such as `move_file, 200 times`. */
+  readonly summary: string;
+  /** Whether the script may go on to calls that are not shown. It would then ask again. */
+  readonly partial: boolean;
   /** The calls as text for a person. */
   readonly message: string;
   /** Undefined for an anonymous HTTP caller, and for a request that named none. */
   readonly caller: string | undefined;
-  /** Aborts when the client cancels, or the run's lifetime is over. */
+  /** Aborts when the client cancels, the console has answered, or the time for an answer is over. */
   readonly signal: AbortSignal;
 }
 

@@ -74,7 +74,7 @@ const CALL = {
     retry: "change",
   },
   APPROVAL_UNAVAILABLE: {
-    meaning: "Nobody could be asked. Use a client that supports elicitation, or set `approvals.ask`.",
+    meaning: 'Nobody could be asked. Add `"console"` to `approvals.via`, or set `approvals.ask`.',
     hint: "Tell the user that the call needs an approval which this client could not give. No change to the script helps.",
     retry: "safe",
   },
@@ -188,7 +188,10 @@ const SCRIPT = {
     retry: "resume",
     inCodeExecution: "EXECUTION_FAILED",
   },
-  APPROVAL_PENDING: { meaning: "The client will ask its user no more in this request.", retry: "resume" },
+  APPROVAL_PENDING: {
+    meaning: "A person has not answered yet, or the client will ask no more in this request.",
+    retry: "resume",
+  },
   RUN_INTERRUPTED: {
     meaning:
       "An earlier run with the same script or write made writes, and its reply never left. This one was stopped.",

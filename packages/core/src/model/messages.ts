@@ -18,6 +18,8 @@ export const messages = {
   duplicateNames: (names: readonly string[]): string => `Duplicate tool names are not allowed: ${names.join(", ")}`,
 
   paused: "The client will ask the user no more in this request. Send `resume` with this runId to go on.",
+  awaitingPerson: (summary: string, where: string, next: string): string =>
+    `The run waits for a person to approve: ${summary}. Those calls have not been made. ${where} Only they may answer. Then ${next}.`,
   running:
     "The script is still going. Send `resume` with this runId to wait for it, and add `cancel: true` to stop it.",
   timedOut: (ms: number): string => `Script execution timed out after ${ms}ms`,

@@ -15,6 +15,12 @@ export interface Caller {
   readonly competes: boolean;
 }
 
+export interface FormReply {
+  readonly answer: ApprovalAnswer;
+  /** Set when the form was closed without a choice. `answer` is then `decline`. */
+  readonly dismissed: boolean;
+}
+
 /** Who asks, and how they can be reached. */
 export interface RequestOrigin {
   readonly caller: Caller;
@@ -30,7 +36,9 @@ export interface RequestOrigin {
   /** Whether the client can put a question to its user, and then repeat the request with the answer. */
   readonly canAskClient?: boolean;
   /** What a repeated request brings: the `state` that went out with the question, and the answer to an approval. */
-  readonly reply?: { readonly state: string; readonly answer: ApprovalAnswer | undefined };
+  readonly reply?: { readonly state: string } & Partial<FormReply>;
+  /** Set where the question can be put while the request goes on. Undefined when the client gives no answer. */
+  readonly askClient?: (message: string, signal: AbortSignal) => Promise<FormReply | undefined>;
   readonly onProgress?: (progress: Progress) => void;
 }
 

@@ -21,11 +21,23 @@ export interface Source {
   readonly instructions?: string;
   /** For a source whose apps each have their own: what comes with this tool, in place of `instructions`. */
   instructionsFor?(tool: Tool): string | undefined;
+  /**
+   * What the tool will make of these arguments, for whoever is to approve the call. It must have no effect. Without it,
+   * the defaults of the tool's `inputSchema` are filled in, and the call is taken for valid.
+   */
+  checkInput?(
+    tool: Tool,
+    input: Record<string, unknown>,
+    request: Pick<ToolCallContext, "context" | "signal">,
+  ): InputCheck | Promise<InputCheck>;
   /** Makes one call, once. If it rejects, the call may have taken effect. */
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome>;
   /** Also runs after a start that failed. */
   close?(): void | Promise<void>;
 }
+
+/** The arguments as the tool will get them, or the failure that the call would have. Undefined says neither. */
+export type InputCheck = { readonly input: Record<string, unknown> } | FailedOutcome | undefined;
 
 export interface SourceContext {
   readonly logger: Logger;

@@ -1,13 +1,16 @@
-// An approval comes from the operator's function or from the client's answer to our own question, and never from a
-// tool's arguments.
-import { messageOf, randomHex } from "../data/text.js";
-import { MAX_DELAY_MS } from "../data/wait.js";
+// Puts a run's question, and applies its answer. An answer comes from the app's function, from the client's reply to
+// our own question, or from the store, and never from a tool's arguments.
+import { randomHex } from "../data/text.js";
 import type { HeldCall } from "../gate/approval.js";
-import type { GateServices } from "../gate/services.js";
-import type { RunRecord } from "../journal/run-record.js";
-import { toApprovalAnswer, type ApprovalAnswer, type ApprovalAsk, type ApprovalQuestion } from "../model/approval.js";
-import type { EngineRequest } from "../model/request.js";
-import { composeQuestion } from "./question.js";
+import type { GivenAnswer } from "../journal/questions.js";
+import type { RunHead } from "../journal/run-record.js";
+import type { Asked, OpenQuestion } from "../model/approval.js";
+import { askApp } from "./ask-app.js";
+import type { OpenRun } from "./open-runs.js";
+import type { Plan } from "./plan.js";
+import { composeQuestion, messageOfQuestion, type QuestionText } from "./question.js";
+import type { RunServices } from "./services.js";
+import { awaitAnswer } from "./waiting.js";
 
 /** The MCP SDK re-enters a handler at most this often for a legacy client; its modern client allows two more. */
 const MAX_ROUNDS = 8;
@@ -19,79 +22,161 @@ export interface ClientQuestion {
   readonly state: string;
 }
 
+/** `summary` is set when a question is open, and a person can answer it meanwhile. */
+export interface Paused {
+  readonly kind: "paused";
+  readonly summary?: string;
+}
+
+export type ApprovalEnd = "answered" | Paused | ClientQuestion;
+
 /** Stores the run, and puts the question about its held calls to whoever can be asked. */
 export async function seekApproval(
-  services: GateServices,
-  request: EngineRequest,
-  record: RunRecord,
+  services: RunServices,
+  run: OpenRun,
   held: readonly HeldCall[],
-): Promise<"answered" | "paused" | ClientQuestion> {
-  const ask = services.settings.approvals?.ask;
-  if (!ask && (request.detached || record.head.rounds >= MAX_ROUNDS)) {
-    if (request.detached) record.head.background = "parked";
-    await record.save();
-    return "paused";
-  }
-  const { asked, message } = composeQuestion(held);
-  for (const { entry } of asked) record.journal.update(entry, { approval: "asked" });
-  if (!ask) Object.assign(record.head, { rounds: record.head.rounds + 1, nonce: randomHex(32) });
+  plan: Plan | undefined,
+): Promise<ApprovalEnd> {
+  const { record, request } = run;
+  const { head } = record;
+  const { settings, questions } = services;
+  const { ask, via, waitMs } = settings.approvals ?? {};
+  const inConsole = via?.includes("console") ?? false;
+  const form = formOf(services, run);
+  if (!form && !inConsole) return park(run);
+  // Any later request may come from a client with a form.
+  const needsForm = ask ? !plan && !inConsole : via?.includes("elicitation") && request.canAskClient;
+  const { asked, text } = composeQuestion(held, plan, needsForm ? "form" : "page");
+  // An answer that may come after this request has ended needs a place to wait in.
+  const id = inConsole || (waitMs !== undefined && form !== "round trip") ? randomHex(32) : undefined;
+  head.question = { id, calls: asked.map(({ entry }) => [entry.key, entry.tool]), ...(plan && { planned: true }) };
+  const toolNames = asked.map(({ entry }) => entry.tool);
+  const who: Asked = ask ? "app" : form ? "client" : "console";
+  const announce = (): void => request.emit({ type: "approval", step: "requested", asked: who, toolNames });
+  if (id === undefined && !ask) return askClient(run, text).finally(announce);
   await record.save();
-  request.emit({
-    type: "approval",
-    step: "requested",
-    asked: ask ? "app" : "client",
-    toolNames: asked.map(({ entry }) => entry.tool),
-  });
-  if (!ask) return { kind: "ask-client", message, state: `${record.id}.${record.head.nonce}` };
-  const question = { calls: asked.map(({ call }) => call), message, caller: request.caller.name };
-  applyAnswer(request, record, await askOperator(services, ask, question, request.signal), "app");
+  if (id === undefined) {
+    announce();
+    const question = { text, calls: asked.map(({ call }) => call), isPlan: plan !== undefined };
+    applyAnswer(run, { verdict: await askApp(services, request, question, request.signal), by: "app" });
+    return "answered";
+  }
+  const askedAt = Date.now();
+  // The other half of the run's lifetime is the model's, to resume it in.
+  const expiresAt = askedAt + Math.ceil(settings.runs.ttlMs / 2);
+  const { caller } = request;
+  const question = { id, runId: record.id, metaTool: head.face, caller: caller.name, askedAt, expiresAt, ...text };
+  await questions.post(question, { runOwner: caller.runOwner, listed: inConsole });
+  announce();
+  return keepAsking(services, run, question, true);
+}
+
+/**
+ * Takes up the question that an earlier request left open. `nonce` is that of a client which brings its user's answer.
+ * With no question open, or one that has expired, the script runs again and asks anew.
+ */
+export async function continueQuestion(
+  services: RunServices,
+  run: OpenRun,
+  nonce: string | undefined,
+): Promise<ApprovalEnd> {
+  const { head } = run.record;
+  const { questions } = services;
+  // An answer counts only with the token of the question that is open.
+  const reply = nonce !== undefined && nonce === head.nonce ? run.request.reply : undefined;
+  head.nonce = undefined;
+  const isNoAnswer = reply?.dismissed && services.settings.approvals?.via.includes("console");
+  const brought = reply?.answer && !isNoAnswer ? ({ verdict: reply.answer, by: "client" } as const) : undefined;
+  const id = head.question?.id;
+  if (id !== undefined && brought) await questions.answer(id, brought);
+  const state = id === undefined ? undefined : await questions.stateOf(id);
+  if (state && "calls" in state) return keepAsking(services, run, state, reply === undefined);
+  return settle(services, run, state ?? brought);
+}
+
+/** For a run whose script is changed or cancelled. An answer that has come still counts for the calls that it was about. */
+export async function withdrawQuestion(
+  { questions }: RunServices,
+  run: Pick<OpenRun, "record" | "request">,
+): Promise<void> {
+  const id = run.record.head.question?.id;
+  applyAnswer(run, id === undefined ? undefined : await questions.withdraw(id));
+}
+
+/** How the request's own user can be asked: by the app, by a form that we can wait beside, or by ending the request. */
+function formOf({ settings }: RunServices, { request, record }: OpenRun): "app" | "form" | "round trip" | undefined {
+  const { ask, via, waitMs } = settings.approvals ?? {};
+  if (ask) return "app";
+  if (!via?.includes("elicitation") || !request.canAskClient || request.detached) return undefined;
+  if (request.askClient && waitMs !== undefined) return "form";
+  return record.head.rounds < MAX_ROUNDS ? "round trip" : undefined;
+}
+
+async function keepAsking(
+  services: RunServices,
+  run: OpenRun,
+  question: OpenQuestion,
+  mayShowForm: boolean,
+): Promise<ApprovalEnd> {
+  const { record, request } = run;
+  const open = record.head.question as NonNullable<RunHead["question"]>;
+  const form = mayShowForm ? formOf(services, run) : undefined;
+  if (form === "round trip") return askClient(run, question);
+  if (form) services.openForms.show(services, request, question, open.planned === true);
+  const state = await awaitAnswer(services, run, question.id);
+  if (state !== "open") return settle(services, run, state);
+  // Nobody has been given the run's id, so nobody could go on after an answer.
+  if (request.signal.aborted && !open.told) return settle(services, run, undefined);
+  open.told = true;
+  return { ...(await park(run)), summary: question.summary };
+}
+
+async function askClient({ record }: OpenRun, text: QuestionText): Promise<ClientQuestion> {
+  const { head } = record;
+  Object.assign(head, { rounds: head.rounds + 1, nonce: randomHex(32) });
+  await record.save();
+  const message = messageOfQuestion(text, head.question?.planned === true);
+  return { kind: "ask-client", message, state: `${record.id}.${head.nonce}` };
+}
+
+async function park({ record, request }: OpenRun): Promise<Paused> {
+  if (request.detached) record.head.background = "parked";
+  await record.save();
+  return { kind: "paused" };
+}
+
+/** The answer is in the run before it leaves the question, so a crash between the two loses nothing. */
+async function settle(services: RunServices, run: OpenRun, answer: GivenAnswer | undefined): Promise<"answered"> {
+  const id = run.record.head.question?.id;
+  applyAnswer(run, answer);
+  if (id === undefined) return "answered";
+  await run.record.save();
+  await services.questions.withdraw(id);
+  services.openForms.dismiss(id);
   return "answered";
 }
 
-/** Applies to the calls that were asked about. Undefined is no answer. */
-export function applyAnswer(
-  request: EngineRequest,
-  record: RunRecord,
-  answer: ApprovalAnswer | undefined,
-  who: "client" | "app",
-): void {
+/** Closes the open question. The gate uses up each call's answer when the script comes to that call. */
+function applyAnswer({ record, request }: Pick<OpenRun, "record" | "request">, answer: GivenAnswer | undefined): void {
   const { journal, head } = record;
-  const asked = journal.entries.filter((entry) => entry.approval === "asked");
-  const toolNames = asked.map(({ tool }) => tool);
-  const granted = answer === "allow" || answer === "allow-tool";
-  const code = answer === "decline" ? "APPROVAL_DECLINED" : "APPROVAL_UNAVAILABLE";
-  for (const entry of asked)
-    journal.update(entry, granted ? { approval: "granted" } : { approval: undefined, failure: { code } });
-  if (answer === "allow-tool") head.allowedTools = [...new Set([...head.allowedTools, ...toolNames])];
-  request.emit({ type: "approval", step: answer ?? "unavailable", asked: who, toolNames });
-}
-
-/** Undefined when no answer came. */
-async function askOperator(
-  { settings, logger }: GateServices,
-  ask: ApprovalAsk,
-  question: Omit<ApprovalQuestion, "signal">,
-  cancellation: AbortSignal,
-): Promise<ApprovalAnswer | undefined> {
-  // Not `AbortSignal.timeout`: Node 20 collects one that only `AbortSignal.any` refers to, and it never fires.
-  const expiry = new AbortController();
-  const timer = setTimeout(
-    () => expiry.abort(new DOMException("The time for an answer is up", "TimeoutError")),
-    Math.min(settings.runs.ttlMs, MAX_DELAY_MS),
-  );
-  const signal = AbortSignal.any([cancellation, expiry.signal]);
-  try {
-    signal.throwIfAborted();
-    const abandoned = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    abandoned.catch(() => undefined); // The signal may abort long after the answer.
-    const given = await Promise.race([ask({ ...question, signal }), abandoned]);
-    const answer = toApprovalAnswer(given);
-    if (!answer) throw new Error(`it answered ${JSON.stringify(given)} instead of "allow", "allow-tool" or "decline"`);
-    return answer;
-  } catch (error) {
-    logger.warn("approvals.ask gave no answer", { error: messageOf(error) });
-    return undefined;
-  } finally {
-    clearTimeout(timer);
+  // Release 0.1.0 kept the question in the journal.
+  const marked = journal.entries.filter(({ approval }) => approval === "asked");
+  for (const entry of marked) journal.update(entry, { approval: undefined });
+  const { calls = marked.map(({ key, tool }) => [key, tool] as const), planned = false } = head.question ?? {};
+  head.question = undefined;
+  if (!answer) return;
+  const { verdict = "unavailable", by } = answer;
+  const chosen = typeof verdict === "string" ? undefined : new Set(verdict);
+  const toolsByStep = new Map<Extract<typeof verdict, string>, string[]>();
+  for (const [index, [key, tool]] of calls.entries()) {
+    const step = typeof verdict === "string" ? verdict : chosen?.has(index) ? "allow" : "decline";
+    journal.addAnswer(
+      key,
+      step === "decline" ? "APPROVAL_DECLINED" : step === "unavailable" ? "APPROVAL_UNAVAILABLE" : "allow",
+    );
+    if (!toolsByStep.get(step)?.push(tool)) toolsByStep.set(step, [tool]);
   }
+  if (planned) head.plannedIn = head.epoch ?? 0;
+  head.allowedTools = [...new Set([...head.allowedTools, ...(toolsByStep.get("allow-tool") ?? [])])];
+  for (const [step, toolNames] of toolsByStep) request.emit({ type: "approval", step, asked: by, toolNames });
 }

@@ -4,10 +4,11 @@ import { CallsInFlight } from "../gate/calls-in-flight.js";
 import { RunError } from "../journal/claim.js";
 import { mayHaveWritten } from "../journal/journal.js";
 import { Matcher, type Findings } from "../journal/matcher.js";
-import { seekApproval, type ClientQuestion } from "./approvals.js";
+import { seekApproval, type ClientQuestion, type Paused } from "./approvals.js";
 import { WRITE_GRACE_MS } from "./background.js";
 import type { LostReplyWatch } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
+import { workOutPlan } from "./plan.js";
 import type { RunServices } from "./services.js";
 import type { EndedAttempt, RunTask } from "./task.js";
 
@@ -22,7 +23,7 @@ export async function runAttempts<Result>(
   run: OpenRun,
   task: RunTask<Result>,
   watch: LostReplyWatch | undefined,
-): Promise<{ kind: "paused" } | ClientQuestion | (EndedAttempt<Result> & { matcher?: Matcher })> {
+): Promise<Paused | ClientQuestion | (EndedAttempt<Result> & { matcher?: Matcher })> {
   const { record, request, calls } = run;
   const { key, head, journal } = record;
   const cleared = new Set<string>();
@@ -45,8 +46,12 @@ export async function runAttempts<Result>(
     head.spentMs += performance.now() - since;
     if (end.kind === "ended" || end.unproven.length > 0) continue;
     await watch?.check(end.held.map(({ entry }) => entry));
-    const next = await seekApproval(services, request, record, end.held);
-    if (next !== "answered") return next === "paused" ? { kind: "paused" } : next;
+    const isPlanned = services.settings.approvals?.plan && !task.isOneCall;
+    const planned = isPlanned ? await workOutPlan(services, run, task, findings) : undefined;
+    if (planned && request.signal.aborted) continue;
+    await watch?.check(planned?.plan.calls.map(({ entry }) => entry) ?? []);
+    const next = await seekApproval(services, run, end.held, planned?.plan);
+    if (next !== "answered") return next;
   }
 }
 

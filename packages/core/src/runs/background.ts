@@ -52,7 +52,9 @@ export async function answerInTime<Reply>(
   });
   try {
     const run = await Promise.race([working.then(() => undefined), late]);
-    if (!run || run.ending || client.aborted || !(await detach(services, run, cancel))) return await working;
+    run?.stopWaiting?.();
+    if (!run || run.stopWaiting || run.ending || client.aborted || !(await detach(services, run, cancel)))
+      return await working;
     if (client.aborted || disconnected?.aborted) return await working;
     working.catch((error: unknown) =>
       services.logger.error("A run in the background failed", { error: messageOf(error) }),

@@ -6,7 +6,7 @@ import type { Matcher } from "../journal/matcher.js";
 import type { RunRecord } from "../journal/run-record.js";
 import { isUnheard, type EngineRequest } from "../model/request.js";
 import { isTracking } from "../model/store.js";
-import type { ClientQuestion } from "./approvals.js";
+import type { ClientQuestion, Paused } from "./approvals.js";
 import type { LostRun } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
 import { listWrites, receiptOf, replayReportOf, type Receipt } from "./receipt.js";
@@ -15,7 +15,7 @@ import type { EndedAttempt, RunEnd, RunTask } from "./task.js";
 
 type LastStep<Result> =
   | (EndedAttempt<Result> & { readonly matcher?: Matcher })
-  | { readonly kind: "paused" }
+  | Paused
   | ClientQuestion
   | { readonly kind: "refused"; readonly error: RunError };
 
@@ -42,7 +42,7 @@ export async function finishRun<Result>(
   const { record, request } = run;
   if (step.kind === "paused" || step.kind === "ask-client") {
     request.emit({ type: "run:end", outcome: "paused" });
-    return step.kind === "paused" ? { kind: "paused", receipt: receiptOf(record) } : step;
+    return step.kind === "paused" ? { ...step, receipt: receiptOf(record) } : step;
   }
   const last = lost ? ({ kind: "refused", error: lost.error } as const) : step;
   const complete = last.kind === "ended" && last.complete;

@@ -4,11 +4,13 @@ import { RunError } from "../journal/claim.js";
 import { RunRecord, newRunId, runKeyOf } from "../journal/run-record.js";
 import type { EngineRequest } from "../model/request.js";
 import { isTracking } from "../model/store.js";
+import { continueQuestion, withdrawQuestion } from "./approvals.js";
 import { runAttempts } from "./attempts.js";
 import { WRITE_GRACE_MS, followBackgroundRun } from "./background.js";
 import { closeRun, emitEnd, fetchResult, finishRun } from "./ending.js";
 import { LostReplyWatch } from "./lost-replies.js";
-import { claimRun, isEdited, prepareResume, takeAnswer } from "./opening.js";
+import { claimRun, isEdited, prepareResume } from "./opening.js";
+import { summarize, workOutPlan } from "./plan.js";
 import { placeOf, type RunServices } from "./services.js";
 import type { RunEnd, RunTask } from "./task.js";
 
@@ -22,6 +24,7 @@ export async function performRun<Result>(
   const { metaTool } = task;
   const [answeredId, nonce] = (approvals && request.reply?.state.split(".")) ?? [];
   const id = answeredId ?? task.resume;
+  if (task.dryRun) return performDryRun(services, request, task);
   if (!runs.enabled && !approvals) return performUnrecorded(services, request, task);
   if (id === undefined) {
     const record = RunRecord.start(placeOf(services, request), newRunId(), metaTool, { script: "", ...task.input });
@@ -38,6 +41,8 @@ export async function performRun<Result>(
   }
   if (answeredId !== undefined) return holdRun(services, request, task, record, { how: "answered", nonce });
   const edited = isEdited(record, task);
+  // If the store is down, the question expires by itself, and an answer to it starts nothing.
+  if (task.cancel) await withdrawQuestion(services, { record, request }).catch(() => undefined);
   if (task.cancel || (record.result !== "" && !edited)) return fetchResult(request, record);
   return holdRun(services, request, task, record, { how: edited ? "edited" : "resumed" });
 }
@@ -61,6 +66,27 @@ async function performUnrecorded<Result>(
     return { kind: "ended", result: end.result };
   } finally {
     calls.abort();
+    emitEnd(request, outcome);
+  }
+}
+
+/** It is never stored, so nothing can go on from it. */
+async function performDryRun<Result>(
+  services: RunServices,
+  request: EngineRequest,
+  task: RunTask<Result>,
+): Promise<RunEnd<Result>> {
+  const { metaTool } = task;
+  const record = RunRecord.start(placeOf(services, request), newRunId(), metaTool, { script: "", ...task.input });
+  request.run = { id: record.id, key: record.key };
+  request.emit({ type: "run:start", metaTool, how: "started", input: record.head.request });
+  let outcome;
+  try {
+    const { plan, end } = await workOutPlan(services, { record, request }, task);
+    const failed = plan.partial && (plan.calls.length === 0 || request.signal.aborted);
+    outcome = failed ? end.outcome : { value: { dryRun: summarize(plan.calls) } };
+    return failed ? { kind: "ended", result: end.result } : { kind: "planned", plan, result: end.result };
+  } finally {
     emitEnd(request, outcome);
   }
 }
@@ -103,13 +129,16 @@ async function holdRun<Result>(
       how,
       input: { ...head.request, ...(script && { script }) },
     });
-    const wasParked = head.background === "parked";
-    if (how === "answered") takeAnswer(request, record, nonce);
-    else if (how !== "started") prepareResume(request, record, task);
-    [head.nonce, head.background, record.result] = [undefined, undefined, ""];
-    task.onOpen?.(run, wasParked);
-
-    const last = await runAttempts(services, run, task, watch).catch((error: unknown) => {
+    const goOn = async (): ReturnType<typeof runAttempts<Result>> => {
+      const wasParked = head.background === "parked";
+      if (how === "edited") await withdrawQuestion(services, run);
+      if (how === "edited" || how === "resumed") prepareResume(request, record, task);
+      [head.background, record.result] = [undefined, ""];
+      task.onOpen?.(run, wasParked);
+      const next = how === "started" ? "answered" : await continueQuestion(services, run, nonce);
+      return next === "answered" ? runAttempts(services, run, task, watch) : next;
+    };
+    const last = await goOn().catch((error: unknown) => {
       if (!(error instanceof RunError)) throw error;
       return { kind: "refused", error } as const;
     });

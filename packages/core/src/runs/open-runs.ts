@@ -19,6 +19,8 @@ export interface OpenRun {
   ending: boolean;
   /** Set while it runs in the background. It lets the writes in flight finish, and then cancels the script. */
   stop?: (why: "cancelled" | "shutdown") => void;
+  /** Set while it waits for a person. Its request is then answered `paused` at once. */
+  stopWaiting?: () => void;
   /** Set once another request has been given its id, and so may come to resume it. */
   toldOf?: boolean;
   stoppedBy?: "cancelled" | "shutdown";

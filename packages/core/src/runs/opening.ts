@@ -4,7 +4,6 @@ import { RunError } from "../journal/claim.js";
 import { RunRecord, runKeyOf } from "../journal/run-record.js";
 import type { EngineRequest } from "../model/request.js";
 import { isTracking } from "../model/store.js";
-import { applyAnswer } from "./approvals.js";
 import { isAtWork } from "./other-holders.js";
 import { placeOf, type RunServices } from "./services.js";
 import type { RunTask } from "./task.js";
@@ -31,12 +30,6 @@ export async function claimRun(
   throw new RunError("RUN_BUSY", "Another request is continuing this run. Try again when it has ended.");
 }
 
-/** An answer counts only with the token of the question that is open. */
-export function takeAnswer(request: EngineRequest, record: RunRecord, nonce: string | undefined): void {
-  const answer = nonce !== undefined && nonce === record.head.nonce ? request.reply?.answer : undefined;
-  if (answer) applyAnswer(request, record, answer, "client");
-}
-
 export function isEdited({ head }: RunRecord, { input }: RunTask<unknown>): boolean {
   return input.script !== undefined && input.script !== head.request.script;
 }
@@ -47,8 +40,8 @@ export function prepareResume(request: EngineRequest, record: RunRecord, task: R
   const edited = isEdited(record, task);
   const given = Object.entries(task.input).filter(([, value]) => value !== undefined);
   Object.assign(head, { request: { ...head.request, ...Object.fromEntries(given) }, rounds: 0 });
-  // One that was parked in the background has not failed. It goes on as it would have after a question.
-  if (edited || head.background !== "parked") {
+  // One that waits for a person has not failed. It goes on as it would have if the answer had come at once.
+  if (edited || (head.background !== "parked" && head.question?.id === undefined)) {
     const epoch = (head.epoch ?? 0) + 1;
     Object.assign(head, { spentMs: 0, epoch, firstNewSeq: journal.nextSeq });
     // The person allowed a tool for the script that was running then.

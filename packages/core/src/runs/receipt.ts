@@ -20,6 +20,8 @@ export interface Receipt extends ReplayReport {
   readonly writes: readonly Write[];
   /** The true counts, when there are too many writes to list. Those that are done are left out first. */
   readonly writeCounts?: Record<Write["status"], number>;
+  /** Calls that a person has allowed and the script did not come to. A resume makes them without asking. */
+  readonly stillApproved?: number;
   /** With `RUN_INTERRUPTED`, the other fields are of the earlier run. This is the run that was stopped, if it had written. */
   readonly thisRun?: Receipt;
 }
@@ -69,7 +71,8 @@ export function replayReportOf(matcher: Matcher, returned: boolean): ReplayRepor
 }
 
 export function receiptOf(run: RunRecord): Receipt {
-  return { ...(run.stored && { runId: run.id }), ...listWrites(run.journal) };
+  const stillApproved = run.stored && run.journal.unusedApprovals;
+  return { ...(run.stored && { runId: run.id }), ...listWrites(run.journal), ...(stillApproved && { stillApproved }) };
 }
 
 export function listWrites({ entries }: Pick<Journal, "entries">): Pick<Receipt, "writes" | "writeCounts"> {

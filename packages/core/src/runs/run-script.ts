@@ -45,7 +45,8 @@ export async function runScript<Result>(
     });
     if (end.kind === "running" || (end.kind === "ended" && end.earlier)) return { end };
     const input = start(task.input);
-    const scriptEnd = end.kind === "ended" ? last?.end : end.kind === "refused" && stoppedBy(end.error);
+    const scriptEnd =
+      end.kind === "ended" || end.kind === "planned" ? last?.end : end.kind === "refused" && stoppedBy(end.error);
     const callCount = last?.callCount ?? 0;
     request.emit(scriptEnd ? { type: "script:end", end: scriptEnd, callCount } : { type: "script:paused" }, since);
     return { end, input };

@@ -3,8 +3,9 @@ import type { Run } from "../gate/run.js";
 import type { RunError } from "../journal/claim.js";
 import type { RunInput } from "../journal/run-record.js";
 import type { RunFailure } from "../model/history.js";
-import type { ClientQuestion } from "./approvals.js";
+import type { ClientQuestion, Paused } from "./approvals.js";
 import type { OpenRun } from "./open-runs.js";
+import type { Plan } from "./plan.js";
 import type { Receipt, RunProgress } from "./receipt.js";
 
 /** What a meta-tool asks of a run. */
@@ -14,6 +15,10 @@ export interface RunTask<Result> {
   /** With `resume`, a field that is left out keeps its stored value. */
   readonly input: Partial<RunInput>;
   readonly resume?: string;
+  /** Gives the plan, and sends no write. */
+  readonly dryRun?: boolean;
+  /** Set when there is no script, and so nothing to plan. */
+  readonly isOneCall?: boolean;
   /** Stops the run that `resume` names, and starts nothing. */
   readonly cancel?: boolean;
   /** How long `resume` waits for a run that is in the background. */
@@ -47,8 +52,10 @@ export type RunEnd<Result> =
   /** `earlier` is set when the run ended in the background, and this request only fetches the result. */
   | { readonly kind: "ended"; readonly result: Result; readonly receipt?: Partial<Receipt>; readonly earlier?: true }
   | ClientQuestion
-  /** The client will ask no more questions in this request. */
-  | { readonly kind: "paused"; readonly receipt: Receipt }
+  /** No answer has come in time, or the client will ask no more questions in this request. */
+  | (Paused & { readonly receipt: Receipt })
+  /** A dry run. `result` is that of the script, whose writes gave placeholders. */
+  | { readonly kind: "planned"; readonly plan: Plan; readonly result: Result }
   | Running
   | { readonly kind: "refused"; readonly error: RunError; readonly receipt?: Receipt };
 

@@ -15,8 +15,10 @@ export class Replies {
     private readonly gate: Pick<Gate, "underWay" | "waiting">,
     private readonly backlog: Backlog,
     private readonly onHeld: () => void,
+    /** Set for a plan. It is called when the script waits for nothing but its timers. */
+    private readonly onPause?: () => void,
   ) {
-    this.#timeline = replay && new Timeline(replay.journal, replay.head.startedAt);
+    this.#timeline = replay && new Timeline(replay.journal, replay.head.startedAt, () => followsPlan(replay));
   }
 
   get replaying(): boolean {
@@ -27,12 +29,13 @@ export class Replies {
   async inTurn(
     request: string,
     reply: (text: string) => void,
-    work: (recorded: boolean) => Promise<string>,
+    work: (recorded: boolean) => Promise<string | { sleptMs: number }>,
   ): Promise<void> {
     const turn = this.#timeline?.open(request);
-    const text = await work(turn?.recorded ?? false);
+    const done = await work(turn?.recorded ?? false);
+    const [text, sleptMs] = typeof done === "string" ? [done, 0] : ["", done.sleptMs];
     this.backlog.add(text.length);
-    if (turn) turn.ready((now) => this.atOnce(reply, `${now}\n${text}`));
+    if (turn) turn.ready((now) => this.atOnce(reply, `${now}\n${text}`), sleptMs);
     else this.atOnce(reply, `0\n${text}`);
     this.review();
   }
@@ -57,12 +60,14 @@ export class Replies {
 
   /** Looks in a later task, when every answer that is already known has been handed over. */
   review(): void {
-    if (this.#check !== undefined || (!this.replaying && this.gate.waiting === 0)) return;
+    if (this.#check !== undefined || (!this.replaying && this.gate.waiting === 0 && !this.onPause)) return;
     this.#check = setTimeout(() => {
       this.#check = undefined;
       if (this.#asides > 0) return;
       if (this.#scriptIdle) this.#timeline?.unblock(this.gate.underWay > 0);
-      if (this.#scriptIdle && this.gate.underWay === 0 && this.gate.waiting > 0) this.onHeld();
+      if (!this.#scriptIdle || this.gate.underWay > 0) return;
+      if (this.gate.waiting > 0) this.onHeld();
+      else this.onPause?.();
     });
   }
 
@@ -70,4 +75,9 @@ export class Replies {
     clearTimeout(this.#check);
     this.#scriptIdle = false;
   }
+}
+
+/** A time in a call's arguments must be the same when the plan is carried out as when it was worked out and shown. */
+function followsPlan({ plan, journal, head }: Replay): boolean {
+  return plan !== undefined || (journal.hasAnswers && (head.plannedIn ?? -1) >= (head.editedIn ?? 0));
 }

@@ -75,7 +75,9 @@ export class SandboxJob implements JobHost {
       onStop: (error) => this.#stop(error),
       onQuiet: () => this.#replies.review(),
     });
-    this.#replies = new Replies(run.replay, this.#gate, this.#backlog, () => this.#interrupt("held"));
+    const plan = run.replay?.plan;
+    const onPause = plan && (() => void (plan.maySkipPause && this.#timers.skip()));
+    this.#replies = new Replies(run.replay, this.#gate, this.#backlog, () => this.#interrupt("held"), onPause);
     this.#logs = new ScriptLogs(logger, run.replay?.rehearsal ? "result" : api.consoleGoesTo);
     this.#sidecar = settings.sidecar.enabled && api.usesSidecar ? new Sidecar(settings.sidecar) : undefined;
     const { answers = {}, beforeCall } = api.operations?.(input, this.#gate, access) ?? {};
@@ -147,16 +149,14 @@ export class SandboxJob implements JobHost {
 
   request(op: string, payload: string, reply: (text: string) => void): void {
     this.#guard(() => {
-      const answer = (request: string, work: (recorded: boolean) => Promise<string>): void =>
+      const answer = (request: string, work: Parameters<Replies["inTurn"]>[2]): void =>
         void this.#replies.inTurn(`${op}\n${request}`, reply, work).catch((error: unknown) => this.#stop(error));
       const cut = payload.indexOf("\n");
       const [head, rest] = [payload.slice(0, cut), payload.slice(cut + 1)];
       if (Object.hasOwn(this.#answers, op)) {
         answer(payload, () => this.#answers[op]?.(payload) ?? Promise.resolve(""));
       } else if (op === "sleep") {
-        answer(payload, async (recorded) =>
-          recorded ? "" : this.#timers.sleep(head, Number(rest) || 0).then(() => ""),
-        );
+        answer(payload, async (recorded) => (recorded ? "" : { sleptMs: await this.#sleep(head, Number(rest) || 0) }));
       } else if (op === "load") {
         this.#count();
         this.#replies.aside(reply, this.#load(payload)).catch((error: unknown) => this.#stop(error));
@@ -177,8 +177,7 @@ export class SandboxJob implements JobHost {
   notice(op: string, payload: string): void {
     this.#guard(() => {
       if (op === "read") return this.#backlog.read(Number(payload) || 0);
-      if (op === "peeked")
-        throw new StopError("RUN_DIVERGED", "The script read a result that a rehearsal cannot give.");
+      if (op === "peeked") return this.#stopAtPeek(Math.trunc(Number(payload)) || undefined);
       if (op === "clock") return this.#readings.add(payload);
       if (op === "wake") return this.#timers.wake(payload);
       if (op === "nulled") return void (this.#calls.observations.nulled ??= clip(payload, 300));
@@ -195,6 +194,18 @@ export class SandboxJob implements JobHost {
   /** When a weak reference is cleared is the engine's choice. */
   isRepeatable(): boolean {
     return this.#readings.isComplete && !this.script.input.script.includes("WeakRef");
+  }
+
+  async #sleep(id: string, ms: number): Promise<number> {
+    const sleptMs = await this.#timers.sleep(id, ms);
+    if (sleptMs > 0) this.script.run.replay?.plan?.notePauseEnd();
+    return sleptMs;
+  }
+
+  #stopAtPeek(line: number | undefined): never {
+    const plan = this.script.run.replay?.plan;
+    if (plan) plan.cut = { by: "result", line };
+    throw new StopError("RUN_DIVERGED", "The script read a result that a rehearsal cannot give.");
   }
 
   async #load(key: string): Promise<string> {

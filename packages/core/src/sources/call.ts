@@ -1,6 +1,7 @@
+import { isRecord } from "../data/json.js";
 import { messageOf } from "../data/text.js";
 import type { Logger } from "../model/logger.js";
-import type { CallContext, CallOutcome, Source } from "../model/source.js";
+import type { CallContext, CallOutcome, InputCheck, Source } from "../model/source.js";
 import type { Tool } from "../model/tool.js";
 import { failed } from "./failures.js";
 
@@ -28,6 +29,21 @@ export async function callSource(
     return replyOf(outcome.value);
   } catch (error) {
     return failed("unknown", "INVALID_OUTPUT", `"${tool.name}" ran, but its result is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** Never rejects. The input that it gives is plain JSON. */
+export async function checkInput(
+  source: Source,
+  ...args: Parameters<NonNullable<Source["checkInput"]>>
+): Promise<InputCheck> {
+  try {
+    const checked = await source.checkInput?.(...args);
+    if (!checked || "kind" in checked) return checked;
+    const input: unknown = JSON.parse(JSON.stringify(checked.input, withoutLoss));
+    return isRecord(input) ? { input } : undefined;
+  } catch {
+    return undefined; // The person is shown the arguments as they were given, and the call meets the same fault.
   }
 }
 

@@ -49,6 +49,13 @@ export function fromFunctions(functions: Readonly<Record<string, FunctionTool>>)
       logger.warn(`These tools' schemas are enforced, but give no JSON Schema to show the model. ${advice}`, { names });
     },
     tools: () => tools,
+    async checkInput(tool, given) {
+      const copy = structuredClone(given);
+      const parsed = await implementations.get(tool)?.input?.check(copy);
+      if (parsed && "problem" in parsed) return invalidInput(tool.name, parsed.problem);
+      // A JSON Schema only checks, so its defaults are the function's to apply.
+      return parsed && parsed.value !== copy && isRecord(parsed.value) ? { input: parsed.value } : undefined;
+    },
     // The engine calls only the tools that this source listed.
     call: (tool, input, context) => call(tool, implementations.get(tool) as Implementation, input, context),
   };

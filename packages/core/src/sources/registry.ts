@@ -1,7 +1,8 @@
 import type { Logger } from "../model/logger.js";
-import type { CallContext, Outage, Source } from "../model/source.js";
+import type { RequestOrigin } from "../model/request.js";
+import type { CallContext, InputCheck, Outage, Source } from "../model/source.js";
 import { fullNameOf, type Tool } from "../model/tool.js";
-import { callSource, type SourceReply } from "./call.js";
+import { callSource, checkInput, type SourceReply } from "./call.js";
 import { SourceLifetime } from "./lifetime.js";
 
 interface Tables {
@@ -103,6 +104,11 @@ export class ToolRegistry {
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<SourceReply> {
     // Every tool that a caller can hold has come through the tables.
     return callSource(this.#sourceOf.get(tool) as Source, tool, input, context, this.logger);
+  }
+
+  /** Never rejects. */
+  checkInput(tool: Tool, input: Record<string, unknown>, { context, signal }: RequestOrigin): Promise<InputCheck> {
+    return checkInput(this.#sourceOf.get(tool) as Source, tool, input, { context, signal });
   }
 
   async close(): Promise<void> {

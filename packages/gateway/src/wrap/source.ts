@@ -15,6 +15,7 @@ export function wrappedSource(link: Link, server: string): Source {
     },
     tools: () => inner.tools(),
     instructionsFor: () => inner.instructions,
+    checkInput: (...args) => inner.checkInput?.(...args),
     // In the plugin, a call's context is the host's.
     call: (tool, input, { context }) => calls.call(tool, input, context as ToolContext),
     close: () => inner.close?.(),

@@ -142,6 +142,10 @@ class CallRun extends FlowRun<CallFields> {
     }
   }
 
+  protected override enter(stage: Stage): void {
+    if (stage === "execute") this.#options?.onValidated?.(this.#context.input);
+  }
+
   protected answer(value: unknown): void {
     this.state.rawOutput = value;
     this.state.output = undefined;

@@ -69,11 +69,14 @@ export abstract class FlowRun<Fields extends { error?: Error }> {
   protected abstract work(stage: string): unknown;
   protected abstract answer(value: unknown, stage: string): void;
   protected abstract hookTarget(): object | undefined;
+  /** Runs ahead of a stage's hooks. What it throws ends the flow. */
+  protected enter?(stage: string): void;
 
   /** Leaves a failure in `state.error`, and never rejects. */
   protected async runStages(flow: FlowName): Promise<void> {
     for (const stage of FLOWS[flow].stages) {
       try {
+        this.enter?.(stage);
         const running = this.#runStage(stage);
         if (isPending(running)) await running;
       } catch (thrown) {

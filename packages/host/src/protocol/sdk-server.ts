@@ -129,6 +129,12 @@ function channelOf(server: Server, { mcpReq }: ServerContext, logger: Logger): C
   let reached: Map<ProgressToken, number> | undefined;
   return {
     canElicit: elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined),
+    elicit: envelope?.[CLIENT_CAPABILITIES_META_KEY]
+      ? undefined
+      : (params, signal) =>
+          mcpReq
+            .send({ method: "elicitation/create", params }, { signal, timeout: 2 ** 31 - 1 })
+            .catch((error: unknown) => void logger.debug("A form got no answer", { error })),
     log: (level, data) => mcpReq.log(level, data).catch(undelivered),
     async progress(progressToken: ProgressToken, report: Progress) {
       // The protocol wants each value to be above the last.

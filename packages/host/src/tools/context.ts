@@ -13,6 +13,8 @@ export interface CallToolOptions {
   idempotencyKey?: string;
   /** Sends the tool's progress to the client under this token. */
   progressToken?: ProgressToken;
+  /** @internal Fires before the hooks of `execute`. What it throws fails the call. */
+  onValidated?: (input: Record<string, unknown>) => void;
   /** Fires just before the tool's `execute` begins. A call that fails without it has done nothing. */
   onDispatch?: () => void;
   /** Fires when the tool's `execute` has returned. A call that fails after it has still done its work. */

@@ -39,6 +39,8 @@ export interface ToolEntry {
   readonly inputSchema: JsonSchema;
   /** Built on first use. */
   readonly outputSchema: JsonSchema | undefined;
+  /** @internal */
+  readonly inputParser: z.ZodType | undefined;
 }
 
 type Input = Record<string, unknown>;

@@ -1,7 +1,8 @@
 import { isInterruption, reportedFailure, type SourceContext } from "#core/sources";
-import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import type { CallContext, CallOutcome, InputCheck, Outage, Source, Tool } from "codecall/core";
 import { InputRequiredError, type Scope, type ToolContext } from "codecall/host";
 import { answersForTool } from "../meta-tools/relayed-question.js";
+import { checkHostInput } from "./check-input.js";
 import { failureOfError, unwrapped } from "./failures.js";
 import { entryOf, toolOf } from "./host-tool.js";
 import { isMounted, type GatedCall, type MountedSource } from "./mounted-source.js";
@@ -40,6 +41,18 @@ export class HostSource implements Source {
 
   instructionsFor(tool: Tool): string | undefined {
     return this.mounted.map((each) => each.instructionsFor(entryOf(tool))).find(Boolean);
+  }
+
+  checkInput(
+    tool: Tool,
+    input: Record<string, unknown>,
+    request: { context: unknown; signal: AbortSignal },
+  ): Promise<InputCheck> {
+    return checkHostInput(tool, input, {
+      metaTool: request.context as ToolContext,
+      signal: request.signal,
+      mounted: this.mounted,
+    });
   }
 
   async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {

@@ -1,7 +1,7 @@
 import { SourceLifetime, callSource, instructionsOf, type SourceReply } from "#core/plugin";
 import type { ToolResult } from "#core/sources";
 import { replaceLongIntegers } from "#schema";
-import type { CallContext, Source, Tool } from "codecall/core";
+import type { CallContext, InputCheck, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
 
@@ -60,6 +60,12 @@ export class MountedSource {
   instructionsFor(entry: ToolEntry): string | undefined {
     const tool = this.#own.get(entry);
     return tool && instructionsOf(this.source, tool);
+  }
+
+  /** Undefined for a tool that is not this source's, too. */
+  async checkInput(entry: ToolEntry, input: Record<string, unknown>, context: ToolContext): Promise<InputCheck> {
+    const tool = this.#own.get(entry);
+    return tool && this.source.checkInput?.(tool, input, { context, signal: context.signal });
   }
 
   /** Call it from `onDispatch`. The host runs the tool's handler next, with nothing in between. */

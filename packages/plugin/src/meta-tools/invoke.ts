@@ -1,6 +1,6 @@
 import { defineInvoke, invoke, type InvokeReply, type Settings } from "#core/plugin";
 import { PublicMcpError, errorResult, type ToolDeclaration } from "codecall/host";
-import { elicitation, elicitedAnswer } from "../elicitation.js";
+import { elicitation, elicitedReply } from "../elicitation.js";
 import { withProgress } from "../progress.js";
 import { declareMetaTool } from "./declare.js";
 import { readRound, relayQuestion } from "./relayed-question.js";
@@ -8,7 +8,7 @@ import { readRound, relayQuestion } from "./relayed-question.js";
 export function invokeTool(settings: Settings): ToolDeclaration {
   return declareMetaTool("invoke", defineInvoke(settings, true), async (hosted, input, context) => {
     const { runState: state } = readRound(context);
-    const answered = typeof state === "string" ? { state, answer: elicitedAnswer(context) } : undefined;
+    const answered = typeof state === "string" ? { state, ...elicitedReply(context) } : undefined;
     const reply = await withProgress(context, "one call", (onProgress) =>
       invoke(hosted.engine, hosted.requestOf(context, { onProgress, reply: answered }), input),
     );
@@ -23,6 +23,10 @@ function resultOf(reply: InvokeReply, { profile }: Settings): object {
       return JSON.parse(reply.result.raw);
     case "tool-question":
       return relayQuestion(reply.question, reply.runId);
+    case "paused": {
+      const result = { status: "paused", runId: reply.runId, error: reply.error };
+      return { content: [{ type: "text", text: JSON.stringify(result) }], structuredContent: result, isError: true };
+    }
     case "refused": {
       const texts = [reply.error.message, ...(reply.hint === undefined ? [] : [reply.hint])];
       return { content: texts.map((text) => ({ type: "text", text })), isError: true };

@@ -16,6 +16,11 @@ export function checkArguments(schema: unknown, args: unknown): string | undefin
   return problems.length === 0 ? undefined : describeProblems(schema, args, problems);
 }
 
+/** Whether a value may fit a part of the schema that `walk` reads. */
+export function mayFit(walk: SchemaWalk, schema: unknown, value: unknown): boolean {
+  return check(walk, schema, value, [], 0).length === 0;
+}
+
 function check(walk: SchemaWalk, schema: unknown, value: unknown, path: Path, depth: number): Finding[] {
   if (value === undefined || !walk.spend(1, depth)) return [];
   if (schema === false && typeof path.at(-1) === "string") return [{ kind: "unknown", path }];

@@ -29,7 +29,10 @@ interface ServerCall {
 }
 
 /** The failure of a call whose arguments plainly do not fit. Every finer rule is the server's to apply. */
-export function refuseArguments({ name, inputSchema }: Tool, input: Record<string, unknown>): CallOutcome | undefined {
+export function refuseArguments(
+  { name, inputSchema }: Tool,
+  input: Record<string, unknown>,
+): FailedOutcome | undefined {
   const mistake = checkArguments(inputSchema, replaceLongIntegers(inputSchema, input, Number));
   return mistake === undefined ? undefined : invalidInput(name, mistake);
 }

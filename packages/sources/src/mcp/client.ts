@@ -55,6 +55,7 @@ export function fromMcpClient(client: Client, options: McpClientOptions): Source
     get instructions() {
       return client.getInstructions();
     },
+    checkInput: refuseArguments,
     async call(tool, input, context) {
       const refusal = refuseArguments(tool, input) ?? refuseLongIntegers(tool, input);
       if (refusal) return refusal;

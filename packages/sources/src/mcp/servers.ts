@@ -1,6 +1,7 @@
 import { parseOptions, within, type SourceContext } from "#core/sources";
 import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
+import { refuseArguments } from "./call.js";
 import {
   FOREIGN_FIELDS,
   serversSchema,
@@ -56,6 +57,7 @@ export function fromMcpServers(
       return given.map(({ name, instructions }) => `The server "${name}" says:\n${instructions}`).join("\n\n");
     },
     instructionsFor: (tool) => running.get(tool.appId ?? "")?.instructions,
+    checkInput: refuseArguments,
     async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
       const server = running.get(tool.appId ?? "");
       if (!server) throw new TypeError(`"${tool.name}" is not a tool of these servers`);

@@ -1,6 +1,7 @@
 // The result of code_execution. Its codes and fixed messages are mcpproxy's, which clients' programs match.
 import { errorEntry } from "../../model/errors.js";
 import type { ScriptEnd } from "../../model/script-end.js";
+import type { PlanReport } from "../../runs/plan.js";
 import type { Receipt } from "../../runs/receipt.js";
 import type { Omission } from "../../script/observations.js";
 
@@ -10,6 +11,8 @@ export type CodeResult = Partial<Receipt> & {
   readonly omitted?: readonly Omission[];
   /** Set when something was left out, rounded or turned into null. */
   readonly hint?: string;
+  /** Set for a dry run, whose `value` is null. */
+  readonly plan?: PlanReport;
 } & (
     | { readonly ok: true; readonly value: unknown }
     | {

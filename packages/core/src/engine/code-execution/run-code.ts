@@ -1,14 +1,16 @@
 // Scripts in the style of mcpproxy's code_execution, with `input`, `call_tool` and `call_tools`.
 import { z } from "zod";
 import type { RunInput } from "../../journal/run-record.js";
-import { messages } from "../../model/messages.js";
 import type { EngineRequest } from "../../model/request.js";
 import { stopped, type ScriptEnd } from "../../model/script-end.js";
 import { describeOutage } from "../../model/source.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
+import { reportPlan } from "../../runs/plan.js";
 import { runScript } from "../../runs/run-script.js";
+import type { RunEnd } from "../../runs/task.js";
 import type { EndedScript } from "../../script/attempt.js";
 import { outageBehind } from "../../script/diagnosis.js";
+import { pausedMessage } from "../meta-tools/paused.js";
 import type { Services } from "../services.js";
 import { codeExecutionApi, optionsOf, type StoredOptions } from "./api.js";
 import { notAllowed } from "./calls.js";
@@ -31,6 +33,8 @@ export type CodeRequest =
       maxParallel?: number;
       /** Default: empty, which allows every server. */
       allowedServers?: string[];
+      /** Gives the script's `plan`, and sends no write. */
+      dryRun?: boolean;
     }
   /** Continues a run that paused for approval, or whose reply was lost. */
   | { resume: string };
@@ -45,8 +49,9 @@ const newRunSchema = z
     maxToolCalls: z.number().min(0).default(0),
     maxParallel: z.int().min(1).max(32).default(8),
     allowedServers: z.array(z.string()).default([]),
+    dryRun: z.boolean().optional(),
   })
-  .transform(({ code, input, timeoutMs, language, name, ...rules }): RunInput => {
+  .transform(({ code, input, timeoutMs, language, name, dryRun: _dryRun, ...rules }): RunInput => {
     const options: StoredOptions = { language, storedScript: name, ...rules };
     return { script: code, input, deadlineMs: Math.ceil(timeoutMs), options };
   });
@@ -61,7 +66,9 @@ export async function runCode(
   const { end, input = {} } = await runScript<CodeResult>(services, request, {
     metaTool: "code_execution",
     api: codeExecutionApi(services, request),
-    ...("resume" in given ? { input: {}, resume: given.resume } : { input: newRunSchema.parse(given) }),
+    ...("resume" in given
+      ? { input: {}, resume: given.resume }
+      : { input: newRunSchema.parse(given), dryRun: given.dryRun }),
     keepsIncomplete: false,
     listsWrites: true,
     async present(script) {
@@ -82,12 +89,7 @@ export async function runCode(
     },
   });
 
-  const result =
-    end.kind === "ended"
-      ? end.result
-      : end.kind === "refused"
-        ? resultOf({ kind: "stopped", error: end.error })
-        : failure("APPROVAL_PENDING", messages.paused);
+  const result = resultOfRun(services, end);
   const { language, storedScript: script } = optionsOf(input) ?? {};
   const ran = { tool: "code_execution", script, language, code: input.script, input: input.input } as const;
   const answer = {
@@ -100,6 +102,25 @@ export async function runCode(
   return end.kind === "ask-client"
     ? end
     : { kind: "done", result: { ...result, ...("receipt" in end && end.receipt) } };
+}
+
+function resultOfRun({ settings }: Services, end: RunEnd<CodeResult>): CodeResult {
+  switch (end.kind) {
+    case "ended":
+      return end.result;
+    case "refused":
+      return resultOf({ kind: "stopped", error: end.error });
+    case "planned": {
+      const stoppedBy = end.plan.failed && !end.result.ok ? end.result.error : undefined;
+      const plan = reportPlan(end.plan, settings.codeExecutionProfile.budgets.maxResultBytes, stoppedBy);
+      return { ok: true, value: null, plan };
+    }
+    default:
+      return failure(
+        "APPROVAL_PENDING",
+        end.kind === "paused" ? pausedMessage(settings, end) : "The user is being asked.",
+      );
+  }
 }
 
 /** A server that is down, or was not started because the request does not allow it, has no namespace. */

@@ -29,9 +29,11 @@ export type InvokeResult =
       readonly content?: readonly ContentBlock[];
       readonly hint?: string;
     }
-  /** `effect` says whether the call may have done its work all the same. */
+  /** `effect` says whether the call may have done its work all the same. One that is `paused` waits for a person. */
   | {
-      readonly status: "tool_error";
+      readonly status: "tool_error" | "paused";
+      /** With `paused`: send the call again with this as `resume`. */
+      readonly runId?: string;
       readonly error: ToolError & { readonly effect: "none" | "unknown"; readonly hint?: string };
     };
 

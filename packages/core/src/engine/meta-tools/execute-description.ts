@@ -58,7 +58,7 @@ export function executeDescription(settings: Settings): string {
     resumes &&
       (isSubset
         ? "If a result has a runId, send it as `resume` with the fixed script: finished calls are replayed, not repeated. " +
-          "It undoes nothing, and a write whose arguments changed is sent as a new one."
+          "It undoes nothing; a write whose arguments changed is sent as new."
         : "Send a result's runId as `resume` with the fixed script: finished calls are replayed, not repeated. " +
           "It undoes nothing; a changed write is sent as new."),
     `LIMITS: ${describeLimits(profile)}`,

@@ -16,6 +16,8 @@ export interface ExecuteInput {
   background?: boolean;
   /** With `resume`, stops a run that is in the background. */
   cancel?: boolean;
+  /** Makes the reads and no write, and answers `status: "planned"` with the `plan` of what the script would write. */
+  dryRun?: boolean;
 }
 
 export interface ParsedExecuteInput extends ExecuteInput {
@@ -36,6 +38,7 @@ export function executeInputSchema({ profile: { budgets }, runs, approvals }: Se
       background: z.boolean().optional().describe("For a long job"),
       cancel: z.boolean().optional(),
     }),
+    dryRun: z.boolean().optional(),
   };
   // Other keys are let through to be named in a hint. The listing does not invite them.
   return z
@@ -49,11 +52,14 @@ export function executeInputSchema({ profile: { budgets }, runs, approvals }: Se
       const alias = resumes
         ? Object.keys(given).find((key) => RUN_ID.test(key) && typeof given[key] === "string")
         : undefined;
+      // However it is spelt, whoever sends it expects no write.
+      const dry = Object.keys(given).filter((key) => DRY_RUN.test(key));
+      const dryRun = dry.some((key) => given[key] && given[key] !== "false");
       const ignored = Object.keys(given).filter(
-        (key) => !Object.hasOwn(fields, key) && key !== alias && given[key] != null,
+        (key) => !Object.hasOwn(fields, key) && key !== alias && !dry.includes(key) && given[key] != null,
       );
       // Models fill an optional field with the empty string.
-      return { ...known, resume: known.resume || (alias && String(given[alias])) || undefined, ignored };
+      return { ...known, resume: known.resume || (alias && String(given[alias])) || undefined, dryRun, ignored };
     })
     .refine((input) => input.script !== undefined || input.resume !== undefined, {
       path: ["script"],
@@ -62,9 +68,14 @@ export function executeInputSchema({ profile: { budgets }, runs, approvals }: Se
     .refine((input) => !input.cancel || input.resume !== undefined, {
       path: ["cancel"],
       error: "Invalid input: cancel needs `resume`, with the runId of the run to stop",
+    })
+    .refine((input) => !input.dryRun || input.resume === undefined, {
+      path: ["dryRun"],
+      error: "Invalid input: dryRun takes a script, and cannot go with `resume`",
     });
 }
 
+const DRY_RUN = /^dry[_-]?run$/i;
 const RUN_ID = /^(run|resume)[_-]?(run[_-]?)?id$/i;
 
 function scriptSchema({ script: { min, max, unit } }: Budgets): z.ZodString {

@@ -4,6 +4,7 @@ import { SCRIPT_ERROR_NAME, messages } from "../../model/messages.js";
 import type { Profile } from "../../model/profile.js";
 import type { ScriptEnd } from "../../model/script-end.js";
 import type { ContentBlock } from "../../model/tool.js";
+import type { PlanReport } from "../../runs/plan.js";
 import type { Receipt, RunProgress } from "../../runs/receipt.js";
 import type { EndedScript } from "../../script/attempt.js";
 import type { Diagnosis } from "../../script/diagnosis.js";
@@ -21,6 +22,7 @@ export const STATUSES = [
   "timeout",
   "paused",
   "running",
+  "planned",
 ] as const;
 
 export interface ScriptError extends Diagnosis, Partial<ToolError> {
@@ -33,7 +35,7 @@ export interface ScriptError extends Diagnosis, Partial<ToolError> {
 
 /** A script's value, or why there is none. A run that was kept for resuming adds its `runId` and `writes`. */
 export type ExecuteResult = ResultDetails &
-  ({ readonly status: "ok" | "running"; readonly error?: undefined } | Failed);
+  ({ readonly status: "ok" | "running" | "planned"; readonly error?: undefined } | Failed);
 
 interface ResultDetails extends Partial<Receipt> {
   readonly result?: unknown;
@@ -47,6 +49,8 @@ interface ResultDetails extends Partial<Receipt> {
   readonly hint?: string;
   /** With `status: "running"`. */
   readonly progress?: RunProgress;
+  /** With `status: "planned"`. */
+  readonly plan?: PlanReport;
   readonly logs?: readonly string[];
   /** Under the `metered` preset. */
   readonly apiCalls?: number;
@@ -62,7 +66,7 @@ export interface ExecuteReply {
 }
 
 interface Failed {
-  readonly status: Exclude<(typeof STATUSES)[number], "ok" | "running">;
+  readonly status: Exclude<(typeof STATUSES)[number], "ok" | "running" | "planned">;
   readonly error: ScriptError;
 }
 

@@ -5,6 +5,7 @@ import type { EngineRequest } from "../../model/request.js";
 import type { Settings } from "../../model/settings.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
 import { answerInTime } from "../../runs/background.js";
+import { reportPlan } from "../../runs/plan.js";
 import { runScript } from "../../runs/run-script.js";
 import type { RunEnd, RunTask } from "../../runs/task.js";
 import type { ScriptApi } from "../../script/api.js";
@@ -15,11 +16,13 @@ import { executeDescription } from "./execute-description.js";
 import { executeInputSchema, type ParsedExecuteInput } from "./execute-input.js";
 import { executeOutputSchema } from "./execute-output.js";
 import { joinHints, presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
+import { pausedMessage } from "./paused.js";
 
 /** A script that is sent to the background gets this long to be done, or to show a mistake. */
 const BACKGROUND_WAIT_MS = 250;
 /** How long `resume` waits for a run in the background, without `runs.replyWithinMs`. */
 const RESUME_WAIT_MS = 30_000;
+const MAX_PLAN_CHARS = 100_000;
 
 type ScriptTool = "execute" | "query";
 
@@ -65,7 +68,7 @@ export async function execute(
       )
     : work());
   if (end.kind === "ask-client") return end;
-  const reply = replyOf(end);
+  const reply = replyOf(end, settings);
   const notes = settings.profile.features.diagnostics ? notesOn(reply.result, input) : [];
   return notes.length === 0 ? reply : { ...reply, result: withNotes(reply.result, notes) };
 }
@@ -73,7 +76,7 @@ export async function execute(
 async function runToEnd(
   services: Services,
   request: EngineRequest,
-  { script, allowedTools, timeoutMs, resume, background, cancel }: ParsedExecuteInput,
+  { script, allowedTools, timeoutMs, resume, background, cancel, dryRun }: ParsedExecuteInput,
   {
     firstBlockIndex,
     ...task
@@ -81,7 +84,9 @@ async function runToEnd(
 ): Promise<RunEnd<ExecuteReply>> {
   const { profile, runs } = services.settings;
   const since = performance.now();
-  const deadlineMs = timeoutMs ?? (background || runs.replyWithinMs ? runs.backgroundDeadlineMs : undefined);
+  // A dry run is not stored, so it cannot outlast its request.
+  const longDeadlineMs = dryRun ? runs.replyWithinMs : runs.backgroundDeadlineMs;
+  const deadlineMs = timeoutMs ?? (background || runs.replyWithinMs ? longDeadlineMs : undefined);
   let status: string | undefined = "runtime_error";
   try {
     const { end, input } = await runScript<ExecuteReply>(services, request, {
@@ -90,6 +95,7 @@ async function runToEnd(
       input: { script, allowedTools, deadlineMs, background: background || undefined },
       resume,
       cancel,
+      dryRun,
       // A query has no write that a second try could repeat, and its runId would be of no use to execute.
       keepsIncomplete: runs.enabled && task.metaTool === "execute",
       present(ended) {
@@ -97,10 +103,10 @@ async function runToEnd(
         return presentScript(ended, profile, diagnosis, firstBlockIndex);
       },
     });
-    status = input && (end.kind === "ask-client" ? "paused" : replyOf(end).result.status);
+    status = input && (end.kind === "ask-client" ? "paused" : replyOf(end, services.settings).result.status);
     return end;
   } finally {
-    const ok = status === "ok";
+    const ok = status === "ok" || status === "planned";
     const cancelled = (!ok && request.signal.aborted) || undefined;
     const tool = `codecall_${task.metaTool}` as const;
     const answer = { tool, code: script, ok, error: ok ? undefined : status, cancelled } as const;
@@ -108,7 +114,7 @@ async function runToEnd(
   }
 }
 
-function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>): ExecuteReply {
+function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>, settings: Settings): ExecuteReply {
   const only = (result: ExecuteResult): ExecuteReply => ({ kind: "done", result, blocks: [] });
   switch (end.kind) {
     case "ended":
@@ -116,14 +122,27 @@ function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>): ExecuteRep
     case "refused":
       return only({ ...stoppedResult(end.error, true), ...end.receipt });
     case "paused":
-      return only({ status: "paused", error: { code: "APPROVAL_PENDING", message: messages.paused }, ...end.receipt });
+      return only({
+        status: "paused",
+        error: { code: "APPROVAL_PENDING", message: pausedMessage(settings, end) },
+        ...end.receipt,
+      });
+    case "planned": {
+      const { error, logs } = end.result.result;
+      const maxChars = Math.min(settings.profile.budgets.maxOutputChars, MAX_PLAN_CHARS);
+      return only({
+        status: "planned",
+        plan: reportPlan(end.plan, maxChars, end.plan.failed ? error : undefined),
+        ...(logs && { logs }),
+      });
+    }
     case "running":
       return only({ status: "running", runId: end.runId, progress: end.progress, hint: messages.running });
   }
 }
 
 function notesOn(
-  { runId, omitted, writes, unmatchedWrites, staleReads }: ExecuteResult,
+  { runId, omitted, writes, unmatchedWrites, staleReads, stillApproved }: ExecuteResult,
   { ignored }: ParsedExecuteInput,
 ): string[] {
   const names = ignored.slice(0, 5).map((name) => JSON.stringify(clip(name, 40)));
@@ -132,6 +151,8 @@ function notesOn(
     writes?.some(({ status }) => status === "unknown") &&
       "A write that is `unknown` may have taken effect. Check before you send it again.",
     omitted && runId && writes?.length && "To get them without writing again, send the changed script with `resume`.",
+    stillApproved &&
+      `${stillApproved} approved call(s) have not been made. To make them without a new question, send \`resume\` with the script changed to get past this point.`,
     unmatchedWrites && "`unmatchedWrites` were made earlier in this run, and their effects stand.",
     staleReads &&
       `${staleReads} replayed read(s) are older than a write of this run. To read afresh, send a script that only reads, without \`resume\`.`,

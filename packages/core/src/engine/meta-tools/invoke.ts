@@ -18,10 +18,13 @@ import { whyAbsent } from "../../script/diagnosis.js";
 import { strayFieldNote } from "../../script/observations.js";
 import type { Services } from "../services.js";
 import type { MetaToolDefinition } from "./definition.js";
+import { pausedMessage } from "./paused.js";
 
 export interface InvokeInput {
   tool: string;
   input: Record<string, unknown>;
+  /** The `runId` of the same call, when that was `paused` for an approval. */
+  resume?: string;
 }
 
 export type InvokeReply =
@@ -31,6 +34,8 @@ export type InvokeReply =
   | { readonly kind: "refused"; readonly error: ToolError; readonly hint: string | undefined }
   /** `outcome` is set when the call reached the tool's source, and then knows better than `wasSent`. */
   | { readonly kind: "failed"; readonly error: ToolError; readonly wasSent: boolean; readonly outcome?: FailedOutcome }
+  /** No answer has come in time. */
+  | { readonly kind: "paused"; readonly error: ToolError; readonly runId: string | undefined }
   /** The tool has a question for the client's user. `runId` names the run that holds the call's approval. */
   | { readonly kind: "tool-question"; readonly question: object; readonly runId: string | undefined };
 
@@ -41,6 +46,9 @@ export function defineInvoke(settings: Settings, scriptsEnabled: boolean): MetaT
     inputSchema: z.object({
       tool: z.string(),
       input: z.looseObject({}).meta({ description: "The tool's arguments", additionalProperties: true }),
+      resume: z.string().optional(),
+      // Ignored, it would let a write through that the model takes for a trial.
+      dryRun: z.literal(false, `Invalid input: only ${listedName("execute", settings)} can make a dry run`).optional(),
     }),
   };
 }
@@ -48,7 +56,7 @@ export function defineInvoke(settings: Settings, scriptsEnabled: boolean): MetaT
 export async function invoke(
   services: Services,
   request: EngineRequest,
-  { tool: name, input }: InvokeInput,
+  { tool: name, input, resume }: InvokeInput,
 ): Promise<InvokeReply | ClientQuestion> {
   if (services.registry.findAll(name).length === 0) await services.registry.ready(request.signal);
   const since = performance.now();
@@ -56,6 +64,8 @@ export async function invoke(
     metaTool: "invoke",
     // A lone call is stored as a script that is only its tool's name.
     input: { script: name, input },
+    resume: (services.settings.approvals?.waitMs !== undefined && resume) || undefined,
+    isOneCall: true,
     keepsIncomplete: false,
     attempt: (stored, run) => attemptCall(services, request, stored, run),
   });
@@ -65,8 +75,10 @@ export async function invoke(
       ? end.result
       : end.kind === "refused"
         ? refusalOf(name, end)
-        : replyOf(services, name, { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });
-  if (reply.kind !== "tool-question")
+        : end.kind === "paused" && end.summary !== undefined
+          ? pausedReply(services.settings, name, end)
+          : replyOf(services, name, { ok: false, failure: { code: "APPROVAL_UNAVAILABLE" } });
+  if (reply.kind !== "tool-question" && reply.kind !== "paused")
     request.emit({ type: "invoke", toolName: name, success: reply.kind === "done" }, since);
   return reply;
 }
@@ -90,14 +102,16 @@ async function attemptCall(
       settle({ kind: "ended", result, complete: true, stopped: true, outcome: outcomeOf(result) });
     const cancelled = { message: messages.callCancelled(name), toolName: name, code: "CANCELLED" };
     const cancel = (): void => end({ kind: "failed", error: cancelled, wasSent: run.calls.anySent });
-    const wasApproved = run.replay?.journal.entries.some(({ approval }) => approval === "granted");
+    const wasApproved = (): boolean | undefined =>
+      run.replay?.journal.entries.some(({ approval }) => approval === "granted");
     const onQuestion = (question: object): void =>
-      end({ kind: "tool-question", question, runId: wasApproved ? request.run?.id : undefined });
+      end({ kind: "tool-question", question, runId: wasApproved() ? request.run?.id : undefined });
     const gate = new Gate(services, request, {
       run,
       access,
       profile: settings.profile,
       onQuestion: canAskClient ? onQuestion : undefined,
+      onQuiet: () => settle({ kind: "waiting", held: gate.held, unproven: [] }),
       onStop: (error) => end(failedWith(name, error, run.calls.anySent)),
     });
     if (signal.aborted) return end({ kind: "failed", error: cancelled, wasSent: false });
@@ -109,7 +123,6 @@ async function attemptCall(
     const json = JSON.stringify(given);
     if (settings.profile.language.dialect === "javascript") services.roundedNumbers.see(request, json, "request");
     void gate.call(name, given, json).then((reply) => end(replyOf(services, name, reply, note)));
-    if (gate.held.length > 0) settle({ kind: "waiting", held: gate.held, unproven: [] });
   });
 }
 
@@ -121,6 +134,12 @@ function outcomeOf(reply: InvokeReply): Extract<AttemptEnd<InvokeReply>, { kind:
       },
     };
   return reply.kind === "tool-question" ? { code: "INPUT_REQUIRED", message: "The tool asked the user." } : reply.error;
+}
+
+function pausedReply(settings: Settings, toolName: string, end: RunEnd<unknown> & { kind: "paused" }): InvokeReply {
+  const { runId } = end.receipt;
+  const message = pausedMessage(settings, end, `send the same call again with \`resume\`: "${runId}"`);
+  return { kind: "paused", error: { message, toolName, code: "APPROVAL_PENDING" }, runId };
 }
 
 /** A client gets only the message, so that names the writes of a run whose reply was lost. */

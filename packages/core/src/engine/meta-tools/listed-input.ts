@@ -19,7 +19,7 @@ const LISTED_FOR_QUERY = ["script", "resume"];
 
 /** A meta-tool's input schema as it is listed. Its input is still checked against the whole one. */
 export function listedInput<Schema extends JsonSchema>(
-  { savesTokens, profile }: Settings,
+  { savesTokens, profile, approvals }: Settings,
   metaTool: MetaToolName,
   schema: Schema,
 ): Schema {
@@ -28,11 +28,13 @@ export function listedInput<Schema extends JsonSchema>(
     const names = Object.keys(schema.properties).filter((name) => LISTED_FOR_QUERY.includes(name));
     return { ...schema, properties: Object.fromEntries(names.map((name) => [name, { type: "string" }])) };
   }
-  if (!savesTokens) {
-    // No description is cut under the reference's presets. A reply that cuts instructions names these two itself.
-    const { path: _path, offset: _offset, ...properties } = schema.properties;
-    return { ...schema, properties };
-  }
+  const unlisted = [
+    // No description is cut under the reference's presets. A reply that cuts instructions names the first two itself.
+    ...(savesTokens ? [] : ["path", "offset", "dryRun"]),
+    ...(metaTool === "invoke" ? ["dryRun", approvals?.waitMs === undefined && "resume"] : []),
+  ];
+  const fields = Object.entries(schema.properties).filter(([name]) => !unlisted.includes(name));
+  if (!savesTokens) return { ...schema, properties: Object.fromEntries(fields) };
   const brief = (field: unknown, extras: readonly string[] = []): JsonSchema => {
     const entries = Object.entries(field as JsonSchema).filter(([key]) =>
       ["type", "enum", "items", ...extras].includes(key),
@@ -42,6 +44,6 @@ export function listedInput<Schema extends JsonSchema>(
   // Where calls are metered, the length of a script is one of the limits that a model is promised.
   const extrasOf = (name: string): readonly string[] | undefined =>
     name === "script" && profile.features.reportsApiCalls ? ["minLength", "maxLength"] : WORTH_LISTING[name];
-  const properties = Object.entries(schema.properties).map(([name, field]) => [name, brief(field, extrasOf(name))]);
+  const properties = fields.map(([name, field]) => [name, brief(field, extrasOf(name))]);
   return { ...schema, properties: Object.fromEntries(properties) };
 }

@@ -1,0 +1,20 @@
+import { messages } from "../../model/messages.js";
+import type { Settings } from "../../model/settings.js";
+import type { Paused } from "../../runs/approvals.js";
+import type { Receipt } from "../../runs/receipt.js";
+
+/** What a model is to tell its user, and to do next. It holds nothing by which a call could be approved. */
+export function pausedMessage(
+  { approvals }: Settings,
+  { summary, receipt: { runId } }: Paused & { readonly receipt: Receipt },
+  next = "send `resume` with this runId, and no script",
+): string {
+  if (summary === undefined) return messages.paused;
+  const { via, command } = approvals ?? {};
+  const where = !via?.includes("console")
+    ? "Tell the user to answer the question that they have been shown."
+    : command === undefined
+      ? "Tell the user that they can answer in the CodeCall console."
+      : `Tell the user to run \`${command} console\` or \`${command} approvals approve ${runId}\` themselves.`;
+  return messages.awaitingPerson(summary, where, next);
+}
