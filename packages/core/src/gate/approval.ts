@@ -2,21 +2,15 @@
 // given for that very tool and those very arguments, or because the person has allowed its tool for the run.
 import { withDefaults } from "#schema";
 import { canonicalJson, type JsonObject } from "../data/json.js";
-import type { JournalEntry } from "../journal/journal.js";
 import type { ApprovalCall } from "../model/approval.js";
 import { failureOf } from "../model/failure.js";
 import type { EngineRequest } from "../model/request.js";
 import type { FailedOutcome } from "../model/source.js";
 import { isWrite } from "../model/tool.js";
 import { rulingOn } from "../policy/rules.js";
-import type { Call, CallReply } from "./call.js";
+import type { Call, CallReply, HeldCall } from "./call.js";
 import type { Replay } from "./run.js";
 import type { GateServices } from "./services.js";
-
-export interface HeldCall {
-  readonly call: ApprovalCall;
-  readonly entry: JournalEntry;
-}
 
 export type Judgement =
   /** `shown` is set for a write of a plan. */

@@ -1,5 +1,6 @@
 import type { CallResult } from "../journal/call-result.js";
 import type { JournalEntry } from "../journal/journal.js";
+import type { ApprovalCall } from "../model/approval.js";
 import type { ToolCall } from "../model/events.js";
 import type { Failure } from "../model/failure.js";
 import type { FailedOutcome } from "../model/source.js";
@@ -11,6 +12,12 @@ export interface Call extends ToolCall {
   readonly idempotencyKey: string | undefined;
   /** Undefined when the run keeps no journal. */
   readonly entry: JournalEntry | undefined;
+}
+
+/** A call that waits for a person, as they are shown it. */
+export interface HeldCall {
+  readonly call: ApprovalCall;
+  readonly entry: JournalEntry;
 }
 
 /** What the gate answers to a call. `outcome` is set when the failure has just come from the tool's source. */

@@ -2,7 +2,7 @@ import type { Journal } from "../journal/journal.js";
 import type { Matcher } from "../journal/matcher.js";
 import type { RunHead } from "../journal/run-record.js";
 import type { CallsInFlight } from "./calls-in-flight.js";
-import type { PlanDraft } from "./plan.js";
+import type { PlanDraft } from "./plan-draft.js";
 
 /** What an attempt is given of its run. */
 export interface Run {

@@ -1,7 +1,7 @@
 // Puts a run's question, and applies its answer. An answer comes from the app's function, from the client's reply to
 // our own question, or from the store, and never from a tool's arguments.
 import { randomHex } from "../data/text.js";
-import type { HeldCall } from "../gate/approval.js";
+import type { HeldCall } from "../gate/call.js";
 import type { GivenAnswer } from "../journal/questions.js";
 import type { RunHead } from "../journal/run-record.js";
 import type { Asked, OpenQuestion } from "../model/approval.js";

@@ -8,7 +8,7 @@ import { seekApproval, type ClientQuestion, type Paused } from "./approvals.js";
 import { WRITE_GRACE_MS } from "./background.js";
 import type { LostReplyWatch } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
-import { workOutPlan } from "./plan.js";
+import { workOutPlan } from "./planning.js";
 import type { RunServices } from "./services.js";
 import type { EndedAttempt, RunTask } from "./task.js";
 

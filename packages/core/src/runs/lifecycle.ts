@@ -10,7 +10,8 @@ import { WRITE_GRACE_MS, followBackgroundRun } from "./background.js";
 import { closeRun, emitEnd, fetchResult, finishRun } from "./ending.js";
 import { LostReplyWatch } from "./lost-replies.js";
 import { claimRun, isEdited, prepareResume } from "./opening.js";
-import { summarize, workOutPlan } from "./plan.js";
+import { summarize } from "./plan.js";
+import { workOutPlan } from "./planning.js";
 import { placeOf, type RunServices } from "./services.js";
 import type { RunEnd, RunTask } from "./task.js";
 

@@ -1,5 +1,5 @@
 // What a person is shown. It guarantees that each call which a question covers is in it with all of its arguments.
-import type { HeldCall } from "../gate/approval.js";
+import type { HeldCall } from "../gate/call.js";
 import type { OpenQuestion } from "../model/approval.js";
 import { summarize, type Plan } from "./plan.js";
 

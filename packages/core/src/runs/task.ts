@@ -1,4 +1,4 @@
-import type { HeldCall } from "../gate/approval.js";
+import type { HeldCall } from "../gate/call.js";
 import type { Run } from "../gate/run.js";
 import type { RunError } from "../journal/claim.js";
 import type { RunInput } from "../journal/run-record.js";

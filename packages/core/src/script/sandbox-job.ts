@@ -3,7 +3,7 @@
 import type { JobHost } from "#sandbox";
 import { schemasOf } from "../catalogue/describe.js";
 import { clip } from "../data/text.js";
-import type { HeldCall } from "../gate/approval.js";
+import type { HeldCall } from "../gate/call.js";
 import { BudgetMeter } from "../gate/budget-meter.js";
 import { Gate } from "../gate/gate.js";
 import { Sidecar } from "../gate/sidecar.js";

@@ -1,6 +1,5 @@
 import { StopError } from "../model/errors.js";
-import type { HeldCall } from "./approval.js";
-import type { Call } from "./call.js";
+import type { Call, HeldCall } from "./call.js";
 
 /** The same read this often, with no new call of the plan between, is a wait for something that will not happen. */
 const MAX_SAME_READS = 3;
