@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ConfigError, EXEC_PATH, JsonDocument, SCRIPTS_PATH, decodeText, defaultConfigFile } from "#gateway";
-import { execute, isRecord, listScripts, loadConfig, readBytes, type ScriptListing } from "#gateway";
+import { execute, isRecord, listScripts, loadConfig, readBytes } from "#gateway";
+import type { GatewayConfig, RestReply, ScriptListing } from "#gateway";
 import { EXIT } from "./exit.js";
 import { withLocalGateway } from "./local.js";
 import type { CommonFlags } from "./flags.js";
-import { print, printAs, type Format } from "./output.js";
+import { print, printAs, printable, type Format } from "./output.js";
 import { askRunningGateway } from "./remote.js";
 
 export interface ExecFlags extends CommonFlags {
@@ -18,18 +19,40 @@ export interface ExecFlags extends CommonFlags {
   readonly timeout?: number;
   readonly maxToolCalls?: number;
   readonly allowedServers?: string[];
+  readonly dryRun?: boolean;
+  readonly resume?: string;
   readonly standalone?: boolean;
 }
 
 export async function execCommand(flags: ExecFlags): Promise<void> {
   const request = requestOf(flags);
   const config = loadConfig(flags.config);
-  const remote = flags.standalone ? undefined : await askRunningGateway(config, EXEC_PATH, request);
+  const remote = flags.standalone ? undefined : await execRemotely(config, request, flags);
   const { status, body } =
     remote ?? (await withLocalGateway(config, flags.logLevel ?? "info", ({ host }) => execute(host, request)));
   const { request_id: _, ...envelope } = body;
   print(JSON.stringify(envelope, undefined, 2));
   process.exitCode = status >= 400 && status < 500 ? EXIT.invalid : envelope.ok ? EXIT.ok : EXIT.failed;
+  if (status !== 202) return;
+  process.exitCode = EXIT.paused;
+  const steps = ["approvals approve", "code exec --resume"].map(
+    (step) => `  ${config.codecall.approvals?.command} ${step} ${String(body.runId)}\n`,
+  );
+  process.stderr.write(printable(`The run waits for approval. To answer, and then to go on:\n${steps.join("")}`));
+}
+
+/** Undefined when no gateway has run anything. */
+async function execRemotely(config: GatewayConfig, request: object, flags: ExecFlags): Promise<RestReply | undefined> {
+  const reply = await askRunningGateway(config, EXEC_PATH, request);
+  const { code, message } = isRecord(reply?.body.error) ? reply.body.error : {};
+  // Release 0.1.0 refuses an unknown field in `options`, which is why the flag travels there.
+  if (flags.dryRun && code === "INVALID_REQUEST" && String(message).includes("dry_run")) {
+    throw new ConfigError(
+      "The running gateway is too old for --dry-run, and ran nothing. Restart it, or pass --standalone",
+    );
+  }
+  // A run that began before that gateway did belongs to this machine's user, not to the key.
+  return flags.resume !== undefined && code === "RUN_NOT_FOUND" ? undefined : reply;
 }
 
 export async function listScriptsCommand(flags: CommonFlags & { output: Format; standalone?: boolean }): Promise<void> {
@@ -55,7 +78,8 @@ async function findScripts(flags: CommonFlags & { standalone?: boolean }): Promi
 
 /** Sends only what was asked for, so that the config's defaults and a stored script's extension apply. */
 function requestOf(flags: ExecFlags): object {
-  const { code, file, script, language, timeout, maxToolCalls, allowedServers } = flags;
+  const { code, file, script, language, timeout, maxToolCalls, allowedServers, dryRun, resume } = flags;
+  if (resume !== undefined) return { resume };
   if ([code, file, script].filter((source) => source !== undefined).length !== 1) {
     throw new ConfigError("Give exactly one of --code, --file and --script");
   }
@@ -64,7 +88,7 @@ function requestOf(flags: ExecFlags): object {
     script,
     language: language ?? (/\.[cm]?ts$/i.test(file ?? "") ? "typescript" : undefined),
     input: inputOf(flags),
-    options: { timeout_ms: timeout, max_tool_calls: maxToolCalls, allowed_servers: allowedServers },
+    options: { timeout_ms: timeout, max_tool_calls: maxToolCalls, allowed_servers: allowedServers, dry_run: dryRun },
   };
   return JSON.parse(JSON.stringify(request));
 }

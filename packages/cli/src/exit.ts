@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 
-export const EXIT = { ok: 0, failed: 1, invalid: 2 } as const;
+export const EXIT = { ok: 0, failed: 1, invalid: 2, paused: 3 } as const;
 
 /**
  * Closes on the first signal, and exits at once on a second. Upstream servers run in process groups of their own, so

@@ -43,6 +43,8 @@ export function terminalLogging(level: LogLevel | "off"): GatewayOptions["loggin
     level,
     format(at, message, { logger, ...fields } = {}) {
       if (fields.source === "console") return printable(`console: ${String(fields.text)}`);
+      if (message === "codecall:approval:requested" && level !== "debug")
+        return 'Calls wait for approval. "approvals list" shows them';
       if (at === "info" && level !== "debug") return undefined;
       const details = JSON.stringify(fields, (_key, value: unknown) =>
         value instanceof Error ? value.message : value,

@@ -11,6 +11,8 @@ const inspecting = (): Promise<typeof import("./inspect.js")> => import("./inspe
 const running = (): Promise<typeof import("./code.js")> => import("./code.js");
 const history = (): Promise<typeof import("./runs.js")> => import("./runs.js");
 
+/** A run goes on as it was started. */
+const NEW_RUN = "code file script language input inputFile timeout maxToolCalls allowedServers dryRun".split(" ");
 const STANDALONE = "do not use a gateway that is running on the same config";
 
 export function createProgram(): Command {
@@ -21,7 +23,10 @@ export function createProgram(): Command {
     .option("--log-level <level>", "trace, debug, info, warn, error or off", logLevel)
     .configureHelp({ showGlobalOptions: true })
     .exitOverride()
-    .addHelpText("after", "\nExit codes: 0 success, 1 the script or a server failed, 2 invalid arguments or config");
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 success, 1 the script or a server failed, 2 invalid arguments or config, 3 waits for approval",
+    );
 
   program
     .command("stdio")
@@ -77,6 +82,10 @@ export function createProgram(): Command {
     .option("--timeout <ms>", "1-600000 (default: the config's, else 120000)", integer(1, 600_000))
     .option("--max-tool-calls <count>", "0 is no limit (default: the config's, else 0)", integer(0))
     .option("--allowed-servers <names>", "comma-separated (default: all)", names)
+    .option("--dry-run", "print the plan of writes, and send none")
+    .addOption(
+      new Option("--resume <runId>", "go on with a run that paused for approval, or was cut off").conflicts(NEW_RUN),
+    )
     .option("--standalone", STANDALONE)
     .hook("preAction", startSandboxEarly)
     .action(async (_, command: Command) => (await running()).execCommand(command.optsWithGlobals()));

@@ -172,6 +172,34 @@ test.each([
   expect(await post({ code: "1", ...fields })).toMatchObject([200, { ok: true, value: 1 }]);
 });
 
+test.each([
+  ...["dry_run", "dryRun", "dry-run", "DRY", "dyr_run", "dryrn", "isDryRun", "whatIf"].map((name) => ({
+    [name]: true,
+  })),
+  { dry_run: "true", options: { dry_run: false } },
+  { optoins: { dry_run: true } },
+  { options: { dryRun: true } },
+  { options: { dry_run: "yes" } },
+  { code: null, resume: "run_1", options: { dry_run: true } },
+])("a dry run that is not asked for rightly runs nothing: %j", async (fields) => {
+  const [status] = await post({ code: "call_tool('a', 'close_issue', { id: 'dry' }).ok", ...fields });
+  expect(status).toBe(400);
+});
+
+test.each(["dry_run", "dryRun=1"])("nor does one in the query: ?%s", async (query) => {
+  const init = { method: "POST", headers: { "x-api-key": key }, body: '{"code":"1"}' };
+  expect((await fetch(`${gateway.origin}/api/v1/code/exec?${query}`, init)).status).toBe(400);
+});
+
+test("options.dry_run gives the plan, with no approvals in the config, and sends no write", async () => {
+  const code = "call_tool('a', 'close_issue', { id: 'dry' }); 1";
+  expect(await post({ code, options: { dry_run: true } })).toMatchObject([
+    200,
+    { ok: true, plan: { calls: [{ tool: "a.close_issue", input: { id: "dry" } }] } },
+  ]);
+  expect(place.lines("mock.log").filter(({ args }) => args?.id === "dry")).toEqual([]);
+});
+
 test("a restriction is not ignored in the query, or over MCP", async () => {
   const headers = { "x-api-key": key };
   const url = `${gateway.origin}/api/v1/code/exec?allowed_servers=b`;

@@ -29,6 +29,7 @@ const fields = {
       timeout_ms: z.number().min(1).max(600_000).optional(),
       max_tool_calls: z.number().min(0).describe("0 is no limit.").optional(),
       allowed_servers: z.array(z.string()).describe("Empty allows all.").optional(),
+      dry_run: z.boolean().describe("Gives the plan of writes, and sends none.").optional(),
     })
     .optional(),
 };
@@ -73,6 +74,12 @@ function describe(
 async function requestOf(given: Input, settings: CodeExecutionSettings, config: GatewayConfig): Promise<CodeRequest> {
   const { code, script, language, input, options = {}, resume } = given;
   if (resume !== undefined) {
+    if (options.dry_run) {
+      throw new PublicMcpError(
+        "A run that is resumed makes its writes. Send 'dry_run' with 'code' or 'script'.",
+        "INVALID_REQUEST",
+      );
+    }
     if (code === undefined && script === undefined) return { resume };
     throw new PublicMcpError(
       "A run goes on with its own source. Send 'resume' without 'code' or 'script'.",
@@ -93,5 +100,6 @@ async function requestOf(given: Input, settings: CodeExecutionSettings, config: 
     maxToolCalls: options.max_tool_calls ?? settings.maxToolCalls,
     maxParallel: settings.maxParallel,
     allowedServers: options.allowed_servers,
+    dryRun: options.dry_run,
   };
 }

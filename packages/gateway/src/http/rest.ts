@@ -1,6 +1,6 @@
 import type { CodeResult } from "codecall";
 import { InvalidInputError, McpError, type LocalClient } from "codecall/host";
-import { misplacedOptions } from "../code/misplaced-options.js";
+import { misplacedOptions, optionMeantBy } from "../code/misplaced-options.js";
 import { listScripts } from "../code/stored-scripts.js";
 import { CODE_EXECUTION_TOOL } from "../code/tool.js";
 import type { GatewayConfig } from "../config/config.js";
@@ -14,6 +14,11 @@ export const EXEC_PATH = "/api/v1/code/exec";
 export const SCRIPTS_PATH = "/api/v1/code/scripts";
 /** The gateway's own fault, not the script's. */
 const FAULT = "EXECUTION_FAILED";
+/** Any other failure is the script's own, and a 200. */
+const STATUSES = new Map([
+  [FAULT, 500],
+  ["APPROVAL_PENDING", 202],
+]);
 const ONE_SOURCE = "Provide exactly one of 'code' (inline source) or 'script' (the name of a stored script)";
 
 /** The host has already refused a body over its limit, and a caller without the key. */
@@ -27,7 +32,9 @@ export function restRoutes(
     const allow = path === EXEC_PATH ? "POST" : "GET";
     if (request.method !== allow) return restFailure(405, "METHOD_NOT_ALLOWED", `${path} takes ${allow}`, { allow });
     if (path === EXEC_PATH) {
-      const [stray] = misplacedOptions(Object.fromEntries(searchParams), undefined);
+      // A bare `?dry_run` means yes.
+      const query = [...searchParams].map(([key, value]) => [key, value || optionMeantBy(key) === "dry_run"]);
+      const [stray] = misplacedOptions(Object.fromEntries(query), undefined);
       if (!stray) return restAnswer(await execute(client, await bodyOf(request)));
       return restFailure(400, "INVALID_REQUEST", `?${spell(stray.path)}: ${stray.message}, in the body`);
     }
@@ -48,7 +55,7 @@ export async function execute(client: LocalClient, body: unknown): Promise<RestR
   try {
     // The tool always answers with its envelope.
     const envelope = (await client.callTool(CODE_EXECUTION_TOOL, given)).structuredContent as CodeResult;
-    return { status: !envelope.ok && envelope.error.code === FAULT ? 500 : 200, body: { ...envelope } };
+    return { status: envelope.ok ? 200 : (STATUSES.get(envelope.error.code) ?? 200), body: { ...envelope } };
   } catch (error) {
     return refusalOf(error);
   }
