@@ -133,6 +133,17 @@ describe("a plan", () => {
     expect([askedIds(), effects]).toEqual([["a,b,c,d"], ["a", "c", "d"]]);
   });
 
+  test("does not use up the approval of a read in working out a later plan", async () => {
+    const { execute: run } = await start({
+      tools,
+      approvals: { ...approvals, rules: [{ tools: "s.get", action: "ask" }] },
+    });
+    faults.set("pay a", "refuse");
+    const { runId } = await run(`await s.pay({ id: "a" }); await s.get({ id: "r" })`);
+    await run(undefined, { resume: runId });
+    expect([askedIds(), reads]).toEqual([["a,r", "a"], ["r"]]);
+  });
+
   test("works under the reference's dialect", async () => {
     const { execute: run } = await start({ tools, approvals, vm: { preset: "secure", patterns: "off" } });
     await run(`const done = []; for (const id of ["a", "b"]) done.push(await callTool("s.pay", { id })); return done`);

@@ -50,6 +50,11 @@ const MAY_HOLD_JSON = /"[\s\\[{]/;
 /** A call that will get no answer in this attempt. Each has its own promise, so that its listeners can be collected. */
 const never = (): Promise<never> => new Promise(() => undefined);
 
+/** Whether an attempt that is not kept may send the call. An approval is for one call, and the real attempt needs it. */
+function mayTry({ kind }: Judgement, { tool, entry }: Call): boolean {
+  return kind === "send" && !isWrite(tool) && entry?.approval !== "granted";
+}
+
 /** Admits the calls of one attempt. */
 export class Gate {
   /** The calls that wait for a person's approval. */
@@ -184,7 +189,7 @@ export class Gate {
     if (recorded) return this.#follow(this.#replay(call, recorded));
     const answer = async (): Promise<CallReply | undefined> => {
       const judgement = entry?.write ? undefined : await this.#approval.judge(call);
-      return judgement?.kind === "send" ? this.#sendInTurn(call, queue) : standInFor(replay, call);
+      return judgement && mayTry(judgement, call) ? this.#sendInTurn(call, queue) : standInFor(replay, call);
     };
     return this.#follow(answer());
   }
@@ -194,7 +199,7 @@ export class Gate {
     this.options.meter?.countWaitingInput(call.json.length);
     const judgement = await this.#approval.judge(call);
     if (judgement.kind === "refuse") return this.#obey(judgement, call, queue);
-    if (judgement.kind === "send" && !isWrite(call.tool)) {
+    if (mayTry(judgement, call)) {
       plan.noteRead(call);
       return this.#sendInTurn(call, queue);
     }
