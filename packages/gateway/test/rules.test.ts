@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { checkUp, declareTools, loadConfig, openGateway } from "#gateway";
-import { describe, expect, test } from "vitest";
-import { homeForTest, mock, shared, start } from "./harness.js";
+import { checkUp, declareTools, loadConfig, openGateway, openHistory } from "#gateway";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { eventually, homeForTest, mock, shared, start } from "./harness.js";
 
 const sandbox = { engine: "quickjs" };
 const rules = [
@@ -50,11 +50,16 @@ describe("a gateway with rules", () => {
   });
 
   test("lets query call what read_only_tools names, unless the server says that it writes", async () => {
-    const { call } = await gateway();
+    const { call, home } = await gateway();
     const query = async (script) => (await call("codecall_query", { script })).structuredContent;
     expect(await query("return a.work({ id: 1, ms: 0 })")).toEqual({ status: "ok", result: { id: 1 } });
     expect((await query("return a.work_hard({})")).error.code).toBe("NOT_READ_ONLY");
     expect((await query("return a.ping({})")).error.code).toBe("APPROVAL_UNAVAILABLE");
+    const history = openHistory(join(home, ".codecall"))!;
+    onTestFinished(() => history.close());
+    await eventually(async () =>
+      expect(await history.listRuns({ tool: "a.work" })).toMatchObject([{ metaTool: "query" }]),
+    );
   });
 
   test("says what each tool will get, and warns only of what surely does nothing", async () => {
@@ -150,6 +155,11 @@ describe("the config's approvals", () => {
   test("leaves alone another program's rules", () => {
     const foreign = { rules: ["Be brief"], approvals: { mode: "auto" }, permissions: [{ tool: "x", action: "ask" }] };
     expect(load(foreign).unread).toEqual(["rules", "approvals", "permissions"]);
+  });
+
+  test("take null for a field that is not set", () => {
+    const { codecall } = load({ codecall: { query: null, approvals: { require: "writes", waitMs: null } } });
+    expect([codecall.query, codecall.approvals]).toEqual([true, { require: "writes", rules: [], command: "codecall" }]);
   });
 
   test("tell the user the command that reaches this config", () => {

@@ -6,7 +6,7 @@ import { z, type LogLevel, type ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
 import { approvalOptions, asksInConsole, refuseStrayApprovals } from "./approvals.js";
 import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
-import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, type RootFields } from "./fields.js";
+import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, withoutNulls, type RootFields } from "./fields.js";
 import { parseListen, type Listen } from "./listen.js";
 import { hostField } from "./operations.js";
 import {
@@ -155,7 +155,9 @@ function readServers(context: EntryContext, unread: Path[]): ServerEntry[] {
 
 /** The plugin checks them, in {@link pluginOptions}. */
 function givenOptions(root: EntryContext["root"]): CodeCallPluginOptionsInput {
-  return (root.codecall ?? {}) as CodeCallPluginOptionsInput;
+  // Deeper down, as in `vm`, null lifts a limit.
+  const approvals = withoutNulls(root.codecall?.approvals) ?? null;
+  return withoutNulls({ ...root.codecall, approvals }) as CodeCallPluginOptionsInput;
 }
 
 function pluginOptions({ document, root, variables }: EntryContext, dataDir: string): CodeCallPluginOptionsInput {

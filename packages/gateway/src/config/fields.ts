@@ -126,7 +126,7 @@ function section<Shape extends z.ZodRawShape>(shape: Shape): Section<Shape> {
   return z.preprocess(withoutNulls, z.object(shape, { error: "expected an object" }).partial()) as Section<Shape>;
 }
 
-function withoutNulls(value: unknown): unknown {
+export function withoutNulls(value: unknown): unknown {
   return isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : value;
 }
 
