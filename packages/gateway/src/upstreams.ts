@@ -93,6 +93,7 @@ export class Upstreams implements Source {
 
 function optionsOf({ name, target, enabledTools, ...rest }: ServerEntry): [string, McpServerOptions][] {
   if ("reason" in target) return [];
+  // An address's `oauth` and `getHeaders` pass with it.
   const { kind: type, ...place } = target;
   // The config has already chosen what a command inherits.
   const inheritEnv = type === "stdio" ? false : undefined;

@@ -6,6 +6,7 @@ import { VERSION } from "./version.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { exactFetch } from "./exact-fetch.js";
+import { withFreshHeaders } from "./fresh-headers.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
 import { patientFetch } from "./patient-fetch.js";
 import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
@@ -49,7 +50,10 @@ export interface ConnectOptions {
 }
 
 /** A connection whose tools have been listed, or why there is none. Never rejects. */
-export async function connect(options: ConnectOptions): Promise<Connection | Problem> {
+export async function connect(given: ConnectOptions): Promise<Connection | Problem> {
+  const target = given.target.kind === "stdio" ? given.target : await withFreshHeaders(given.target, given);
+  if ("reason" in target) return target;
+  const options = { ...given, target };
   let first: Problem | undefined;
   for (const route of ROUTES[options.target.kind]) {
     const connection = new Connection(route, options);

@@ -1,5 +1,6 @@
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { z } from "zod";
+import { oauthSchema, type OAuthSettings } from "./oauth/options.js";
 
 export interface Command {
   readonly kind: "stdio";
@@ -14,7 +15,14 @@ export interface Address {
   readonly kind: "http" | "sse";
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
+  readonly getHeaders?: GetHeaders;
+  readonly oauth?: OAuthSettings | false;
 }
+
+/** `signal` aborts when the connection is given up. */
+export type GetHeaders = (context: {
+  readonly signal: AbortSignal;
+}) => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
 
 const durationMs = z
   .number()
@@ -41,7 +49,7 @@ const urlSchema = z
   .refine(({ username, password }) => !username && !password, "Put credentials in headers, not in the address");
 
 /** Checked here because fetch would quote the value, which is often a secret, in its error. */
-const headersSchema = z.record(z.string(), z.string()).refine((headers) => {
+export const headersSchema = z.record(z.string(), z.string()).refine((headers) => {
   try {
     return Boolean(new Headers(headers));
   } catch {
@@ -50,6 +58,7 @@ const headersSchema = z.record(z.string(), z.string()).refine((headers) => {
 }, "A name or a value holds a character that an HTTP header cannot");
 
 const COMMAND_FIELDS = ["args", "env", "inheritEnv", "cwd"] as const;
+const ADDRESS_FIELDS = ["headers", "getHeaders", "oauth"] as const;
 
 const serverSchema = z
   .strictObject({
@@ -64,6 +73,10 @@ const serverSchema = z
     cwd: z.string().optional(),
     url: urlSchema.optional(),
     headers: headersSchema.optional(),
+    /** Runs at each connection. Its headers go over `headers`. If it throws, the server is down until the next try. */
+    getHeaders: z.custom<GetHeaders>((value) => typeof value === "function", "Expected a function").optional(),
+    /** How to log in, where that differs from what the server announces. False never uses a login. */
+    oauth: z.union([z.literal(false), oauthSchema]).optional(),
     /** Offers only these tools. `*` stands for any text. Given several lists, a tool must be in each. */
     enabledTools: z.union([names, z.array(names).readonly()]).optional(),
     disabledTools: names.default([]),
@@ -78,20 +91,19 @@ const serverSchema = z
   .superRefine((server, check) => {
     const runs = server.command !== undefined;
     if (runs === (server.url !== undefined)) return check.addIssue("A server needs either a command or a url");
-    const misfits = runs ? (["headers"] as const) : COMMAND_FIELDS;
+    const misfits = runs ? ADDRESS_FIELDS : COMMAND_FIELDS;
     const stray =
       server.type && runs !== (server.type === "stdio") ? "type" : misfits.find((field) => server[field] !== undefined);
     if (stray)
       check.addIssue({ code: "custom", path: [stray], message: `This does not go with a ${runs ? "command" : "url"}` });
   })
-  .transform(
-    ({ type, command = "", args = [], env, inheritEnv = true, cwd, url, headers = {}, enabledTools, ...rest }) => {
-      const target: Command | Address = url
-        ? { kind: type === "sse" ? "sse" : "http", url, headers }
-        : { kind: "stdio", command, args, cwd, env: { ...(inheritEnv && getDefaultEnvironment()), ...env } };
-      return { ...rest, target, enabledTools: listsOf(enabledTools) };
-    },
-  );
+  .transform(({ type, command = "", args = [], env, inheritEnv = true, cwd, enabledTools, ...others }) => {
+    const { url, headers = {}, getHeaders, oauth, ...rest } = others;
+    const target: Command | Address = url
+      ? { kind: type === "sse" ? "sse" : "http", url, headers, getHeaders, oauth }
+      : { kind: "stdio", command, args, cwd, env: { ...(inheritEnv && getDefaultEnvironment()), ...env } };
+    return { ...rest, target, enabledTools: listsOf(enabledTools) };
+  });
 
 /** One list that is empty enables nothing. */
 function listsOf(given: readonly string[] | readonly (readonly string[])[] | undefined): (readonly string[])[] {
