@@ -4,11 +4,13 @@ import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
 import { callServer, refuseArguments } from "./call.js";
 import { connect, Connection } from "./connect.js";
+import { findSecrets } from "./find-secrets.js";
 import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 import type { Address, Command, ServerSettings } from "./options.js";
 import type { Problem } from "./problem.js";
 import { readOnlyWarnings, withReadOnlyHint } from "./read-only-tools.js";
+import { Secrets } from "./secrets.js";
 
 export interface McpServerStatus {
   readonly name: string;
@@ -36,6 +38,8 @@ const LAST_RETRY_MS = 30_000;
 /** One configured server: its connection, which is opened again whenever it is lost, and its tools. */
 export class Server {
   readonly tools: ListedTools;
+  /** Masked in its log, its status and its failures. */
+  readonly secrets: Secrets;
   /** As of its last connection. */
   instructions: string | undefined;
   readonly #queue: CallQueue;
@@ -58,7 +62,8 @@ export class Server {
   ) {
     this.tools = new ListedTools(name, `${name}.`);
     this.#queue = new CallQueue(`The server "${name}"`, settings.concurrency);
-    this.#logger = shared.logger.child(`upstream:${name}`);
+    this.secrets = new Secrets(findSecrets(settings.target));
+    this.#logger = this.secrets.guard(shared.logger.child(`upstream:${name}`));
   }
 
   get status(): McpServerStatus {
@@ -75,7 +80,7 @@ export class Server {
         ...this.#listing.warnings,
         ...(listed.size > 0 ? strays.map((tool) => `The config names a tool "${tool}" that it does not have`) : []),
         ...(listed.size > 0 ? readOnlyWarnings(this.#listing.tools, readOnlyTools) : []),
-      ],
+      ].map((warning) => this.secrets.mask(warning)),
     };
     if (this.#connection) return { ...common, state: "ready", transport: this.#connection.route.transport };
     const { state = "starting", reason, fix } = this.#problem ?? {};
@@ -118,12 +123,18 @@ export class Server {
   }
 
   async #send(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
-    const { name: server, settings, tools } = this;
+    const { name: server, settings, tools, secrets } = this;
     if (!this.#connection) return unavailable(server, this.outage?.reason ?? "");
     if (context.signal.aborted) return cancelledCall(tool.name, "none");
     context.setSent(true);
-    const call = { server, tool: tools.originalOf(tool), input, context, timeoutMs: settings.callTimeoutMs };
-    return callServer(this.#connection.client, call);
+    const outcome = await callServer(this.#connection.client, {
+      server,
+      tool: tools.originalOf(tool),
+      input,
+      context: { ...context, progress: (done, total, text) => context.progress(done, total, secrets.maskData(text)) },
+      timeoutMs: settings.callTimeoutMs,
+    });
+    return outcome.kind === "failure" ? secrets.maskFailure(outcome) : outcome;
   }
 
   async #connect(target: Command | Address): Promise<void> {
@@ -157,7 +168,7 @@ export class Server {
     const delayMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LAST_RETRY_MS);
     const level = problem.reason === this.#problem?.reason || signal.aborted ? "debug" : "warn";
     this.#logger[level](`The server is unavailable: ${problem.reason}`, { fix: problem.fix, retryInMs: delayMs });
-    this.#problem = problem;
+    this.#problem = { ...problem, fix: this.secrets.maskData(problem.fix) };
     this.#dueAt = performance.now() + delayMs;
     const pause = within(delayMs, undefined, signal);
     this.#attempt = Promise.all([closed, pause]).then(() => this.#connect(target));
