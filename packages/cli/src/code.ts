@@ -19,6 +19,7 @@ export interface ExecFlags extends CommonFlags {
   readonly timeout?: number;
   readonly maxToolCalls?: number;
   readonly allowedServers?: string[];
+  readonly l?: CommonFlags["logLevel"];
   readonly dryRun?: boolean;
   readonly resume?: string;
   readonly standalone?: boolean;
@@ -29,8 +30,9 @@ export async function execCommand(flags: ExecFlags): Promise<void> {
   const config = loadConfig(flags.config);
   const remote = flags.standalone ? undefined : await execRemotely(config, request, flags);
   const { status, body } =
-    remote ?? (await withLocalGateway(config, flags.logLevel ?? "info", ({ host }) => execute(host, request)));
-  const { request_id: _, ...envelope } = body;
+    remote ??
+    (await withLocalGateway(config, flags.l ?? flags.logLevel ?? "info", ({ host }) => execute(host, request)));
+  const { request_id: _id, result: _value, ...envelope } = body;
   print(JSON.stringify(envelope, undefined, 2));
   process.exitCode = status >= 400 && status < 500 ? EXIT.invalid : envelope.ok ? EXIT.ok : EXIT.failed;
   if (status !== 202) return;

@@ -80,6 +80,7 @@ export function createProgram(): Command {
     .addOption(new Option("--input <json>", "the script's input, a JSON object").conflicts("inputFile"))
     .option("--input-file <path>", "a file that holds the input")
     .option("--timeout <ms>", "1-600000 (default: the config's, else 120000)", integer(1, 600_000))
+    .option("-l <level>", "the same as --log-level", logLevel)
     .option("--max-tool-calls <count>", "0 is no limit (default: the config's, else 0)", integer(0))
     .option("--allowed-servers <names>", "comma-separated (default: all)", names)
     .option("--dry-run", "print the plan of writes, and send none")

@@ -78,10 +78,15 @@ test.each(["legacy", "auto"])("serves /mcp (%s)", async (mode) => {
   await client.close();
 });
 
+test("code exec prints the value once, and takes -l for the log's level", async () => {
+  const { stdout, stderr } = await codecall(place, ["code", "exec", "--code", "1 + 1", "-l", "error"]);
+  expect([JSON.parse(stdout), stderr]).toEqual([{ ok: true, value: 2 }, ""]);
+});
+
 test("POST /api/v1/code/exec answers 200 for any script that ran", async () => {
   expect(await post({ script: "user", code: null, input: { name: "ada" } })).toEqual([
     200,
-    { ok: true, value: "ADA", request_id: expect.any(String) },
+    { ok: true, value: "ADA", result: "ADA", request_id: expect.any(String) },
   ]);
   expect(await post({ code: "null.x" })).toMatchObject([200, { ok: false, error: { code: "RUNTIME_ERROR" } }]);
 });

@@ -105,13 +105,33 @@ onBothEngines("code_execution", (engine) => {
   test.each([
     "({ fn() {} })",
     "(function () { return 1 })",
-    "undefined",
     "var a = {}; a.self = a; return a",
     "new Date()",
     "({ r: /x/ })",
     "1n",
   ])("%s is a SERIALIZATION_ERROR", async (code) => {
     expect(await run(code)).toEqual(failed("SERIALIZATION_ERROR", NOT_JSON));
+  });
+
+  test.each(["undefined", "var a = 1;", "return"])("%s says that there is no value", async (code) => {
+    expect(await run(code)).toEqual(failed("SERIALIZATION_ERROR", expect.stringContaining("has no value")));
+  });
+
+  test("call_tools takes null for what is not set", async () => {
+    const calls = `[{ server: "github", tool: "get_user", args: { username: "a" } }]`;
+    const code = `[call_tools(${calls}, null)[0].ok, call_tools(${calls}, { max_parallel: null })[0].ok]`;
+    expect(await run(code)).toEqual({ ok: true, value: [true, true] });
+  });
+
+  test.each([
+    ["namespace Tax { export const rate = 2 }\nTax.rate", "SYNTAX_ERROR"],
+    ["module A.B { call_tool('a', 'b', {}) }\n1", "SYNTAX_ERROR"],
+    ["namespace Api { export interface User { id: number }; export type Id = string }\n1", undefined],
+    ["declare namespace Api { const version: number }\n1", undefined],
+    ["const text: string = 'namespace A { x }'; // module B { y }\n1", undefined],
+  ])("a TypeScript namespace is refused, not dropped, if it holds values: %s", async (code, expected) => {
+    const { error } = await run(code, { language: "typescript" });
+    expect([error?.code, error?.message]).toEqual([expected, expected && expect.stringContaining("only types")]);
   });
 
   test("stops a busy loop, and a batch whose calls hang", async () => {

@@ -48,7 +48,7 @@ async function openSession(server, headers) {
 describe("Host and Origin", () => {
   const options = {
     routes,
-    allowedHosts: ["MCP.example.com"],
+    allowedHosts: ["MCP.example.com", ".corp.test"],
     allowedOrigins: ["https://app.example.com", "any.example.com"],
   };
 
@@ -56,6 +56,10 @@ describe("Host and Origin", () => {
     [{}, 200],
     [{ host: "localhost:1" }, 200],
     [{ host: "mcp.example.com" }, 200],
+    [{ host: "corp.test" }, 200],
+    [{ host: "a.b.corp.test:8080" }, 200],
+    [{ host: "notcorp.test" }, 403],
+    [{ host: "corp.test.example.com" }, 403],
     [{ host: "other.example.com" }, 403],
     [{ host: "localhost.example.com" }, 403],
     [{ origin: "http://localhost:5173" }, 200],

@@ -71,8 +71,8 @@ export function codeExecutionGlobals(runtime: GuestRuntime): void {
       return invalid(
         `call_tools: element 100: a batch holds at most 100 elements, and this one has ${requests.length}`,
       );
-    if (options !== undefined && !isObject(options)) return invalid("call_tools: options must be an object");
-    const bound = options?.max_parallel;
+    if (options != null && !isObject(options)) return invalid("call_tools: options must be an object");
+    const bound = options?.max_parallel ?? undefined;
     if (bound !== undefined && !(typeof bound === "number" && Number.isInteger(bound) && bound >= 1 && bound <= 32)) {
       return invalid("call_tools: max_parallel must be an integer between 1 and 32");
     }
@@ -80,7 +80,7 @@ export function codeExecutionGlobals(runtime: GuestRuntime): void {
     for (let index = 0; index < requests.length; index++) {
       const request: unknown = requests[index];
       const { json, problem } = isObject(request)
-        ? encode(request.server, request.tool, request.args === undefined ? {} : request.args)
+        ? encode(request.server, request.tool, request.args ?? {})
         : {
             json: undefined,
             problem: index in requests ? "must be an object with server and tool" : "is a hole in the array",

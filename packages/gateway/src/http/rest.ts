@@ -35,8 +35,10 @@ export function restRoutes(
       // A bare `?dry_run` means yes.
       const query = [...searchParams].map(([key, value]) => [key, value || optionMeantBy(key) === "dry_run"]);
       const [stray] = misplacedOptions(Object.fromEntries(query), undefined);
-      if (!stray) return restAnswer(await execute(client, await bodyOf(request)));
-      return restFailure(400, "INVALID_REQUEST", `?${spell(stray.path)}: ${stray.message}, in the body`);
+      if (stray) return restFailure(400, "INVALID_REQUEST", `?${spell(stray.path)}: ${stray.message}, in the body`);
+      const { status, body } = await execute(client, await bodyOf(request));
+      // On this route alone, mcpproxy calls the value `result`.
+      return restAnswer({ status, body: body.ok ? { ...body, result: body.value } : body });
     }
     const headers = { "cache-control": "no-store" };
     return listScripts(config.scriptsDir).then(

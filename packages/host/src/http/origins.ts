@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 
 export interface OriginOptions {
-  /** Host names that requests may be addressed to, besides localhost and `host`. */
+  /** Host names that requests may be addressed to, besides localhost and `host`. `.example.com` is that and its subdomains. */
   allowedHosts?: readonly string[];
   /** Web pages that may call, besides those on localhost: whole origins, or host names for any scheme and port. */
   allowedOrigins?: readonly string[];
@@ -36,10 +36,14 @@ export function guardOrigins<Rest extends unknown[]>(
   { allowedHosts = [], allowedOrigins = [] }: OriginOptions,
   next: (request: Request, ...rest: Rest) => Promise<Response>,
 ): (request: Request, ...rest: Rest) => Promise<Response> {
-  const hosts = [
-    ...localhostAllowedHostnames(),
-    ...[...(isWildcard(host) ? [] : [host]), ...allowedHosts].map(hostnameOf),
-  ];
+  const named = [...(isWildcard(host) ? [] : [host]), ...allowedHosts].map(hostnameOf);
+  const domains = named.filter((name) => name.startsWith("."));
+  const hosts = [...localhostAllowedHostnames(), ...named];
+  const hostsFor = ({ headers }: Request): string[] => {
+    const url = `http://${headers.get("host")}`;
+    const given = domains.length > 0 && URL.canParse(url) ? new URL(url).hostname : undefined;
+    return given && domains.some((domain) => `.${given}`.endsWith(domain)) ? [given] : hosts;
+  };
   const listed = allowedOrigins.map((entry) => ({
     hostname: hostnameOf(entry),
     whole: entry.includes("://") ? new URL(entry) : undefined,
@@ -54,7 +58,7 @@ export function guardOrigins<Rest extends unknown[]>(
   };
 
   return async (request, ...rest) => {
-    const foreignHost = hostHeaderValidationResponse(request, hosts);
+    const foreignHost = hostHeaderValidationResponse(request, hostsFor(request));
     if (foreignHost) return foreignHost;
     const origin = request.headers.get("origin");
     if (origin === null || !isListed(origin)) {

@@ -27,6 +27,7 @@ export type CodeResult = Partial<Receipt> & {
   );
 
 const NOT_JSON = "Result contains non-JSON-serializable values (functions, circular references, etc.)";
+const NO_VALUE = "The script has no value. End it with an expression, or with `return` and the answer";
 
 export function failure(code: string, message: string, stack = "", retryAfterSeconds?: number): CodeResult {
   return { ok: false, error: { code, message, stack, ...(retryAfterSeconds && { details: { retryAfterSeconds } }) } };
@@ -35,7 +36,7 @@ export function failure(code: string, message: string, stack = "", retryAfterSec
 export function resultOf(end: ScriptEnd): CodeResult {
   switch (end.kind) {
     case "returned":
-      return end.value === undefined ? failure("SERIALIZATION_ERROR", NOT_JSON) : { ok: true, value: end.value };
+      return end.value === undefined ? failure("SERIALIZATION_ERROR", NO_VALUE) : { ok: true, value: end.value };
     case "unserializable":
       return failure("SERIALIZATION_ERROR", NOT_JSON);
     case "syntax":
