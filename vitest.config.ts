@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 const integration = "**/*.integration.test.ts";
 /** As self-contained as the unit tests, and apart from them only to keep `npm test` short. */
 const slow = "**/*.slow.test.ts";
+const browser = "**/*.browser.test.ts";
 
 const selfContained = {
   // Loading the libraries anew for each file would add half to the run.
@@ -26,7 +27,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{packages,examples}/*/test/**/*.test.ts"],
-          exclude: [integration, slow],
+          exclude: [integration, slow, browser],
           ...selfContained,
         },
       },
@@ -34,6 +35,10 @@ export default defineConfig({
       {
         extends: true,
         test: { name: "integration", include: [`{packages,examples}/*/test/${integration}`, ".ci/docs/*.test.ts"] },
+      },
+      {
+        extends: true,
+        test: { name: "browser", include: [`packages/*/test/${browser}`], expect: { poll: { timeout: 30_000 } } },
       },
       {
         extends: true,

@@ -16,7 +16,10 @@ export default defineConfig({
   base: "./",
   plugins: [notePackages, writeLicenses],
   resolve: {
+    // The shared components would otherwise bring the root's copies beside the editor's.
+    dedupe: ["@lezer/common", "@lezer/highlight", "@lezer/javascript"],
     alias: [
+      { find: /^#ui\//, replacement: built("packages/ui/") },
       { find: /^codecall$/, replacement: built(manifest.exports["."]) },
       { find: /^codecall\/host$/, replacement: built(manifest.exports["./host"]) },
       ...(["#plugin", "#core/plugin", "#schema"] as const).map((name) => ({

@@ -2,17 +2,18 @@
 //
 // The last step replaces tsc's dist/cli/src/main.js with one that loads the bundle. The next tsc puts its own back,
 // which loads the separate modules, so the command never runs a bundle that is older than they are.
-import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { noticesOf } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("../../", import.meta.url));
 const dist = join(root, "dist");
 const outfile = join(dist, "cli/bundle/command.cjs");
 
 /** Large, and imported only on demand. So is whatever a module loads through `createRequire`. */
-const EXTERNAL = ["ioredis", "undici", "yaml"];
+const EXTERNAL = ["#console/load", "ioredis", "undici", "yaml"];
 /** They build hundreds of schemas as they load, and a command often needs only one of them, or none. Import them by name. */
 const LAZY = /^(@modelcontextprotocol\/(server|client)(\/stdio)?|node:(http|worker_threads|stream\/consumers))$/;
 
@@ -54,17 +55,6 @@ const ownAddresses = {
     });
   },
 };
-
-function noticesOf(inputs) {
-  const folders = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-  return [...new Set(folders)].sort().map((folder) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
-    const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice|copyright)/i.test(file));
-    if (files.length === 0) throw new Error(`${name} has no licence file to go with its code. Add it to EXTERNAL`);
-    const texts = files.map((file) => readFileSync(join(root, folder, file), "utf8").trim());
-    return [`${name} ${version} (${license})`, ...texts].join("\n\n");
-  });
-}
 
 /** In one step, since a command may be starting. */
 function write(path, text, mode) {
@@ -115,8 +105,6 @@ const launcher = await build({
   banner: { js: "#!/usr/bin/env node" },
 });
 
-const { inputs } = Object.values(command.metafile.outputs).find(({ entryPoint }) => entryPoint);
-const notices = noticesOf(Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0));
-write(join(dirname(outfile), "NOTICES.txt"), `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
+write(join(dirname(outfile), "NOTICES.txt"), noticesOf(root, command.metafile));
 for (const { path, text } of [...command.outputFiles, ...launcher.outputFiles])
   write(path, text, text.startsWith("#!") ? 0o755 : 0o644);

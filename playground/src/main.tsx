@@ -1,5 +1,6 @@
 import "@fontsource-variable/inter/index.css";
 import "@fontsource-variable/jetbrains-mono/index.css";
+import "#ui/styles/index.css";
 import { render } from "preact";
 import { arrive } from "./state/arrival.ts";
 import "./styles/index.css";

@@ -1,9 +1,9 @@
-import { accessSync, constants } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { delimiter, extname, join } from "node:path";
-import { chromium, type Browser } from "playwright-core";
+import { extname, join } from "node:path";
+
+export { launchChromium } from "../../packages/console/test/chromium.ts";
 
 const DIST = join(import.meta.dirname, "../dist");
 const SUB_PATH = "/some/sub-path/";
@@ -36,20 +36,4 @@ export async function serveSite() {
     response.writeHead(200, { "content-type": TYPES[extname(file)] ?? "application/octet-stream" }).end(body);
   });
   return { url: origin + SUB_PATH, close };
-}
-
-export function launchChromium(): Promise<Browser> {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(isExecutable);
-  if (!executablePath) throw new Error("No chromium is on PATH. Install it, or set CHROMIUM to a browser's path.");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

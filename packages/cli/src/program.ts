@@ -13,6 +13,8 @@ const history = (): Promise<typeof import("./runs.js")> => import("./runs.js");
 
 /** A run goes on as it was started. */
 const NEW_RUN = "code file script language input inputFile timeout maxToolCalls allowedServers dryRun".split(" ");
+const showing = (): Promise<typeof import("./console.js")> => import("./console.js");
+
 const STANDALONE = "do not use a gateway that is running on the same config";
 
 export function createProgram(): Command {
@@ -37,8 +39,17 @@ export function createProgram(): Command {
     .command("serve")
     .description("serve /mcp and /api/v1 over HTTP, behind an API key")
     .option("-l, --listen <address>", "host and port (default: the config's, else 127.0.0.1:8080)")
+    .option("--console [address]", "also serve the console, on a port of its own (default: a free one on loopback)")
     .hook("preAction", startSandboxEarly)
     .action(async (_, command: Command) => (await serving()).serveCommand(command.optsWithGlobals()));
+  program
+    .command("console")
+    .description("open a local page for approvals, runs, servers and tools")
+    .option("-l, --listen <address>", "host and port (default: a free port on 127.0.0.1)")
+    .option("--store <path>", "an app's own SQLite store, in place of the gateway's")
+    .option("--no-open", "print the link, and open no browser")
+    .option("--standalone", STANDALONE)
+    .action(async (_, command: Command) => (await showing()).consoleCommand(command.optsWithGlobals()));
   program
     .command("doctor")
     .description("check the config and each server, and say what to fix")

@@ -1,17 +1,28 @@
-import { ConfigError, loadConfig, parseListen, serveHttp, serveStdio } from "#gateway";
+import { loadConfig, serveHttp, serveStdio } from "#gateway";
 import type { RunningServer } from "codecall/host";
 import { closeOnSignal } from "./exit.js";
 import type { CommonFlags } from "./flags.js";
+import { listenFlag } from "./listen-flag.js";
 
 export async function stdioCommand({ config, logLevel: level }: CommonFlags): Promise<void> {
   closeOnHangUp(await serveStdio(loadConfig(config), { logging: { level } }));
 }
 
-export async function serveCommand(flags: CommonFlags & { listen?: string }): Promise<void> {
-  const listen = flags.listen === undefined ? undefined : parseListen(flags.listen);
-  if (flags.listen !== undefined && !listen)
-    throw new ConfigError("--listen takes a host and a port, such as 127.0.0.1:8080");
-  closeOnHangUp(await serveHttp(loadConfig(flags.config), { logging: { level: flags.logLevel }, listen }));
+export async function serveCommand(flags: CommonFlags & { listen?: string; console?: string | true }): Promise<void> {
+  const listen = listenFlag("--listen", flags.listen);
+  const consoleFlag = flags.console === true ? undefined : listenFlag("--console", flags.console);
+  const config = loadConfig(flags.config);
+  const consoleListen = consoleFlag ?? config.consoleListen();
+  const running = await serveHttp(config, {
+    logging: { level: flags.logLevel },
+    listen,
+    async beside(gateway, onClose) {
+      if (!flags.console && !consoleListen) return;
+      const { startBeside } = await import("./console.js");
+      onClose(await startBeside(gateway, consoleListen));
+    },
+  });
+  closeOnHangUp(running);
 }
 
 /** The host drains on SIGTERM and SIGINT itself. */

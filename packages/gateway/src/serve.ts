@@ -6,17 +6,10 @@ import type { Listen } from "./config/listen.js";
 import { ITSELF, PARENT_CONFIGS, type ServerEntry } from "./config/servers.js";
 import { describeGateway, type Gateway, type GatewayOptions } from "./gateway.js";
 import { keyFileOf, obtainApiKey, requireApiKey } from "./http/api-key.js";
+import { explainListenFailure } from "./http/listen-failure.js";
 import { restRoutes } from "./http/rest.js";
 import { announceRunning } from "./http/running.js";
 import { LifetimePlugin } from "./lifetime.js";
-import { systemCodeOf } from "./values.js";
-
-const LISTEN_FAILURES: Record<string, string> = {
-  EADDRINUSE: "another program uses that port",
-  EACCES: "this user may not use that port",
-  EADDRNOTAVAIL: "that is not an address of this machine",
-  ENOTFOUND: "that host name is unknown",
-};
 
 export function serveStdio(config: GatewayConfig, options?: GatewayOptions): Promise<RunningServer> {
   // An entry that reaches this command through a wrapper would otherwise start gateways without end.
@@ -26,22 +19,31 @@ export function serveStdio(config: GatewayConfig, options?: GatewayOptions): Pro
   return serve(describeGateway(config, options).server, { stdio: true, drainMs: config.drainMs });
 }
 
+interface HttpGatewayOptions extends GatewayOptions {
+  readonly listen?: Listen;
+  /** Starts something that lives as long as the gateway, once that listens. A rejection closes the gateway. */
+  beside?(gateway: Gateway, onClose: (close: () => unknown) => void): Promise<void>;
+}
+
 /** Serves `/mcp` and `/api/v1`, both behind the config's `auth`, or else the API key. */
 export async function serveHttp(
   config: GatewayConfig,
-  options: GatewayOptions & { listen?: Listen } = {},
+  options: HttpGatewayOptions = {},
 ): Promise<RunningServer<string>> {
   const { listen: configured, ...origins } = config.http();
   const listen = options.listen ?? configured;
   const tokens = config.auth();
   const auth = tokens ?? requireApiKey(obtainApiKey(config));
   const servers = config.servers.map((entry) => (pointsAt(entry, listen) ? { ...entry, target: ITSELF } : entry));
-  const notice = { withdraw: (): void => undefined };
-  const { server: described } = describeGateway({ ...config, servers }, { ...options, hasOneCaller: !tokens });
+  const closers: (() => unknown)[] = [];
+  const { server: described, gateway } = describeGateway({ ...config, servers }, { ...options, hasOneCaller: !tokens });
   const server = {
     ...described,
     auth,
-    plugins: [...(described.plugins ?? []), LifetimePlugin.init({ close: () => notice.withdraw() })],
+    plugins: [
+      ...(described.plugins ?? []),
+      LifetimePlugin.init({ close: () => Promise.all(closers.map((close) => close())) }),
+    ],
   };
   const running = await serve(server, {
     ...listen,
@@ -49,19 +51,20 @@ export async function serveHttp(
     drainMs: config.drainMs,
     routes: restRoutes(config),
   }).catch((cause: unknown) => {
-    const why = LISTEN_FAILURES[systemCodeOf(cause) ?? ""];
-    throw why
-      ? new ConfigError(`Cannot listen on ${listen.host}:${listen.port}: ${why}. Choose another with --listen`, {
-          cause,
-        })
-      : cause;
+    throw explainListenFailure(cause, listen, "--listen");
   });
+  await options
+    .beside?.(gateway(), (close) => closers.push(close))
+    .catch(async (error: unknown) => {
+      await running.close();
+      throw error;
+    });
   // A command has no token to bring, so it is not told of this gateway.
   if (tokens) return running;
   const { logger } = running.scope;
   if (config.apiKey() === undefined)
     logger.info("Clients need the API key that is in this file", { file: keyFileOf(config) });
-  notice.withdraw = announceRunning(config, new URL(running.url).origin, logger);
+  closers.push(announceRunning(config, "gateway", { origin: new URL(running.url).origin }, logger));
   return running;
 }
 

@@ -1,14 +1,14 @@
+import { Card } from "#ui/card.tsx";
+import { clip } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { SCENARIOS } from "../example/scenarios.ts";
 import { call } from "../state/call.ts";
 import { draft } from "../state/draft.ts";
 import { playScenario, scenario } from "../state/scenario.ts";
 import { activity } from "../state/server.ts";
-import { Card } from "./card.tsx";
 import { LogList } from "./log-list.tsx";
 import { RequestCard } from "./request-card.tsx";
 import { ResultCard } from "./result-card.tsx";
-import { clip } from "./text.ts";
 import { TimelineCard } from "./timeline-card.tsx";
 
 export function CallTab(): JSX.Element {

@@ -1,10 +1,10 @@
+import { Card } from "#ui/card.tsx";
+import { JsonView } from "#ui/code.tsx";
+import { counted } from "#ui/text.ts";
 import type { Tool } from "@modelcontextprotocol/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Capabilities } from "../server/contract.ts";
-import { Card } from "./card.tsx";
-import { JsonView } from "./json-view.tsx";
-import { counted } from "./text.ts";
 
 export function Listing({ capabilities: { listed, metaTools } }: { capabilities: Capabilities }): JSX.Element {
   const own = listed.filter(({ name }) => metaTools.includes(name));

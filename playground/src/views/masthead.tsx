@@ -1,6 +1,6 @@
+import { Brand } from "#ui/brand.tsx";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import logo from "../logo.svg";
 import { messageOf } from "../problem.ts";
 import { createLink, linkProblem } from "../state/arrival.ts";
 import { restartServer, server, type ServerState } from "../state/server.ts";
@@ -16,10 +16,7 @@ export function Masthead(): JSX.Element {
   const { phase } = server.value;
   return (
     <div class="masthead">
-      <img src={logo} alt="" width={28} height={28} />
-      <h1>
-        CodeCall <span>Playground</span>
-      </h1>
+      <Brand name="Playground" />
       <p class="tagline">Many tools behind one script. The whole server runs in this tab.</p>
       <p class={`phase ${phase}`} role="status" aria-label="Server">
         <span>{PHASES[phase]}</span>

@@ -1,8 +1,8 @@
+import { clip } from "#ui/text.ts";
 import type { ComponentChildren, JSX } from "preact";
 import { bringBack, heldFor, linkProblem } from "../state/arrival.ts";
 import { setAside } from "../state/scenario.ts";
 import { restartServer, server } from "../state/server.ts";
-import { clip } from "./text.ts";
 
 const HELD = {
   link: "This link holds someone's app and request. Nothing has run. Read them, and start the server when you are ready.",

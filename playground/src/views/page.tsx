@@ -1,3 +1,4 @@
+import { TabList } from "#ui/tab-list.tsx";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { CallTab } from "./call-tab.tsx";
@@ -7,7 +8,9 @@ import { Notices } from "./notices.tsx";
 import { QuestionDialog } from "./question-dialog.tsx";
 import { ServerTab } from "./server-tab.tsx";
 import { Switches } from "./switches.tsx";
-import { TABS, TabList, type Tab } from "./tab-list.tsx";
+
+const TABS = ["Server", "Capabilities", "Call"] as const;
+type Tab = (typeof TABS)[number];
 
 export function Page(): JSX.Element {
   const [tab, setTab] = useState<Tab>("Call");
@@ -22,7 +25,7 @@ export function Page(): JSX.Element {
       <header class="top">
         <Masthead />
         <div class="toolbar">
-          <TabList selected={tab} onSelect={setTab} />
+          <TabList label="Playground" tabs={TABS} selected={tab} onSelect={setTab} />
           <Switches />
         </div>
       </header>

@@ -1,10 +1,10 @@
+import { JsonView } from "#ui/code.tsx";
+import { clip } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../problem.ts";
 import type { Answer, Question } from "../server/contract.ts";
 import { dismissQuestion, question } from "../state/server.ts";
-import { JsonView } from "./json-view.tsx";
-import { clip } from "./text.ts";
 
 interface Props {
   readonly schema: Question["schema"];

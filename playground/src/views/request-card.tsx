@@ -1,3 +1,4 @@
+import { Card } from "#ui/card.tsx";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { completeScript } from "../editor/completions.ts";
@@ -5,9 +6,8 @@ import { Editor } from "../editor/editor.tsx";
 import { META_TOOLS, argumentsText, call, listedTool, send, stopCall } from "../state/call.ts";
 import { draft, edit } from "../state/draft.ts";
 import { capabilities, server } from "../state/server.ts";
-import { Card } from "./card.tsx";
 import { Definition } from "./listing.tsx";
-import { SUBMIT_KEYS } from "./text.ts";
+import { SUBMIT_KEYS } from "./keys.ts";
 
 const FIELDS = {
   allowedTools: "get_ticket, get_customer",

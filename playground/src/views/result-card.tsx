@@ -1,12 +1,12 @@
+import { Card } from "#ui/card.tsx";
+import { JsonView } from "#ui/code.tsx";
+import { clip, counted, number } from "#ui/text.ts";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import type { JSX } from "preact";
 import { call, resumeRun } from "../state/call.ts";
 import { draft } from "../state/draft.ts";
 import { fixAndContinue, scenario } from "../state/scenario.ts";
 import { question, server } from "../state/server.ts";
-import { Card } from "./card.tsx";
-import { JsonView } from "./json-view.tsx";
-import { clip, counted, number } from "./text.ts";
 
 interface Fields {
   readonly status?: unknown;

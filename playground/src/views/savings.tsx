@@ -1,7 +1,8 @@
+import { Card } from "#ui/card.tsx";
+import { Meter } from "#ui/meter.tsx";
+import { counted, number } from "#ui/text.ts";
 import type { JSX } from "preact";
 import type { Capabilities } from "../server/contract.ts";
-import { Card } from "./card.tsx";
-import { counted, number } from "./text.ts";
 import { useTokens } from "./use-tokens.ts";
 
 export function Savings({ capabilities }: { capabilities: Capabilities }): JSX.Element {
@@ -15,16 +16,14 @@ export function Savings({ capabilities }: { capabilities: Capabilities }): JSX.E
     );
   }
   const saved = before - after;
-  const bar = (label: string, tools: number, tokens: number, kind: string): JSX.Element => (
-    <div class="meter">
-      <span>
-        {label} <span class="muted">{counted(tools, "tool")}</span>
-      </span>
-      <output aria-label={label}>{number(tokens)}</output>
-      <div class="track">
-        <div class={kind} style={{ width: `${(100 * tokens) / Math.max(before, after)}%` }} />
-      </div>
-    </div>
+  const bar = (label: string, tools: number, tokens: number, kind: "plain" | "accent"): JSX.Element => (
+    <Meter
+      label={label}
+      note={counted(tools, "tool")}
+      figure={number(tokens)}
+      share={tokens / Math.max(before, after)}
+      kind={kind}
+    />
   );
   return (
     <Card title="Tokens" class="savings">

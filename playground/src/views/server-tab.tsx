@@ -1,3 +1,4 @@
+import { Card } from "#ui/card.tsx";
 import type { JSX } from "preact";
 import { MODE, PRESET, type Switch } from "../compile/switches.ts";
 import { Editor } from "../editor/editor.tsx";
@@ -5,10 +6,9 @@ import { APP_IMPORTS } from "../server/contract.ts";
 import { EXAMPLE_SOURCE, draft, edit } from "../state/draft.ts";
 import { loadExample } from "../state/scenario.ts";
 import { checkSource, restartServer, server, serverLog } from "../state/server.ts";
-import { Card } from "./card.tsx";
 import { LogList } from "./log-list.tsx";
 import { useSwitch } from "./switches.tsx";
-import { SUBMIT_KEYS } from "./text.ts";
+import { SUBMIT_KEYS } from "./keys.ts";
 
 export function ServerTab({ shown }: { shown: boolean }): JSX.Element {
   const { source } = draft.value;

@@ -1,15 +1,15 @@
+import { Card } from "#ui/card.tsx";
+import { Lane } from "#ui/lane.tsx";
+import { counted, number } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { MAX_ACTIVITY } from "../server/contract.ts";
 import { activity } from "../state/server.ts";
-import { Card } from "./card.tsx";
-import { counted, number } from "./text.ts";
 import { toRows } from "./timeline.ts";
 
 export function TimelineCard(): JSX.Element {
   const { events } = activity.value;
   const rows = toRows(events.slice(0, MAX_ACTIVITY));
   const spanMs = Math.max(1, ...rows.map(({ startMs, durationMs = 0 }) => startMs + durationMs));
-  const share = (ms: number): string => `${(100 * ms) / spanMs}%`;
   const calls = rows.filter(({ kind }) => kind === "call").length;
   const totals = rows.length > 0 && events.length <= MAX_ACTIVITY && (
     <span class="muted end">
@@ -25,9 +25,7 @@ export function TimelineCard(): JSX.Element {
           {rows.map(({ kind, label, detail, tone, startMs, durationMs }) => (
             <li class={`${kind} ${tone}`}>
               <span class="label">{label}</span>
-              <span class="lane" aria-hidden="true">
-                <i style={{ left: share(startMs), width: durationMs === undefined ? undefined : share(durationMs) }} />
-              </span>
+              <Lane startMs={startMs} durationMs={durationMs} spanMs={spanMs} />
               <span class="time">
                 {kind === "replay"
                   ? "replayed"

@@ -1,8 +1,8 @@
+import { Card } from "#ui/card.tsx";
+import { clip, number } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ToolReport } from "../server/contract.ts";
-import { Card } from "./card.tsx";
-import { clip, number } from "./text.ts";
 
 const MAX_ROWS = 300;
 

@@ -53,6 +53,8 @@ export interface GatewayConfig {
   apiKey(): string | undefined;
   auth(): ServerConfig["auth"];
   http(): { readonly listen: Listen; readonly allowedHosts: string[]; readonly allowedOrigins: string[] };
+  /** Where `serve` offers the console. Undefined unless the config asks for it. */
+  consoleListen(): Listen | undefined;
   /** For a field that turns out to be of no use on this machine. It names the line. */
   errorAt(path: Path, text: string): ConfigError;
   /** The fields in the file that the gateway does not read. */
@@ -124,6 +126,7 @@ export function loadConfig(given: string | undefined, surroundings: Surroundings
       (root.api_key && expandAt(context, ["api_key"], root.api_key).trim()) ||
       undefined,
     http: () => httpOf(context),
+    consoleListen: () => (root.console_listen ? listenAt(context, "console_listen", root.console_listen) : undefined),
     errorAt: (path, text) => document.error(path, text),
     unread: unread.map(spell),
     warnings: [...document.warnings, ...warningsOf(root, servers)],
@@ -195,13 +198,18 @@ function httpOf(context: EntryContext): ReturnType<GatewayConfig["http"]> {
       "CodeCall serves plain HTTP only. Put a TLS proxy in front, and set this to false",
     );
   }
-  const listen = parseListen(expandAt(context, ["listen"], root.listen ?? "127.0.0.1:8080"));
-  if (!listen) throw document.error(["listen"], 'expected a host and a port, such as "127.0.0.1:8080"');
+  const listen = listenAt(context, "listen", root.listen ?? "127.0.0.1:8080");
   for (const field of ["trusted_hosts", "trusted_origins"] as const) {
     const wild = root[field]?.findIndex((name) => name.includes("*")) ?? -1;
     if (wild >= 0) throw document.error([field, wild], "a wildcard is not accepted. Name each host");
   }
   return { listen, allowedHosts: root.trusted_hosts ?? [], allowedOrigins: root.trusted_origins ?? [] };
+}
+
+function listenAt(context: EntryContext, field: string, text: string): Listen {
+  const listen = parseListen(expandAt(context, [field], text));
+  if (!listen) throw context.document.error([field], 'expected a host and a port, such as "127.0.0.1:8080"');
+  return listen;
 }
 
 function warningsOf(root: RootFields, servers: readonly ServerEntry[]): string[] {

@@ -92,6 +92,7 @@ export const ROOT_FIELDS = {
   mcp: section({ servers, inputs, allowed: names, excluded: names }),
   codecall: z.custom<Record<string, unknown>>(isRecord, "expected an object of CodeCall's options"),
   listen: text,
+  console_listen: text,
   trusted_hosts: names,
   trusted_origins: names,
   tls: switched,

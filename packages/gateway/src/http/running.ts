@@ -7,13 +7,30 @@ import { z, type Logger } from "codecall/host";
 import type { GatewayConfig } from "../config/config.js";
 import { messageOf } from "../values.js";
 
-const noticeSchema = z.object({ version: z.literal(1), pid: z.int().positive(), origin: z.url() });
+const noticeSchema = z.object({
+  version: z.literal(1),
+  pid: z.int().positive(),
+  origin: z.url(),
+  /** A console's. It lasts only as long as that process. */
+  key: z.string().optional(),
+});
 
-function noticeFileOf({ dataDir, file }: GatewayConfig): string {
-  return join(dataDir, "running", `${createHash("sha256").update(realpathSync(file)).digest("hex").slice(0, 16)}.json`);
+type Notice = z.output<typeof noticeSchema>;
+type Place = Pick<Notice, "origin" | "key">;
+/** A gateway's console has an address of its own, and so a notice of its own. */
+type Service = "gateway" | "console";
+
+const UNANNOUNCED: Record<Service, string> = {
+  gateway: "Commands will not find this gateway, and will start their own",
+  console: "codecall console will not find this console, and will start its own",
+};
+
+function noticeFileOf({ dataDir, file }: GatewayConfig, service: Service): string {
+  const name = createHash("sha256").update(realpathSync(file)).digest("hex").slice(0, 16);
+  return join(dataDir, "running", `${name}${service === "console" ? ".console" : ""}.json`);
 }
 
-function readNotice(file: string): z.output<typeof noticeSchema> | undefined {
+function readNotice(file: string): Notice | undefined {
   try {
     const notice = noticeSchema.parse(JSON.parse(readFileSync(file, "utf8")));
     process.kill(notice.pid, 0);
@@ -24,13 +41,13 @@ function readNotice(file: string): z.output<typeof noticeSchema> | undefined {
 }
 
 /** Returns the function that takes the notice back. */
-export function announceRunning(config: GatewayConfig, origin: string, logger: Logger): () => void {
-  const file = noticeFileOf(config);
+export function announceRunning(config: GatewayConfig, service: Service, place: Place, logger: Logger): () => void {
+  const file = noticeFileOf(config, service);
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(file, JSON.stringify({ version: 1, pid: process.pid, origin }), { mode: 0o600 });
+    writeFileSync(file, JSON.stringify({ version: 1, pid: process.pid, ...place }), { mode: 0o600 });
   } catch (error) {
-    logger.warn("Commands will not find this gateway, and will start their own", { error: messageOf(error) });
+    logger.warn(UNANNOUNCED[service], { error: messageOf(error) });
   }
   return () => {
     if (readNotice(file)?.pid === process.pid) rmSync(file, { force: true });
@@ -39,5 +56,11 @@ export function announceRunning(config: GatewayConfig, origin: string, logger: L
 
 /** The origin of the gateway that serves this config, if one does. */
 export function findRunning(config: GatewayConfig): string | undefined {
-  return readNotice(noticeFileOf(config))?.origin;
+  return readNotice(noticeFileOf(config, "gateway"))?.origin;
+}
+
+/** The console of the gateway that serves this config, if it has one. */
+export function findRunningConsole(config: GatewayConfig): Required<Place> | undefined {
+  const { origin, key } = readNotice(noticeFileOf(config, "console")) ?? {};
+  return origin && key ? { origin, key } : undefined;
 }

@@ -1,5 +1,3 @@
-export const SUBMIT_KEYS = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘ Enter" : "Ctrl Enter";
-
 export function number(value: number): string {
   return Math.round(value).toLocaleString("en");
 }
