@@ -3,6 +3,7 @@ import { Command, Option } from "commander";
 import { startSandboxEarly } from "#sandbox/early";
 import { addApprovalsCommands } from "./approvals-program.js";
 import { integer, logLevel, names, outputOption } from "./flags.js";
+import { addLoginCommands } from "./login-program.js";
 import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 
 // Loaded on demand, so that help and a mistyped flag do not wait for the whole gateway.
@@ -128,5 +129,6 @@ export function createProgram(): Command {
     .addOption(outputOption())
     .action(async (id: string, _, command: Command) => (await history()).showRunCommand(id, command.optsWithGlobals()));
   addApprovalsCommands(program);
+  addLoginCommands(program);
   return program;
 }

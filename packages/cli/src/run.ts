@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { EXIT } from "./exit.js";
+import { obeyNetworkVariables } from "./network.js";
 import { printable } from "./output.js";
 import { createProgram } from "./program.js";
 
@@ -9,6 +10,8 @@ for (const stream of [process.stdout, process.stderr]) {
     if (error.code !== "EPIPE") throw error;
   });
 }
+
+obeyNetworkVariables();
 
 createProgram()
   .parseAsync()

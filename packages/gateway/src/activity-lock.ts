@@ -21,7 +21,7 @@ export class FileLock {
 
   constructor(
     private readonly file: string,
-    private readonly logger: Logger,
+    private readonly logger: Pick<Logger, "warn">,
   ) {}
 
   /**

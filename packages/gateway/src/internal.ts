@@ -1,6 +1,7 @@
 // What the command needs. Users cannot import it.
 export type { HistoryStep, RunHistory, RunStatus, RunSummary } from "codecall/stores";
 export type { OpenQuestion, QuestionSummary, Verdict } from "codecall/stores";
+export type { McpLoginOptions } from "codecall/mcp";
 export { listScripts, type ScriptListing } from "./code/stored-scripts.js";
 export { defaultConfigFile, loadConfig, type GatewayConfig } from "./config/config.js";
 export { ConfigError, JsonDocument, readBytes } from "./config/document.js";
@@ -16,6 +17,7 @@ export { EXEC_PATH, SCRIPTS_PATH, execute } from "./http/rest.js";
 export { announceRunning, findRunning, findRunningConsole } from "./http/running.js";
 export { openFileInbox, openInbox, type OpenInbox } from "./inbox.js";
 export { checkUp, declareTools, type Checkup } from "./inspect.js";
+export { logInTo, logOutOf } from "./logins.js";
 export type { ToolRule } from "./rules.js";
 export { openHistory, runsFileOf, type HistoryReader } from "./runs-file.js";
 export { openGateway, serveHttp, serveStdio } from "./serve.js";

@@ -1,8 +1,11 @@
 import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { fromMcpServers, type McpServerOptions, type McpServerStatus, type McpServersSource } from "codecall/mcp";
+import { shellWord } from "./config/approvals.js";
 import type { GatewayConfig } from "./config/config.js";
 import type { ServerEntry, Withheld } from "./config/servers.js";
+import { LoginFolder } from "./login-folder.js";
 import { deniesServer } from "./server-rules.js";
+import { messageOf } from "./values.js";
 
 export interface UpstreamStatus extends Omit<McpServerStatus, "state" | "transport"> {
   readonly state: McpServerStatus["state"] | Withheld["kind"];
@@ -24,12 +27,17 @@ export class Upstreams implements Source {
   readonly #denied: ReadonlySet<string>;
   readonly #running: McpServersSource;
 
-  constructor({ servers, startupWaitMs, concurrency, codecall }: GatewayConfig, onDemand: boolean) {
+  constructor({ servers, startupWaitMs, concurrency, codecall, dataDir }: GatewayConfig, onDemand: boolean) {
     this.#entries = servers;
     this.#denied = new Set(servers.map(({ name }) => name).filter((name) => deniesServer(codecall, name)));
-    this.#withheld = servers.flatMap(({ name, target }) => ("reason" in target ? [{ name, ...target }] : []));
+    const all = servers.map((entry) => [entry.name, optionsOf(entry)] as const);
+    this.#withheld = all.flatMap(([name, each]) => ("reason" in each ? [{ name, ...each }] : []));
+    const runnable = all.flatMap(([name, each]) => ("reason" in each ? [] : [[name, each] as const]));
+    const command = (name: string): string =>
+      `${codecall.approvals?.command ?? "codecall"} login ${name.startsWith("-") ? "-- " : ""}${shellWord(name)}`;
+    const logins = { store: new LoginFolder(dataDir), command };
     const options = { connect: onDemand ? "on-demand" : "in-background", waitMs: startupWaitMs, concurrency } as const;
-    this.#running = fromMcpServers(Object.fromEntries(servers.flatMap(optionsOf)), options);
+    this.#running = fromMcpServers(Object.fromEntries(runnable), { ...options, logins });
   }
 
   async start(context: Parameters<NonNullable<Source["start"]>>[0]): Promise<void> {
@@ -91,13 +99,27 @@ export class Upstreams implements Source {
   }
 }
 
-function optionsOf({ name, target, enabledTools, ...rest }: ServerEntry): [string, McpServerOptions][] {
-  if ("reason" in target) return [];
+/** The entry as `fromMcpServers` takes it, or why it is not started. */
+export function optionsOf({ name, target, enabledTools, ...rest }: ServerEntry): McpServerOptions | Withheld {
+  if ("reason" in target) return target;
   // An address's `oauth` and `getHeaders` pass with it.
   const { kind: type, ...place } = target;
   // The config has already chosen what a command inherits.
   const inheritEnv = type === "stdio" ? false : undefined;
-  return [[name, { type, ...place, inheritEnv, ...rest, ...(enabledTools.length > 0 && { enabledTools }) }]];
+  const options: McpServerOptions = {
+    type,
+    ...place,
+    inheritEnv,
+    ...rest,
+    ...(enabledTools.length > 0 && { enabledTools }),
+  };
+  try {
+    // This starts nothing. It keeps a mistake in one server's OAuth options from stopping the others.
+    if (options.oauth) fromMcpServers({ [name]: options }, { logins: { store: new LoginFolder("") } });
+    return options;
+  } catch (error) {
+    return { kind: "misconfigured", reason: messageOf(error).replace(/\s*\n\s*/g, " ") };
+  }
 }
 
 function adviceOn({ state }: Outage): string {

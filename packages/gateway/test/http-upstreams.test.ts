@@ -135,10 +135,10 @@ test("a server that wants a login is reported as such, with what to do", async (
   });
   const warnings = (await search("anything")).warnings.filter(({ type }) => type === "server_needs_login");
   expect(warnings.map(({ message }) => message)).toEqual([
-    expect.stringMatching(/"a".*needs a login.*headers/),
+    expect.stringMatching(/"a".*needs a login.*`codecall login a`/),
     expect.stringMatching(/"b"/),
   ]);
-  expect(status("a")).toMatchObject({ state: "needs-login", fix: expect.stringContaining("OAuth") });
+  expect(status("a")).toMatchObject({ state: "needs-login", fix: "Run `codecall login a`" });
 });
 
 test("a server of the new era, with no sessions, gets cancellations and announces new tools", async () => {

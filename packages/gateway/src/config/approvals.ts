@@ -19,7 +19,7 @@ export function approvalOptions(given: Options, configFile: string | undefined):
   };
 }
 
-function shellWord(path: string): string {
+export function shellWord(path: string): string {
   if (process.platform === "win32") return `"${path}"`;
   return /^[\w./@+-]+$/.test(path) ? path : `'${path.replaceAll("'", String.raw`'\''`)}'`;
 }

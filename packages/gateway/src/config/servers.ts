@@ -8,6 +8,7 @@ import { decodeText } from "../text.js";
 import { wordsOf } from "./command-line.js";
 import { ConfigError, readBytes, type JsonDocument, type Path } from "./document.js";
 import type { ConcurrencyFields, RootFields, ServerFields } from "./fields.js";
+import { NETWORK_VARIABLES, withoutOverridden } from "./network-variables.js";
 import { UnresolvedVariable, type Variables } from "./variables.js";
 
 export interface Command {
@@ -141,7 +142,8 @@ function commandOf(written: string, fields: ServerFields, context: EntryContext)
   ]);
   const own = { ...envFileOf(fields, context), ...expandTable(context, "env", fields.env) };
   const parents = [variables.environment[PARENT_CONFIGS], realpathSync(document.file)].filter(Boolean).join("\n");
-  const env = { ...inherited(context), ...Object.fromEntries(custom), ...own, [PARENT_CONFIGS]: parents };
+  const given = { ...Object.fromEntries(custom), ...own };
+  const env = { ...withoutOverridden(inherited(context), given), ...given, [PARENT_CONFIGS]: parents };
   // A server such as mcp-remote expands its own variables, which keeps their values out of the process list.
   const leave = (variable: string): boolean => Object.hasOwn(own, variable) && !variables.environment[variable];
   const args = (fields.args ?? []).map((arg, index) => expandAt(context, ["args", index], arg, leave));
@@ -198,7 +200,9 @@ function startsGateway(words: readonly string[]): boolean {
 
 function inherited({ root, variables }: EntryContext): Record<string, string> {
   const { inherit_system_safe: inherits = true, allowed_system_vars: allowed } = root.environment ?? {};
-  const patterns = (allowed?.length ? allowed : DEFAULT_INHERITED_ENV_VARS).map((name) => name.toUpperCase());
+  const patterns = (allowed?.length ? allowed : [...DEFAULT_INHERITED_ENV_VARS, ...NETWORK_VARIABLES]).map((name) =>
+    name.toUpperCase(),
+  );
   const isAllowed = (name: string): boolean =>
     patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
   const passed = Object.entries(variables.environment).flatMap(([name, value]) =>

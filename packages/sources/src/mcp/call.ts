@@ -6,7 +6,7 @@ import { checkArguments, replaceLongIntegers } from "#schema";
 import { ProtocolError, SdkError, SdkErrorCode, type Client, type Tool as McpTool } from "@modelcontextprotocol/client";
 import type { CallContext, CallOutcome, Tool } from "codecall/core";
 import { markLongIntegers } from "./exact-integers.js";
-import { httpStatusOf } from "./problem.js";
+import { httpStatusOf, loginProblemOf, phraseOf } from "./problem.js";
 import { systemCodeOf } from "./system-errors.js";
 
 /** The JSON-RPC code that stands in for an answer whose HTTP stream was cut. */
@@ -82,6 +82,8 @@ function failureOf(cause: unknown, { server, tool, context, timeoutMs }: ServerC
       details: cause.data,
     };
 
+  const login = loginProblemOf(cause);
+  if (login) return unavailable(server, phraseOf(login));
   const status = httpStatusOf(cause);
   if (status === 401) return unavailable(server, "it no longer accepts our credentials (HTTP 401)");
   if (status !== undefined && status < 500 && !AFTER_WORK.has(status))

@@ -1,20 +1,28 @@
 import { messageOf, within, type Logger } from "#core/sources";
 import { Client, SSEClientTransport, SseError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { ProtocolError, SdkError, SdkErrorCode, type RequestId, type Transport } from "@modelcontextprotocol/client";
+import type { FetchLike } from "@modelcontextprotocol/client";
 import type { Address, Command } from "./options.js";
 import { VERSION } from "./version.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { exactFetch } from "./exact-fetch.js";
+import { findSecrets } from "./find-secrets.js";
 import { withFreshHeaders } from "./fresh-headers.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
+import { authorizedFetch } from "./oauth/authorized-fetch.js";
+import type { Credentials } from "./oauth/credentials.js";
 import { patientFetch } from "./patient-fetch.js";
-import { exitProblem, httpStatusOf, problemOf, type Problem } from "./problem.js";
+import { exitProblem, httpStatusOf, loginProblemOf, problemOf, type Problem } from "./problem.js";
+import type { Secrets } from "./secrets.js";
+import { systemCodeOf } from "./system-errors.js";
 import { dropNullMembers } from "./unset-members.js";
 
 interface Route {
   readonly transport: "stdio" | "http" | "sse";
   readonly era: "legacy" | "auto";
+  /** Waits only briefly for the server to say its era, since some old servers never answer that question. */
+  readonly isBrief?: boolean;
 }
 
 /**
@@ -27,13 +35,18 @@ const ROUTES: Record<Route["transport"], readonly Route[]> = {
     { transport: "stdio", era: "auto" },
   ],
   http: [
-    { transport: "http", era: "auto" },
+    { transport: "http", era: "auto", isBrief: true },
     { transport: "http", era: "legacy" },
     { transport: "sse", era: "legacy" },
   ],
   sse: [{ transport: "sse", era: "legacy" }],
 };
 
+/** For a server that has only the new era, and is slow to say so. */
+const PATIENT: Route = { transport: "http", era: "auto" };
+
+const BRIEF_PROBE_MS = 5000;
+const HUNG_UP = new Set(["ECONNRESET", "UND_ERR_SOCKET"]);
 const RESUBSCRIBE_MS = 1000;
 const GOODBYE_MS = 1000;
 const MAX_OPEN_REPLIES = 64;
@@ -44,6 +57,8 @@ export interface ConnectOptions {
   readonly callTimeoutMs: number;
   readonly logger: Logger;
   readonly signal: AbortSignal;
+  readonly credentials: Credentials | undefined;
+  readonly secrets: Secrets;
   onListing(listing: Listing): void;
   /** Called at most once, and only for a connection that {@link connect} gave out. */
   onLost(problem: Problem): void;
@@ -54,23 +69,36 @@ export async function connect(given: ConnectOptions): Promise<Connection | Probl
   const target = given.target.kind === "stdio" ? given.target : await withFreshHeaders(given.target, given);
   if ("reason" in target) return target;
   const options = { ...given, target };
+  if (target !== given.target) given.secrets.add(...findSecrets(target));
   let first: Problem | undefined;
+  let wasHasty = false;
   for (const route of ROUTES[options.target.kind]) {
     const connection = new Connection(route, options);
     const problem = await connection.open();
     if (!problem) return connection;
-    first = problem.state === "needs-login" ? problem : (first ?? problem);
-    if (!problem.tryAnother || options.signal.aborted) break;
+    // An old server may meet the question of its era with any refusal, or with silence. Only its handshake tells.
+    const doubt = route.isBrief && !options.signal.aborted ? connection.probeFailure : undefined;
+    if (doubt === "silence") wasHasty = true;
+    else first = problem.state === "needs-login" ? problem : (first ?? problem);
+    if (options.signal.aborted || !(problem.tryAnother || doubt)) return first ?? problem;
+  }
+  if (wasHasty) {
+    const connection = new Connection(PATIENT, options);
+    return (await connection.open()) ?? connection;
   }
   return first ?? { state: "down", reason: "it has no transport" };
 }
 
 export class Connection {
   readonly client: Client;
+  /** How the question of the server's era failed, if that is why it did not open. */
+  probeFailure: "silence" | "refusal" | undefined;
   readonly #transport: Transport;
   #state: "opening" | "open" | "closed" = "opening";
   #changedWhileOpening = false;
   #probing = false;
+  /** An event source keeps only the words of an error from its fetch. */
+  #streamError: unknown;
   #timer: ReturnType<typeof setTimeout> | undefined;
   readonly #relist = relister(
     () => this.#list(),
@@ -81,14 +109,17 @@ export class Connection {
     readonly route: Route,
     private readonly options: ConnectOptions,
   ) {
-    const { target, logger, timeoutMs, callTimeoutMs } = options;
-    const fetch = exactFetch(patientFetch(Math.max(timeoutMs, callTimeoutMs)));
-    this.client = new Client({ name: "codecall", version: VERSION }, { versionNegotiation: { mode: route.era } });
+    const { target, logger, timeoutMs } = options;
+    const probe = route.isBrief ? { timeoutMs: Math.min(BRIEF_PROBE_MS, timeoutMs / 2) } : {};
+    this.client = new Client(
+      { name: "codecall", version: VERSION },
+      { versionNegotiation: { mode: route.era, probe } },
+    );
     const Http = route.transport === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
     this.#transport =
       target.kind === "stdio"
         ? new ChildTransport(target, logger)
-        : new Http(target.url, { fetch, requestInit: { headers: target.headers } });
+        : new Http(target.url, { fetch: this.#fetchFor(target), requestInit: { headers: target.headers } });
     if (target.kind !== "stdio") limitReplies(this.#transport);
   }
 
@@ -114,6 +145,7 @@ export class Connection {
       if (!opened) throw new SdkError(SdkErrorCode.RequestTimeout, "No answer");
     } catch (error) {
       const problem = this.#problemOf(error);
+      if (client.getProtocolEra() === undefined) this.probeFailure = probeFailureOf(error, problem);
       await this.close();
       return problem;
     }
@@ -132,6 +164,8 @@ export class Connection {
     } catch (error) {
       // One that refuses the ping in MCP's own terms, or is overloaded, is there and may still answer other calls.
       const status = httpStatusOf(error) ?? 0;
+      // So is one whose token could not be renewed just now.
+      if (loginProblemOf(error)?.state === "down") return;
       if (!(error instanceof ProtocolError) && status !== 429 && status < 500) this.#lose(error);
     } finally {
       this.#probing = false;
@@ -147,6 +181,18 @@ export class Connection {
       await within(GOODBYE_MS, transport.terminateSession());
     // The client does not yet own a transport whose handshake never ended.
     await Promise.allSettled([this.client.close(), transport.close()]);
+  }
+
+  #fetchFor(target: Address): FetchLike {
+    const { timeoutMs, callTimeoutMs, credentials } = this.options;
+    const plain = exactFetch(patientFetch(Math.max(timeoutMs, callTimeoutMs)));
+    if (!credentials) return plain;
+    const fetch = authorizedFetch(plain, target, credentials);
+    return (url, init) =>
+      fetch(url, init).catch((error: unknown) => {
+        if (init?.method !== "POST" && loginProblemOf(error)) this.#streamError = error;
+        throw error;
+      });
   }
 
   async #handshake(): Promise<void> {
@@ -183,8 +229,14 @@ export class Connection {
   #problemOf(error: unknown): Problem {
     const transport = this.#transport;
     if (transport instanceof ChildTransport && transport.ending) return exitProblem(transport);
-    return problemOf(error, this.options.target, this.options.timeoutMs);
+    const cause = error instanceof SseError ? (this.#streamError ?? error) : error;
+    return problemOf(cause, this.options.target, this.options.timeoutMs);
   }
+}
+
+function probeFailureOf(error: unknown, { state }: Problem): Connection["probeFailure"] {
+  if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) return "silence";
+  return state === "needs-login" || HUNG_UP.has(systemCodeOf(error) ?? "") ? "refusal" : undefined;
 }
 
 /** Over HTTP, each reply to a request of the server's is a request of ours, and a server may ask without end. */

@@ -1,6 +1,8 @@
+import type { AuthProvider, OAuthClientProvider } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { z } from "zod";
-import { oauthSchema, type OAuthSettings } from "./oauth/options.js";
+import { networkVariables } from "./network-variables.js";
+import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "./oauth/options.js";
 
 export interface Command {
   readonly kind: "stdio";
@@ -17,6 +19,7 @@ export interface Address {
   readonly headers: Readonly<Record<string, string>>;
   readonly getHeaders?: GetHeaders;
   readonly oauth?: OAuthSettings | false;
+  readonly authProvider?: AuthProvider | OAuthClientProvider;
 }
 
 /** `signal` aborts when the connection is given up. */
@@ -58,7 +61,7 @@ export const headersSchema = z.record(z.string(), z.string()).refine((headers) =
 }, "A name or a value holds a character that an HTTP header cannot");
 
 const COMMAND_FIELDS = ["args", "env", "inheritEnv", "cwd"] as const;
-const ADDRESS_FIELDS = ["headers", "getHeaders", "oauth"] as const;
+const ADDRESS_FIELDS = ["headers", "getHeaders", "oauth", "authProvider"] as const;
 
 const serverSchema = z
   .strictObject({
@@ -68,7 +71,7 @@ const serverSchema = z
     args: names.optional(),
     /** A variable that is undefined is left out. */
     env: z.record(z.string(), z.string().optional()).optional(),
-    /** Whether the command also gets a few safe variables of this process, such as `PATH` and `HOME`. Default true. */
+    /** Whether the command also gets a few safe variables of this process, such as `PATH`, `HOME` and `HTTPS_PROXY`. Default true. */
     inheritEnv: z.boolean().optional(),
     cwd: z.string().optional(),
     url: urlSchema.optional(),
@@ -77,6 +80,8 @@ const serverSchema = z
     getHeaders: z.custom<GetHeaders>((value) => typeof value === "function", "Expected a function").optional(),
     /** How to log in, where that differs from what the server announces. False never uses a login. */
     oauth: z.union([z.literal(false), oauthSchema]).optional(),
+    /** Your own source of tokens, in either of the MCP SDK's forms, in place of `oauth`. */
+    authProvider: authProviderSchema.optional(),
     /** Offers only these tools. `*` stands for any text. Given several lists, a tool must be in each. */
     enabledTools: z.union([names, z.array(names).readonly()]).optional(),
     disabledTools: names.default([]),
@@ -91,6 +96,7 @@ const serverSchema = z
   .superRefine((server, check) => {
     const runs = server.command !== undefined;
     if (runs === (server.url !== undefined)) return check.addIssue("A server needs either a command or a url");
+    if (server.authProvider && server.oauth !== undefined) check.addIssue("Give either oauth or an authProvider");
     const misfits = runs ? ADDRESS_FIELDS : COMMAND_FIELDS;
     const stray =
       server.type && runs !== (server.type === "stdio") ? "type" : misfits.find((field) => server[field] !== undefined);
@@ -98,10 +104,16 @@ const serverSchema = z
       check.addIssue({ code: "custom", path: [stray], message: `This does not go with a ${runs ? "command" : "url"}` });
   })
   .transform(({ type, command = "", args = [], env, inheritEnv = true, cwd, enabledTools, ...others }) => {
-    const { url, headers = {}, getHeaders, oauth, ...rest } = others;
+    const { url, headers = {}, getHeaders, oauth, authProvider, ...rest } = others;
     const target: Command | Address = url
-      ? { kind: type === "sse" ? "sse" : "http", url, headers, getHeaders, oauth }
-      : { kind: "stdio", command, args, cwd, env: { ...(inheritEnv && getDefaultEnvironment()), ...env } };
+      ? { kind: type === "sse" ? "sse" : "http", url, headers, getHeaders, oauth, authProvider }
+      : {
+          kind: "stdio",
+          command,
+          args,
+          cwd,
+          env: { ...(inheritEnv && { ...getDefaultEnvironment(), ...networkVariables(env) }), ...env },
+        };
     return { ...rest, target, enabledTools: listsOf(enabledTools) };
   });
 
@@ -137,6 +149,8 @@ export const sourceOptionsSchema = z.strictObject({
   connect: z.enum(["at-start", "in-background", "on-demand"]).default("at-start"),
   /** How long a start or a request waits for a server that is still connecting. */
   waitMs: durationMs.default(30_000),
+  /** Where the logins of `logIn` are. Without it, only client credentials and an `authProvider` give tokens. */
+  logins: loginsSchema.optional(),
   /** Across all the servers. */
   concurrency: concurrencySchema,
 });

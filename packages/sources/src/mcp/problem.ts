@@ -16,10 +16,24 @@ export interface Problem {
   readonly state: "down" | "needs-login";
   /** A phrase that a model may read: it holds nothing of the config or of the server's own output. */
   readonly reason: string;
+  /** What a model should do about it. */
+  readonly advice?: string;
   /** For the operator. */
   readonly fix?: string;
   /** Whether another way of connecting could do better. */
   readonly tryAnother?: boolean;
+}
+
+/** A request that was not sent, or that the server refused unread, for want of a token. */
+export class LoginError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.reason);
+  }
+}
+
+export function loginProblemOf(error: unknown): Problem | undefined {
+  const root = rootCauseOf(error);
+  return root instanceof LoginError ? root.problem : undefined;
 }
 
 export function httpStatusOf(error: unknown): number | undefined {
@@ -32,6 +46,11 @@ export function httpStatusOf(error: unknown): number | undefined {
   return status ? Number(status) : undefined;
 }
 
+/** The reason and the advice, as the message of a call that was not made. */
+export function phraseOf({ reason, advice }: Pick<Problem, "reason" | "advice">): string {
+  return advice ? `${reason}. ${advice}` : reason;
+}
+
 export function exitProblem({ ending, lastStderr }: { ending?: string; lastStderr: readonly string[] }): Problem {
   const words = redactExplanation(lastStderr.join("\n"), 1500);
   return {
@@ -42,6 +61,8 @@ export function exitProblem({ ending, lastStderr }: { ending?: string; lastStder
 }
 
 export function problemOf(error: unknown, target: Command | Address, timeoutMs: number): Problem {
+  const login = loginProblemOf(error);
+  if (login) return login;
   const code = systemCodeOf(error);
   const status = httpStatusOf(error);
   const down = (reason: string, fix: string, tryAnother = false): Problem => ({
@@ -70,10 +91,21 @@ export function problemOf(error: unknown, target: Command | Address, timeoutMs: 
       `Check that ${JSON.stringify(target.command)} is an executable file`,
     );
   if (target.kind !== "stdio" && (status === 401 || status === 403)) {
-    const fix =
-      'CodeCall cannot log in with OAuth. Put a valid token in this server\'s "headers", such as "Authorization": "Bearer ${env:TOKEN}"';
+    const oauth =
+      target.oauth === false
+        ? 'take out "oauth": false to log in with OAuth'
+        : 'give it "oauth" or an "authProvider" for OAuth';
+    const fix = `Put a valid token in this server's "headers", as "Authorization": "Bearer ...", or ${oauth}`;
     return { state: "needs-login", reason: `it needs a login (HTTP ${status})`, fix };
   }
+  const root = rootCauseOf(error);
+  if (target.kind !== "stdio" && /CERT|SIGNATURE/.test(String(Object(root).code)))
+    return down(
+      "its certificate is not trusted",
+      `${target.url.origin}: ${messageOf(root)}. If your network has its own authority, name its certificate's file in NODE_EXTRA_CA_CERTS`,
+    );
+  if (target.kind !== "stdio" && code?.startsWith("UND_ERR") && messageOf(root).startsWith("Proxy "))
+    return down("the proxy does not let us reach it", `${messageOf(root)}. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`);
   if (target.kind !== "stdio" && code)
     return down(
       "it cannot be reached",

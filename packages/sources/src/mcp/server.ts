@@ -7,8 +7,10 @@ import { connect, Connection } from "./connect.js";
 import { findSecrets } from "./find-secrets.js";
 import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
+import type { Logins } from "./oauth/options.js";
+import { ServerLogin } from "./oauth/server-login.js";
 import type { Address, Command, ServerSettings } from "./options.js";
-import type { Problem } from "./problem.js";
+import { phraseOf, type Problem } from "./problem.js";
 import { readOnlyWarnings, withReadOnlyHint } from "./read-only-tools.js";
 import { Secrets } from "./secrets.js";
 
@@ -30,6 +32,7 @@ export interface McpServerStatus {
 interface Shared extends SourceContext {
   readonly waitMs: number;
   readonly queue: CallQueue;
+  readonly logins: Logins | undefined;
 }
 
 const FIRST_RETRY_MS = 250;
@@ -44,6 +47,10 @@ export class Server {
   instructions: string | undefined;
   readonly #queue: CallQueue;
   readonly #logger: Logger;
+  readonly #login: ServerLogin;
+  readonly #sending = new Set<Promise<unknown>>();
+  /** Connections that an earlier login opened, whose calls have not all ended. */
+  readonly #retired = new Set<Connection>();
   readonly #closing = new AbortController();
   #connection: Connection | undefined;
   #problem: Problem | undefined;
@@ -53,6 +60,8 @@ export class Server {
   /** The attempt that is under way or is due next, or else the last one. */
   #attempt: Promise<void> = Promise.resolve();
   #dueAt = 0;
+  #following: Promise<void> | undefined;
+  #endPause: (() => void) | undefined;
   #failures = 0;
 
   constructor(
@@ -64,6 +73,7 @@ export class Server {
     this.#queue = new CallQueue(`The server "${name}"`, settings.concurrency);
     this.secrets = new Secrets(findSecrets(settings.target));
     this.#logger = this.secrets.guard(shared.logger.child(`upstream:${name}`));
+    this.#login = new ServerLogin(name, settings.target, shared.logins, this.secrets);
   }
 
   get status(): McpServerStatus {
@@ -72,11 +82,13 @@ export class Server {
     const strays = [...enabledTools.flat(), ...disabledTools].filter(
       (tool) => !tool.includes("*") && !listed.has(tool),
     );
+    const lack = this.#connection && this.#login.lack;
     const common = {
       name: this.name,
       tools: this.#offered.length,
       withheldTools: listed.size - this.#offered.length,
       warnings: [
+        ...(lack ? [`Connected, but ${lack.reason}. ${lack.fix}`] : []),
         ...this.#listing.warnings,
         ...(listed.size > 0 ? strays.map((tool) => `The config names a tool "${tool}" that it does not have`) : []),
         ...(listed.size > 0 ? readOnlyWarnings(this.#listing.tools, readOnlyTools) : []),
@@ -87,17 +99,42 @@ export class Server {
     return { ...common, state, transport: target.kind, reason, fix };
   }
 
-  /** Undefined when it can take a call. */
+  /** Undefined when it can take any call. */
   get outage(): Outage | undefined {
-    if (this.#connection) return undefined;
     const { name: appId } = this;
-    if (!this.#problem) return { appId, state: "down", reason: "it is still starting", advice: "Search again shortly" };
-    return { appId, state: this.#problem.state, reason: this.#problem.reason };
+    const problem = this.#connection ? this.#login.lack : this.#problem;
+    if (problem)
+      return { appId, state: problem.state, reason: problem.reason, ...(problem.advice && { advice: problem.advice }) };
+    if (this.#connection) return undefined;
+    return { appId, state: "down", reason: "it is still starting", advice: "Search again shortly" };
   }
 
   /** Resolves when the first attempt to connect has ended, either way. Later ones follow by themselves. */
   start(): Promise<void> {
+    if (!this.#closing.signal.aborted) this.#login.poll(() => this.followLogin());
     return (this.#first ??= this.#attempt = this.#connect(this.settings.target));
+  }
+
+  /** Connects anew if someone has logged in or out, since a session may belong to whoever opened it. */
+  async followLogin(): Promise<void> {
+    if (!this.#first || !this.#login.credentials) return;
+    await (this.#following ??= this.#follow().finally(() => (this.#following = undefined)));
+  }
+
+  async #follow(): Promise<void> {
+    const connection = this.#connection;
+    if (!(await this.#login.hasChanged()) || this.#closing.signal.aborted) return;
+    this.#failures = 0;
+    this.#endPause?.();
+    if (connection && connection === this.#connection) {
+      this.#connection = undefined;
+      this.#retired.add(connection);
+      void Promise.allSettled(this.#sending).then(() =>
+        connection.close().then(() => this.#retired.delete(connection)),
+      );
+      this.#attempt = this.#connect(this.settings.target);
+    }
+    await within(this.shared.waitMs, this.#attempt);
   }
 
   /** A call that ends while it waits for a slot or a restart has not been sent. */
@@ -108,6 +145,7 @@ export class Server {
     return (
       refuseArguments(tool, input) ??
       this.#queue.run(tool.name, signal, async () => {
+        if (this.#login.credentials) await this.followLogin();
         if (!this.#connection && this.#dueAt - performance.now() < waitMs) await within(waitMs, this.#attempt, signal);
         const send = (): Promise<CallOutcome> => this.#send(tool, input, context);
         return this.#connection ? queue.run(tool.name, signal, send) : send();
@@ -118,22 +156,25 @@ export class Server {
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#attempt;
-    await this.#connection?.close();
+    await Promise.all([this.#connection, ...this.#retired].map((connection) => connection?.close()));
+    await this.#login.close();
     this.#connection = undefined;
   }
 
   async #send(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
     const { name: server, settings, tools, secrets } = this;
-    if (!this.#connection) return unavailable(server, this.outage?.reason ?? "");
+    if (!this.#connection) return unavailable(server, phraseOf(this.#problem ?? { reason: "it is still starting" }));
     if (context.signal.aborted) return cancelledCall(tool.name, "none");
     context.setSent(true);
-    const outcome = await callServer(this.#connection.client, {
+    const sending = callServer(this.#connection.client, {
       server,
       tool: tools.originalOf(tool),
       input,
       context: { ...context, progress: (done, total, text) => context.progress(done, total, secrets.maskData(text)) },
       timeoutMs: settings.callTimeoutMs,
     });
+    this.#sending.add(sending);
+    const outcome = await sending.finally(() => this.#sending.delete(sending));
     return outcome.kind === "failure" ? secrets.maskFailure(outcome) : outcome;
   }
 
@@ -141,14 +182,18 @@ export class Server {
     const { signal } = this.#closing;
     if (signal.aborted) return;
     const since = performance.now();
+    await this.#login.beforeConnecting();
     const outcome: Connection | Problem = await connect({
       target,
       signal,
       timeoutMs: this.settings.connectTimeoutMs,
       callTimeoutMs: this.settings.callTimeoutMs,
       logger: this.#logger,
+      credentials: this.#login.credentials,
+      secrets: this.secrets,
       onListing: (listing) => this.#show(listing),
       onLost: (problem) => {
+        if (outcome instanceof Connection && this.#retired.has(outcome)) return;
         // A server that dies soon after each start is not restarted at full speed.
         if (performance.now() - since > LAST_RETRY_MS) this.#failures = 0;
         const closed = this.#connection?.close();
@@ -170,7 +215,7 @@ export class Server {
     this.#logger[level](`The server is unavailable: ${problem.reason}`, { fix: problem.fix, retryInMs: delayMs });
     this.#problem = { ...problem, fix: this.secrets.maskData(problem.fix) };
     this.#dueAt = performance.now() + delayMs;
-    const pause = within(delayMs, undefined, signal);
+    const pause = within(delayMs, new Promise<void>((resolve) => (this.#endPause = resolve)), signal);
     this.#attempt = Promise.all([closed, pause]).then(() => this.#connect(target));
   }
 

@@ -33,7 +33,14 @@ export function fromMcpServers(
   const mistake = wrongDepth(servers);
   if (mistake) throw new TypeError(mistake);
   const settings = parseOptions(serversSchema, servers, "MCP servers", FOREIGN_FIELDS);
-  const { connect, waitMs, concurrency } = parseOptions(sourceOptionsSchema, options, "options of fromMcpServers");
+  const { connect, waitMs, concurrency, logins } = parseOptions(
+    sourceOptionsSchema,
+    options,
+    "options of fromMcpServers",
+  );
+  for (const [name, { target }] of Object.entries(settings))
+    if (!logins && target.kind !== "stdio" && target.oauth && target.oauth.grant === "authorization_code")
+      throw new TypeError(`A person logs in to "${name}", so the second argument needs logins: { store }`);
   let running = new Map<string, Server>();
   let startup: Promise<void> | undefined;
   const all = (): Server[] => [...running.values()];
@@ -44,13 +51,16 @@ export function fromMcpServers(
   return {
     async start(context: SourceContext): Promise<void> {
       startup = undefined;
-      const shared = { ...context, waitMs, queue: new CallQueue("CodeCall", concurrency) };
+      const shared = { ...context, waitMs, logins, queue: new CallQueue("CodeCall", concurrency) };
       running = new Map(Object.entries(settings).map(([name, each]) => [name, new Server(name, each, shared)]));
       if (connect === "at-start") await awaitStartup();
       if (connect === "in-background") void connectAll();
     },
     tools: (): Tool[] => all().flatMap((server) => server.tools.all),
-    ready: async (appId) => (appId === undefined ? awaitStartup() : running.get(appId)?.start()),
+    async ready(appId: string | undefined): Promise<void> {
+      await (appId === undefined ? awaitStartup() : running.get(appId)?.start());
+      await Promise.all(all().map((server) => (appId ?? server.name) === server.name && server.followLogin()));
+    },
     outages: (): Outage[] => all().flatMap((server) => server.outage ?? []),
     get instructions(): string {
       const given = all().filter((server) => server.instructions);

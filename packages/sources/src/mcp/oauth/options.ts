@@ -1,9 +1,10 @@
+import type { AuthProvider, OAuthClientProvider } from "@modelcontextprotocol/client";
 import { z } from "zod";
 
 const webAddress = z.url({ protocol: /^https?$/ });
 /** The flow's own parameters. Its safety rests on their values. */
 const RESERVED = new Set(
-  "client_id client_secret code code_challenge code_challenge_method code_verifier grant_type redirect_uri refresh_token response_type state".split(
+  "client_id client_secret code code_challenge code_challenge_method code_verifier grant_type redirect_uri refresh_token response_type scope state".split(
     " ",
   ),
 );
@@ -40,3 +41,33 @@ export const oauthSchema = z
 
 export type McpOAuthOptions = z.input<typeof oauthSchema>;
 export type OAuthSettings = z.output<typeof oauthSchema>;
+
+/** Where logins are kept. A key holds letters, digits, `_` and `-`. A text holds tokens: keep it from others. */
+export interface McpLoginStore {
+  read(key: string): Promise<string | undefined>;
+  /**
+   * Replaces the text with what `change` makes of it, in one step, and undefined removes it. No other update of that key,
+   * in any process, may run meanwhile. `change` may take as long as a few requests to an issuer.
+   */
+  update(key: string, change: (text: string | undefined) => Promise<string | undefined>): Promise<void>;
+}
+
+const hasMethods = (value: unknown, ...names: string[]): boolean =>
+  names.every((name) => typeof Object(value)[name] === "function");
+
+export const loginsSchema = z.strictObject({
+  store: z.custom<McpLoginStore>((value) => hasMethods(value, "read", "update"), "Expected read and update methods"),
+  /** What the user runs to log in to a server, for the model to pass on. */
+  command: z
+    .custom<(server: string) => string>((value) => typeof value === "function", "Expected a function")
+    .optional(),
+});
+
+export const authProviderSchema = z
+  .custom<AuthProvider | OAuthClientProvider>(
+    (value) => hasMethods(value, "token") || hasMethods(value, "tokens", "clientInformation"),
+    "Expected an AuthProvider or an OAuthClientProvider of the MCP SDK",
+  )
+  .refine((provider) => !hasMethods(provider, "dpop"), "Only bearer tokens are sent, so dpop cannot be used");
+
+export type Logins = z.output<typeof loginsSchema>;
