@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { sqliteStore } from "codecall/stores";
+import { sqliteStore } from "../../dist/stores/src/index.js";
 import { fillHistory } from "./made-up-history.mjs";
 
 const [RUNS, REPEATS, DAY_MS] = [100_000, 9, 86_400_000];

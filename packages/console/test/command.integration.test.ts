@@ -90,10 +90,15 @@ describe("codecall console", () => {
     expect(place.seen("started").map(isAlive)).toEqual([false, false]);
   });
 
-  test("with Redis in the config, it answers the questions that are there", async () => {
+  test("with Redis in the config, it waits for Redis to be up, and answers the questions there", async () => {
     const [place, redis] = [homeForTest(), await startRedis()];
     place.configure({ ...configWith({ waitMs: 0 }), redis: { url: redis.url } });
-    const [running, client] = await Promise.all([start(place), connectClient(place.home)]);
+    await redis.stop();
+    const running = await start(place);
+    expect(await ask(running, "/api/questions")).toEqual({ status: 503, error: expect.stringContaining("Redis") });
+    await redis.start();
+    await eventually(async () => expect((await ask(running, "/api/questions")).questions).toEqual([]));
+    const client = await connectClient(place.home);
     onTestFinished(client.close);
     const { runId } = await client.execute({ script: MOVE });
     await approveOne(running);

@@ -16,7 +16,7 @@ const FOLLOW_MS = 1500;
 const WHEN =
   "Approved calls are made at once if the request is still waiting, and else when the model resumes the run.";
 const DECLINED =
-  "A declined call throws in the script. Unless the script catches that, the approved calls after it wait for a resume.";
+  "A declined call throws in the script. Unless that is caught, the approved calls after it wait until the model resumes the run without it.";
 
 export function Decision({
   question,
@@ -56,7 +56,7 @@ export function Decision({
       <Problem error={error} />
       <p class="muted">
         {WHEN} {question.partial && "The run asks again about any later call that needs approval. "}
-        <span class={isWhole ? "when-wide" : "stressed"}>{DECLINED}</span>
+        {calls.length > 1 && <span class={isWhole ? "when-wide" : "stressed"}>{DECLINED}</span>}
       </p>
       <div class="actions">
         {button(calls.length > 1 ? "Decline all" : "Decline", "decline")}

@@ -118,7 +118,7 @@ function RunRow({ run, href }: { run: RunSummary; href: string }): JSX.Element {
         )}
       </td>
       <td class="counts">
-        {calls.join(", ") || "None"}{" "}
+        {calls.join(", ") || "0 calls"}{" "}
         {unknownWrites > 0 && <span class="badge warn">{number(unknownWrites)} unknown</span>}
       </td>
       <td class="took">{duration(updatedAt - startedAt)}</td>

@@ -1,5 +1,6 @@
 // What a console shows and answers: from a running gateway, from a config's files, or from an app's own store.
-import { resolve } from "node:path";
+import { homedir } from "node:os";
+import { resolve, sep } from "node:path";
 import type { ApprovalInbox } from "codecall/stores";
 import { loadConfig, type GatewayConfig } from "../config/config.js";
 import { ConfigError } from "../config/document.js";
@@ -61,7 +62,7 @@ function assemble(
   let history: HistoryReader | undefined;
   let inbox: Promise<OpenInbox> | undefined;
   return {
-    places,
+    places: { approvals: withTilde(places.approvals), history: withTilde(places.history) },
     servers,
     history: () => (history ??= openHistoryFile(file)),
     inbox: () =>
@@ -75,4 +76,8 @@ function assemble(
       await Promise.all([servers.close(), inbox?.then((opened) => opened.close()).catch(() => undefined)]);
     },
   };
+}
+
+function withTilde(place: string): string {
+  return place.startsWith(homedir() + sep) ? `~${place.slice(homedir().length)}` : place;
 }
