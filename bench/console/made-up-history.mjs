@@ -35,6 +35,8 @@ export function fillHistory(store, count, now = Date.now()) {
     if (random() < busy) starts.push(at);
   }
   starts.sort((a, b) => a - b);
+  // What the runs are must not depend on the day and hour.
+  state = 11;
   for (let first = 0; first < count; first += 1000) {
     const updates = starts.slice(first, first + 1000).map((at, index) => runAt(at, first + index, random));
     store.appendHistory(updates, LIMITS);

@@ -87,6 +87,9 @@ describe("approvals", () => {
     expect(shown).toHaveLength(200);
     expect(written()).toEqual([]);
 
+    await button(page, "Skip to the answer").press("Enter");
+    await page.keyboard.press("Tab");
+    await textOf(focused(page)).toBe("Decline all");
     await button(page, "Approve 200 calls").click();
     expect(await result).toMatchObject({ status: "ok", result: { moved: 200 } });
     expect(written()).toEqual(shown);

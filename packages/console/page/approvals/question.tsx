@@ -41,6 +41,7 @@ export function QuestionPanel({ id }: { id: string }): JSX.Element {
 function Question({ question }: { question: OpenQuestion }): JSX.Element {
   const { id, runId, metaTool, caller, askedAt, expiresAt, summary, partial, notes, calls } = question;
   const [unticked, setUnticked] = useState<ReadonlySet<number>>(new Set());
+  const footer = useRef<HTMLElement>(null);
   // The list may be older than the question, so being absent from it counts only after being in it.
   const isListed = waiting.value?.some((each) => each.id === id) ?? false;
   const wasListed = useRef(false);
@@ -70,9 +71,14 @@ function Question({ question }: { question: OpenQuestion }): JSX.Element {
             ))}
           </ul>
         )}
+        {calls.length > 1 && !ending && (
+          <button type="button" class="skip" onClick={() => footer.current?.focus()}>
+            Skip to the answer
+          </button>
+        )}
       </header>
       <CallList calls={calls} unticked={unticked} onChange={setUnticked} frozen={ending !== undefined} />
-      <footer>
+      <footer tabIndex={-1} ref={footer}>
         {ending ? (
           <Outcome question={question} ending={ending} />
         ) : (
