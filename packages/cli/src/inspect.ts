@@ -23,7 +23,7 @@ export async function doctorCommand(flags: Flags): Promise<void> {
   await printAs(flags.output, checkup, describeCheckup);
   const states = checkup.servers.map(({ state }) => state);
   const ailing = !states.includes("ready") || states.some((state) => NEEDS_ATTENTION.has(state));
-  process.exitCode = ailing ? EXIT.failed : EXIT.ok;
+  process.exitCode = ailing || checkup.lostProtections.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
 export async function searchCommand(words: string[], flags: Flags & { top?: number }): Promise<void> {
@@ -71,6 +71,7 @@ function describeCheckup({
   tokens,
   listedTools,
   fieldsWithoutEffect,
+  lostProtections,
   warnings,
 }: Checkup): string {
   const width = Math.max(0, ...servers.map(({ name }) => name.length));
@@ -95,6 +96,7 @@ function describeCheckup({
     `Tokens  about ${tokens.gateway} in each request, in place of ${tokens.direct}: ${verdict}`,
     ...section("Servers", rows),
     ...section("Rules", describeRules(rules)),
+    ...section("Protections that are lost. Remove each setting to accept that", lostProtections),
     ...section("Warnings", warnings),
     ...section("Fields that have no effect", fieldsWithoutEffect),
   ].join("\n");

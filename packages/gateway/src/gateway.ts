@@ -41,6 +41,7 @@ export class Gateway {
     const { config } = this;
     const { logger } = this.scope;
     for (const warning of config.warnings) logger.warn(warning);
+    for (const lost of config.lostProtections) logger.warn("A protection of the config is not given", { lost });
     if (this.storage.warning) logger.warn(this.storage.warning);
     if (config.unread.length > 0) logger.warn("These fields of the config have no effect", { fields: config.unread });
     this.#apply(config.codeExecution);

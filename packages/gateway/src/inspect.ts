@@ -22,6 +22,8 @@ export interface Checkup {
   readonly tokens: { readonly direct: number; readonly gateway: number };
   readonly listedTools: readonly string[];
   readonly fieldsWithoutEffect: readonly string[];
+  /** What the config asks for, and the servers run without. */
+  readonly lostProtections: readonly string[];
   readonly warnings: readonly string[];
 }
 
@@ -45,6 +47,7 @@ export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Ch
     tokens: { direct: tokensOf(direct), gateway: tokensOf(listed) },
     listedTools: listed.map(({ name }) => name),
     fieldsWithoutEffect: config.unread,
+    lostProtections: config.lostProtections,
     warnings: [
       ...config.warnings,
       ...(storage.warning ? [storage.warning] : []),

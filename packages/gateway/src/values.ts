@@ -14,3 +14,11 @@ export function systemCodeOf(error: unknown): string | undefined {
   if (error.cause instanceof Error) return systemCodeOf(error.cause);
   return typeof error.code === "string" && /^(E[A-Z_]+|UND_ERR_\w+)$/.test(error.code) ? error.code : undefined;
 }
+
+/** A copy in which each string is changed. */
+export function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  if (!isRecord(value) || value instanceof Date) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
+}

@@ -104,6 +104,14 @@ test.each([
   ['{ "servers": {', ":1:15: expected a closing }"],
   ["\n```json\n{}\n```", ":2:1: remove the Markdown fence"],
   ["[]", ":1:1: expected an object"],
+  ['{ "code_execution_pool_size": 101 }', ":1:3: code_execution_pool_size: Too big"],
+  ['{ "call_tool_timeout": 30 }', ":1:3: call_tool_timeout: expected a duration in quotes"],
+  ['{ "codecall": { "vm": { "timeout": 5 } } }', ':1:25: codecall.vm.timeout: Unrecognized key: "timeout"'],
+])("%j is refused with its place and cause", (content, message) => {
+  expect(() => load(content)).toThrow(join(home, "config.json") + message);
+});
+
+test.each([
   [
     '{ "servers": { "a.b": {\n"command": "x", "args": "-y" } } }',
     ':2:17: servers["a.b"].args: Invalid input: expected array, received string',
@@ -113,17 +121,30 @@ test.each([
     '{ "servers": { "a": { "command": "x", "disabled": "yes" } } }',
     ":1:39: servers.a.disabled: Invalid input: expected boolean",
   ],
-  ['{ "servers": { "a": { "type": "websocket" } } }', ':1:23: servers.a.type: expected "stdio", "http" or "sse"'],
+  ['{ "servers": { "a": { "type": "websocket" } } }', ":1:23: servers.a.type: CodeCall does not speak WebSocket"],
   ['{ "mcpServers": [{ "command": "x" }] }', ':1:18: mcpServers[0]: this server needs a "name"'],
   [
     '{ "mcpServers": [{ "name": "a", "command": "x" }], "servers": { "a": {} } }',
     ':1:65: servers.a: another server is also named "a"',
   ],
-  ['{ "code_execution_pool_size": 101 }', ":1:3: code_execution_pool_size: Too big"],
-  ['{ "call_tool_timeout": 30 }', ":1:3: call_tool_timeout: expected a duration in quotes"],
-  ['{ "codecall": { "vm": { "timeout": 5 } } }', ':1:25: codecall.vm.timeout: Unrecognized key: "timeout"'],
-])("%j is refused with its place and cause", (content, message) => {
-  expect(() => load(content)).toThrow(join(home, "config.json") + message);
+  ['{ "servers": { "a": { "type": "http", "url": "" } } }', ':1:16: servers.a: this server needs a "url"'],
+  ['{ "servers": { "a": { "type": "pigeon" } } }', ':1:23: servers.a.type: expected "stdio", "http" or "sse"'],
+  ['{ "servers": { "a": { "read_only_tools": "q" } } }', ":1:23: servers.a.read_only_tools: expected a list"],
+  ['{ "servers": { "_note": "mine" } }', ":1:16: servers._note: expected an object"],
+  ['{ "servers": { "a": { "transport": { "command": "x", "env": [] } } } }', ":1:54: servers.a.transport.env: "],
+])("%j stops that server alone, with its place and cause", (content, message) => {
+  const { servers } = load(content.replace(/ }$/, ', "mcp": { "servers": { "good": { "command": "x" } } } }'));
+  expect(servers.map(({ target }) => target)).toMatchObject([
+    { kind: "misconfigured", reason: expect.stringContaining(join(home, "config.json") + message) },
+    { kind: "stdio" },
+  ]);
+});
+
+test("zero stands for the default, as programs write it", () => {
+  const zeros = { code_execution_timeout_ms: 0, code_execution_pool_size: 0, code_execution_max_parallel: 0 };
+  const config = load({ ...zeros, call_tool_timeout: "0", servers: { a: { command: "x", init_timeout: "0s" } } });
+  expect(config.codeExecution).toEqual({ timeoutMs: 120_000, maxToolCalls: 0, maxParallel: 8 });
+  expect(config.servers[0]).toMatchObject({ callTimeoutMs: 600_000, connectTimeoutMs: 60_000 });
 });
 
 test("a file that is missing is named, and a repeated name or a guessed encoding is pointed out", () => {

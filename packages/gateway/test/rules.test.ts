@@ -144,10 +144,6 @@ describe("the config's approvals", () => {
     ],
     [{ codecall: { approvals: { rules: [], via: "console" } } }, ":6:4: codecall.approvals.via"],
     [{ codecall: { approvals: { rules: [], waitMs: "30s" } } }, ":6:4: codecall.approvals.waitMs"],
-    [
-      { mcpServers: { a: { command: "x", read_only_tools: "q" } } },
-      ":5:4: mcpServers.a.read_only_tools: expected a list",
-    ],
   ])("refuses %j, and names the line", (config, message) => {
     expect(() => load(config)).toThrow(message);
   });

@@ -1,7 +1,8 @@
 // What the gateway adds to `codecall.approvals`, and how it finds approvals that stand where they would do nothing.
 import type { CodeCallPluginOptionsInput } from "codecall";
 import { isRecord } from "../values.js";
-import type { JsonDocument, Path } from "./document.js";
+import type { ApprovalRule } from "./dialects/tool-rules.js";
+import type { ConfigDocument, Path } from "./document.js";
 
 type Options = Pick<CodeCallPluginOptionsInput, "approvals" | "runs">;
 
@@ -9,11 +10,25 @@ export function asksInConsole({ approvals }: Options): boolean {
   return approvals?.via?.includes("console") ?? false;
 }
 
-/** `configFile` is undefined for the default one. With `rules`, the plugin obeys a tool's `_meta` under every preset. */
-export function approvalOptions(given: Options, configFile: string | undefined): Options {
+/**
+ * `configFile` is undefined for the default one. With `rules`, the plugin obeys a tool's `_meta` under every preset.
+ * `inherited` are the rules of the client whose file this is.
+ */
+export function approvalOptions(
+  given: Options,
+  configFile: string | undefined,
+  inherited: readonly ApprovalRule[],
+): Options {
   const command = configFile === undefined ? "codecall" : `codecall --config ${shellWord(configFile)}`;
   return {
-    approvals: { rules: [], command, ...given.approvals },
+    approvals: {
+      command,
+      ...given.approvals,
+      rules: [
+        ...(given.approvals?.rules ?? []),
+        ...inherited.map(({ tools, action }) => ({ tools: [tools].flat(), action })),
+      ],
+    },
     // Another process answers, so the run must wait where that one finds it.
     ...(asksInConsole(given) && !given.runs && { runs: true }),
   };
@@ -28,9 +43,9 @@ export function shellWord(path: string): string {
  * Throws a `ConfigError` if a field that the gateway does not read holds approvals, since the tools would then run
  * unasked. They are known by their form: a client's own file may have `rules` of another kind.
  */
-export function refuseStrayApprovals(document: JsonDocument, unread: readonly Path[]): void {
+export function refuseStrayApprovals(document: ConfigDocument, unread: readonly Path[]): void {
   for (const path of unread) {
-    const value = path.reduce<unknown>((holder, key) => Object(holder)[key], document.value);
+    const value = document.at(path);
     if (!holdsApprovals(String(path.at(-1)), value)) continue;
     const place = '"codecall": { "approvals": { "rules": [...] } }';
     throw document.error(path, `approvals have no effect here. They go at the top of the file, as ${place}`);

@@ -1,24 +1,22 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { CodeCallPlugin, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "codecall";
 import { z, type LogLevel, type ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
 import { approvalOptions, asksInConsole, refuseStrayApprovals } from "./approvals.js";
-import { ConfigError, JsonDocument, spell, type Path } from "./document.js";
-import { RELOADED_FIELDS, rootSchema, serverSchema, unreadPaths, withoutNulls, type RootFields } from "./fields.js";
+import { SideFiles, type Machine } from "./dialects/dialect.js";
+import { dialectAt, dialectOf, projectOf } from "./dialects/read.js";
+import { lostProtections } from "./dialects/mcpproxy.js";
+import type { ApprovalRule } from "./dialects/tool-rules.js";
+import { ConfigError, spell, type ConfigDocument, type Locator, type Path } from "./document.js";
+import { entriesOf, readContents } from "./contents.js";
+import { RELOADED_FIELDS, withoutNulls, type RootFields } from "./fields.js";
+import { openDocument } from "./formats/open.js";
 import { parseListen, type Listen } from "./listen.js";
 import { hostField } from "./operations.js";
-import {
-  ITSELF,
-  concurrencyOf,
-  expandAt,
-  toEntry,
-  type Concurrency,
-  type EntryContext,
-  type ServerEntry,
-} from "./servers.js";
-import { Variables, type Environment } from "./variables.js";
+import { ITSELF, concurrencyOf, expandAt, type Concurrency, type EntryContext, type ServerEntry } from "./servers.js";
+import type { Environment } from "./variables.js";
 import { isRecord } from "../values.js";
 
 export interface CodeExecutionSettings {
@@ -60,6 +58,8 @@ export interface GatewayConfig {
   /** The fields in the file that the gateway does not read. */
   readonly unread: readonly string[];
   readonly warnings: readonly string[];
+  /** What the file asks for, the gateway cannot give, and the servers run without. */
+  readonly lostProtections: readonly string[];
   /** Differs between two readings when a field changed that takes a restart. */
   readonly fixedPart: string;
 }
@@ -67,6 +67,8 @@ export interface GatewayConfig {
 export interface Surroundings {
   readonly home?: string;
   readonly environment?: Environment;
+  readonly platform?: NodeJS.Platform;
+  readonly cwd?: string;
 }
 
 /** The pool when neither `code_execution_pool_size` nor the plugin's options bound it. */
@@ -77,33 +79,68 @@ export function defaultConfigFile(home: string = homedir()): string {
   return join(home, ".codecall", "mcp_config.json");
 }
 
+export function configFileOf(given: string | undefined, home: string): string {
+  // A client starts its servers without a shell, so nothing else expands the tilde.
+  return resolve(given?.replace(/^~(?=[/\\])/, () => home) ?? defaultConfigFile(home));
+}
+
 /** Reads a config file, and never writes to it. Throws a {@link ConfigError}. */
 export function loadConfig(given: string | undefined, surroundings: Surroundings = {}): GatewayConfig {
-  const { home = homedir(), environment = process.env } = surroundings;
-  // A client starts its servers without a shell, so nothing else expands the tilde.
-  const file = resolve(given?.replace(/^~(?=[/\\])/, () => home) ?? defaultConfigFile(home));
+  const file = configFileOf(given, surroundings.home ?? homedir());
   if (given === undefined && !existsSync(file)) {
-    throw new ConfigError(`There is no config at ${file}. Create it, or name your MCP client's file with --config`);
+    throw new ConfigError(
+      `There is no config at ${file}. Run "codecall init", or name your MCP client's file with --config`,
+    );
   }
-  const document = new JsonDocument(file);
-  const root = document.parse(rootSchema, document.value, []);
-  const inputs = new Map((root.inputs ?? root.mcp?.inputs)?.map((input) => [input.id, input.default]));
-  const context = { document, root, variables: new Variables(file, home, environment, inputs), path: [] };
-  const unread: Path[] = unreadPaths(document.value, root);
-  const servers = readServers(context, unread);
+  return configOf(openDocument(file), surroundings);
+}
+
+export function machineOf(surroundings: Surroundings): Machine {
+  const { home = homedir(), environment = process.env, platform = process.platform } = surroundings;
+  return { home, environment, platform, cwd: surroundings.cwd ?? workingFolder(home) };
+}
+
+function workingFolder(fallback: string): string {
+  try {
+    return process.cwd();
+  } catch {
+    return fallback; // A client may start the gateway in a folder that has since been deleted.
+  }
+}
+
+export function configOf(document: ConfigDocument, surroundings: Surroundings): GatewayConfig {
+  const machine = machineOf(surroundings);
+  const { home, environment } = machine;
+  const { file } = document;
+  const dialect = dialectOf(document);
+  const owner = projectOf(file, home);
+  const sideFiles = new SideFiles(dialectAt(file) !== undefined);
+  const contents = readContents(dialect, { ...machine, document, sideFiles, project: owner ?? machine.cwd }, owner);
+  const { context } = contents;
+  const { root } = context;
+  const { servers, rules } = entriesOf(contents);
+  const unread = [...contents.unread, ...contents.servers.flatMap((server) => server.unread)];
   refuseStrayApprovals(document, unread);
+  // A file with options of ours has been written for the gateway, so a stray field in it is worth naming.
+  const holdsSettings = dialect?.holdsSettings && !root.codecall && basename(file) !== ".mcp.json";
+  const lost = lostProtections(document, dialect ? [] : unread);
+  const running = contents.servers.filter(({ entry }) => !("reason" in entry.target)).map(({ draft }) => draft);
   const dataDir = root.data_dir
     ? resolve(dirname(file), expandAt(context, ["data_dir"], root.data_dir))
     : dirname(defaultConfigFile(home));
   const level = root.logging?.level || undefined;
-  const fixed = Object.entries(document.value ?? {}).filter(([key]) => !Object.hasOwn(RELOADED_FIELDS, key));
+  const fixed = Object.entries(document.value ?? {}).filter(
+    ([key]) =>
+      !Object.hasOwn(RELOADED_FIELDS, key) &&
+      !(holdsSettings && (key === "projects" || contents.unread.some(([first]) => first === key))),
+  );
 
   return {
     file,
     scriptsDir: join(dirname(file), "scripts"),
     dataDir,
     servers,
-    codecall: pluginOptions(context, dataDir),
+    codecall: pluginOptions(context, dataDir, rules),
     codeExecution: {
       enabled: root.enable_code_execution,
       timeoutMs: root.code_execution_timeout_ms ?? 120_000,
@@ -128,32 +165,16 @@ export function loadConfig(given: string | undefined, surroundings: Surroundings
     http: () => httpOf(context),
     consoleListen: () => (root.console_listen ? listenAt(context, "console_listen", root.console_listen) : undefined),
     errorAt: (path, text) => document.error(path, text),
-    unread: unread.map(spell),
-    warnings: [...document.warnings, ...warningsOf(root, servers)],
-    fixedPart: JSON.stringify(fixed),
+    unread: unread.filter((path) => !lost.has(path) && !(holdsSettings && contents.unread.includes(path))).map(spell),
+    warnings: [
+      ...document.warnings,
+      ...running.flatMap(({ warnings }) => warnings),
+      ...warningsOf(root, servers),
+      ...contents.warnings,
+    ],
+    lostProtections: [...new Set([...lost.values(), ...running.flatMap((draft) => draft.lost)])],
+    fixedPart: JSON.stringify(fixed, (_, value: unknown) => (typeof value === "bigint" ? String(value) : value)),
   };
-}
-
-function readServers(context: EntryContext, unread: Path[]): ServerEntry[] {
-  const { document, root } = context;
-  const lists = [
-    [["mcpServers"], root.mcpServers],
-    [["servers"], root.servers],
-    [["mcp", "servers"], root.mcp?.servers],
-  ] as const;
-  const entries = new Map<string, ServerEntry>();
-  for (const [listPath, list = []] of lists) {
-    for (const [key, given] of Array.isArray(list) ? list.entries() : Object.entries(list)) {
-      const path = [...listPath, key];
-      const fields = document.parse(serverSchema, given, path);
-      const name = typeof key === "string" ? key : fields.name;
-      if (!name) throw document.error(path, 'this server needs a "name"');
-      if (entries.has(name)) throw document.error(path, `another server is also named "${name}"`);
-      entries.set(name, toEntry(name, fields, { ...context, path }));
-      unread.push(...unreadPaths(given, fields).map((rest) => [...path, ...rest]));
-    }
-  }
-  return [...entries.values()];
 }
 
 /** The plugin checks them, in {@link pluginOptions}. */
@@ -163,7 +184,11 @@ function givenOptions(root: EntryContext["root"]): CodeCallPluginOptionsInput {
   return withoutNulls({ ...root.codecall, approvals }) as CodeCallPluginOptionsInput;
 }
 
-function pluginOptions({ document, root, variables }: EntryContext, dataDir: string): CodeCallPluginOptionsInput {
+function pluginOptions(
+  { document, root, variables }: EntryContext,
+  dataDir: string,
+  rules: readonly ApprovalRule[],
+): CodeCallPluginOptionsInput {
   const given = givenOptions(root);
   const { vm, sandbox, embedding } = checkedByPlugin(given, document);
   const written = given.embedding?.cacheDir && embedding.cacheDir.replace(/^~(?=[/\\])/, () => variables.home);
@@ -171,7 +196,7 @@ function pluginOptions({ document, root, variables }: EntryContext, dataDir: str
   const pool = isSized ? {} : sandbox.maxQueued < DEFAULT_MAX_QUEUED ? { maxActive: POOL.maxActive } : POOL;
   return withGatewayDefaults({
     ...given,
-    ...approvalOptions(given, document.file === defaultConfigFile(variables.home) ? undefined : document.file),
+    ...approvalOptions(given, document.file === defaultConfigFile(variables.home) ? undefined : document.file, rules),
     query: given.query ?? true,
     sandbox: { ...pool, ...given.sandbox },
     // A client starts the gateway in any folder, which may be a project or may not be writable.
@@ -182,7 +207,7 @@ function pluginOptions({ document, root, variables }: EntryContext, dataDir: str
   });
 }
 
-function checkedByPlugin(given: CodeCallPluginOptionsInput, document: JsonDocument): CodeCallPluginOptions {
+function checkedByPlugin(given: CodeCallPluginOptionsInput, document: Locator): CodeCallPluginOptions {
   try {
     return new CodeCallPlugin(given).options;
   } catch (error) {

@@ -1,8 +1,5 @@
 import { readFileSync } from "node:fs";
 import type { z } from "codecall/host";
-import { createScanner, findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
-import type { Node, ParseError } from "jsonc-parser";
-import { withExactIntegers } from "../exact-json.js";
 import { decodeText } from "../text.js";
 import { systemCodeOf } from "../values.js";
 
@@ -13,31 +10,10 @@ export class ConfigError extends Error {
   override readonly name = "ConfigError";
 }
 
-/** The parser recurses. As deep as a request may be, less the request around its input. */
-const MAX_DEPTH = 999;
-
 const UNREADABLE: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a folder",
   EACCES: "permission is denied",
-};
-
-const SYNTAX: Record<string, string> = {
-  InvalidSymbol: 'this is not a JSON value. Names and strings go in straight double quotes (")',
-  InvalidNumberFormat: "not a valid number",
-  PropertyNameExpected: "expected a name in double quotes",
-  ValueExpected: "expected a value",
-  ColonExpected: "expected a colon",
-  CommaExpected: "expected a comma before this",
-  CloseBraceExpected: "expected a closing }",
-  CloseBracketExpected: "expected a closing ]",
-  EndOfFileExpected: "there is more text after the end of the JSON",
-  UnexpectedEndOfComment: "this comment is not closed",
-  UnexpectedEndOfString: "this string is not closed",
-  UnexpectedEndOfNumber: "not a valid number",
-  InvalidUnicode: "a bad escape in this string. Write each backslash of a Windows path twice, or use /",
-  InvalidEscapeCharacter: "a bad escape in this string. Write each backslash of a Windows path twice, or use /",
-  InvalidCharacter: "this string holds a raw tab or line break. Write \\t or \\n",
 };
 
 export function readBytes(file: string): Buffer {
@@ -49,56 +25,12 @@ export function readBytes(file: string): Buffer {
   }
 }
 
-/** A JSON file that may hold comments and trailing commas, and that knows where each of its values stands. */
-export class JsonDocument {
-  readonly value: unknown;
-  /** What was read in a way that its author may not have meant. */
-  readonly warnings: string[] = [];
-  readonly #text: string;
-  readonly #root: Node;
-
-  constructor(
-    readonly file: string,
-    bytes: Uint8Array = readBytes(file),
-  ) {
-    const unicode = decodeText(bytes);
-    if (unicode === undefined) this.warnings.push(`${file} is not UTF-8 or UTF-16, so it was read as Windows-1252`);
-    // Streaming keeps Node from taking its Latin-1 shortcut, which loses the euro sign and curly quotes.
-    const text = unicode ?? new TextDecoder("windows-1252").decode(bytes, { stream: true });
-    // Text that is copied from a web page brings these spaces with it. Inside a string they are data.
-    this.#text = text.replace(/"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"|[\u00A0\u200B\uFEFF]/g, (found) =>
-      found[0] === '"' ? found : " ",
-    );
-    if (this.#text.trim() === "") throw new ConfigError(`${file} is empty`);
-    const fence = /^\s*```/.exec(this.#text)?.[0];
-    if (fence) throw new ConfigError(`${this.#placeAt(fence.length - 3)}: remove the Markdown fence around the JSON`);
-
-    this.#checkDepth();
-
-    const errors: ParseError[] = [];
-    const root = parseTree(this.#text, errors, { allowTrailingComma: true });
-    const [error] = errors;
-    if (error || !root) {
-      const cause = error && SYNTAX[printParseErrorCode(error.error)];
-      throw new ConfigError(`${this.#placeAt(error?.offset ?? 0)}: ${cause ?? "this is not JSON"}`);
-    }
-    this.#root = root;
-    this.value = getNodeValue(root);
-    this.#findRepeats(root);
-  }
-
-  /** The value for a script, in which an integer that a number would round is a string. */
-  get exactValue(): unknown {
-    return withExactIntegers(this.#text, this.value);
-  }
+/** Words a mistake together with the place where it stands. */
+export abstract class Locator {
+  abstract readonly file: string;
 
   /** `file:line:column: path: text`, at the value or at the nearest one that holds it. */
-  describe(path: Path, text: string): string {
-    let node: Node | undefined;
-    for (let length = path.length; !node; length--) node = findNodeAtLocation(this.#root, path.slice(0, length));
-    const { offset } = node.parent?.type === "property" ? node.parent : node;
-    return [this.#placeAt(offset), spell(path), text].filter(Boolean).join(": ");
-  }
+  abstract describe(path: Path, text: string): string;
 
   error(path: Path, text: string): ConfigError {
     return new ConfigError(this.describe(path, text));
@@ -120,35 +52,69 @@ export class JsonDocument {
     });
     return new ConfigError(lines.join("\n"));
   }
+}
 
-  #placeAt(offset: number): string {
-    const lines = this.#text.slice(0, offset).split(/\r\n?|\n/);
+/** A config file in any format, which knows where each of its values stands. */
+export abstract class ConfigDocument extends Locator {
+  abstract readonly value: unknown;
+  /** What was read in a way that its author may not have meant. */
+  readonly warnings: string[] = [];
+  /** Without a byte order mark. */
+  readonly text: string;
+
+  constructor(
+    readonly file: string,
+    readonly bytes: Uint8Array,
+  ) {
+    super();
+    const unicode = decodeText(bytes);
+    if (unicode === undefined) this.warnings.push(`${file} is not UTF-8 or UTF-16, so it was read as Windows-1252`);
+    this.text = unicode ?? decodeWindows1252(bytes);
+    const fence = /^\s*```/.exec(this.text)?.[0];
+    if (fence) throw new ConfigError(`${this.placeAt(fence.length - 3)}: remove the Markdown fence around the config`);
+  }
+
+  /** Where the value's name begins in the text. Undefined if there is no such value. */
+  protected abstract offsetOf(path: Path): number | undefined;
+
+  describe(path: Path, text: string): string {
+    let offset: number | undefined;
+    for (let length = path.length; offset === undefined && length >= 0; length--)
+      offset = this.offsetOf(path.slice(0, length));
+    return [this.placeAt(offset ?? 0), spell(path), text].filter(Boolean).join(": ");
+  }
+
+  at(path: Path): unknown {
+    return valueAt(this.value, path);
+  }
+
+  /** The value at `path`, unless it is absent or null. Throws a {@link ConfigError} if it does not fit. */
+  read<Schema extends z.ZodType>(schema: Schema, ...path: Path): z.output<Schema> | undefined {
+    const value = this.at(path);
+    return value == null ? undefined : this.parse(schema, value, path);
+  }
+
+  protected placeAt(offset: number): string {
+    const lines = this.text.slice(0, offset).split(/\r\n?|\n/);
     return `${this.file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
   }
+}
 
-  #checkDepth(): void {
-    const scanner = createScanner(this.#text, true);
-    for (let depth = 0; scanner.getPosition() < this.#text.length;) {
-      scanner.scan();
-      const first = this.#text[scanner.getTokenOffset()];
-      if (first === "]" || first === "}") depth--;
-      if ((first === "[" || first === "{") && ++depth > MAX_DEPTH)
-        throw new ConfigError(
-          `${this.#placeAt(scanner.getTokenOffset())}: this is nested more than ${MAX_DEPTH} levels deep`,
-        );
-    }
-  }
+export function decodeWindows1252(bytes: Uint8Array): string {
+  // Streaming keeps Node from taking its Latin-1 shortcut, which loses the euro sign and curly quotes.
+  return new TextDecoder("windows-1252").decode(bytes, { stream: true });
+}
 
-  #findRepeats({ type, children = [] }: Node): void {
-    const seen = new Set<unknown>();
-    for (const child of children) {
-      const key: unknown = type === "object" ? child.children?.[0]?.value : undefined;
-      if (key !== undefined && seen.size === seen.add(key).size) {
-        this.warnings.push(`${this.#placeAt(child.offset)}: ${JSON.stringify(key)} appears twice; the last one counts`);
-      }
-      this.#findRepeats(child);
-    }
-  }
+export function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce<unknown>(
+    (holder, key) =>
+      typeof holder === "object" && holder && Object.hasOwn(holder, key) ? Object(holder)[key] : undefined,
+    root,
+  );
+}
+
+export function startsWith(path: Path, start: Path): boolean {
+  return start.every((key, index) => path[index] === key);
 }
 
 export function spell(path: Path): string {

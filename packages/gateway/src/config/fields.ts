@@ -2,15 +2,15 @@
 import { z } from "codecall/host";
 import { isRecord } from "../values.js";
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const MAX_DURATION_MS = 24 * 3_600_000;
 
 /** As Go writes one: `90s`, `2m0s`. Zero stands for the default. */
 const duration = z
   .string({ error: 'expected a duration in quotes, such as "30s" or "2m"' })
-  .regex(/^(\d+(\.\d+)?(ms|s|m|h))+$/, 'expected a duration such as "500ms", "30s" or "1m30s"')
+  .regex(/^(0?|(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$/, 'expected a duration such as "500ms", "30s" or "1m30s"')
   .transform((text) =>
-    [...text.matchAll(/([\d.]+)([a-z]+)/g)].reduce(
+    [...text.matchAll(/([\d.]+)([a-zµ]+)/g)].reduce(
       (sum, [, n, unit = ""]) => sum + Number(n) * (UNIT_MS[unit] ?? 0),
       0,
     ),
@@ -20,10 +20,12 @@ const duration = z
 
 const flag = z.boolean();
 const count = z.int().nonnegative();
-const names = z.array(z.string());
+export const names = z.array(z.string());
 /** Programs that write these files put the empty string in a field that is not set. */
 const text = z.string().transform((value) => value || undefined);
-const scalar = z.union([z.string(), z.number(), z.boolean()], { error: "expected a string" }).transform(String);
+const scalar = z
+  .union([z.string(), z.number(), z.bigint(), z.boolean()], { error: "expected a string" })
+  .transform(String);
 const table = z.preprocess(withoutNulls, z.record(z.string(), scalar));
 const switched = section({ enabled: flag });
 const concurrency = { max_concurrent_requests: count, queue_size: count, queue_timeout: duration };
@@ -31,9 +33,29 @@ const concurrency = { max_concurrent_requests: count, queue_size: count, queue_t
 const transport = z.enum(
   ["", "auto", "stdio", "local", "http", "streamable-http", "streamableHttp", "streamable_http", "remote", "sse"],
   {
-    error: 'expected "stdio", "http" or "sse"',
+    error: ({ input }) =>
+      /^(ws|websocket)$/.test(String(input))
+        ? "CodeCall does not speak WebSocket. Use the server's HTTP address, if it has one"
+        : 'expected "stdio", "http" or "sse"',
   },
 );
+
+/** Programs write zero for a number that is not set. */
+const upTo = (max: number): z.ZodType<number | undefined> => count.max(max).transform((value) => value || undefined);
+
+/** It is checked apart from the other fields, since a server may do without it. */
+export const oauthSchema = section({
+  grant: z.enum(["authorization_code", "client_credentials"]),
+  clientId: scalar.pipe(text),
+  clientSecret: text,
+  scopes: names,
+  redirectUri: text,
+  callbackPort: upTo(65_535),
+  extraParams: table,
+  authServerMetadataUrl: text,
+  issuer: text,
+  resource: z.union([text, z.literal(false)]),
+});
 
 export const SERVER_FIELDS = {
   name: text,
@@ -43,6 +65,7 @@ export const SERVER_FIELDS = {
   command: text,
   args: z.array(scalar),
   env: table,
+  env_vars: names,
   envFile: text,
   cwd: text,
   working_dir: text,
@@ -50,12 +73,15 @@ export const SERVER_FIELDS = {
   serverUrl: text,
   httpUrl: text,
   headers: table,
+  headersHelper: text,
+  oauth: z.unknown(),
   enabled: flag,
   disabled: flag,
   quarantined: flag,
   isolation: section({ enabled: flag, mode: text }),
   sandboxEnabled: flag,
   enabled_tools: names,
+  enabledTools: names,
   includeTools: names,
   tools: names,
   disabled_tools: names,
@@ -70,10 +96,10 @@ export const SERVER_FIELDS = {
 /** The fields that a running gateway reads again when the file changes. */
 export const RELOADED_FIELDS = {
   enable_code_execution: flag,
-  code_execution_timeout_ms: z.int().min(1).max(600_000),
+  code_execution_timeout_ms: upTo(600_000),
   code_execution_max_tool_calls: count,
-  code_execution_pool_size: z.int().min(1).max(100),
-  code_execution_max_parallel: z.int().min(1).max(32),
+  code_execution_pool_size: upTo(100),
+  code_execution_max_parallel: upTo(32),
 };
 
 const servers = z.custom<unknown[] | Record<string, unknown>>(

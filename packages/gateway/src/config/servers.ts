@@ -4,10 +4,16 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
+import { z } from "codecall/host";
+import { fromMcpServers, type McpOAuthOptions, type McpServerOptions } from "codecall/mcp";
+import { LoginFolder } from "../login-folder.js";
 import { decodeText } from "../text.js";
+import { mapTexts } from "../values.js";
 import { wordsOf } from "./command-line.js";
-import { ConfigError, readBytes, type JsonDocument, type Path } from "./document.js";
-import type { ConcurrencyFields, RootFields, ServerFields } from "./fields.js";
+import { ConfigError, readBytes, type Locator, type Path } from "./document.js";
+import { oauthSchema, type ConcurrencyFields, type RootFields, type ServerFields } from "./fields.js";
+import { headersFrom } from "./headers-helper.js";
+import { startsGateway } from "./itself.js";
 import { NETWORK_VARIABLES, withoutOverridden } from "./network-variables.js";
 import { UnresolvedVariable, type Variables } from "./variables.js";
 
@@ -24,6 +30,8 @@ export interface Address {
   readonly kind: "http" | "sse";
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
+  readonly getHeaders?: McpServerOptions["getHeaders"];
+  readonly oauth?: McpOAuthOptions | false;
 }
 
 export interface Withheld {
@@ -52,10 +60,12 @@ export interface ServerEntry {
 }
 
 export interface EntryContext {
-  readonly document: JsonDocument;
+  readonly document: Locator;
   readonly root: RootFields;
   readonly variables: Variables;
   readonly path: Path;
+  /** Takes what is worth saying of a server that starts all the same. */
+  readonly warnings?: string[];
 }
 
 /** The config files of the gateways that a process runs under, one on each line. */
@@ -70,17 +80,21 @@ export function concurrencyOf(fields: ConcurrencyFields): Concurrency {
   };
 }
 
-export function toEntry(name: string, fields: ServerFields, context: EntryContext): ServerEntry {
+const OWN_KEY = /^(CODECALL|MCPPROXY)_API_KEY$/i;
+
+/** `withheld` is a reason that is already known not to start it. */
+export function toEntry(name: string, fields: ServerFields, context: EntryContext, withheld?: Withheld): ServerEntry {
   const { root } = context;
   // mcpproxy's empty list allows every tool; the other clients' allows none.
   const enabledTools = [
     fields.enabled_tools?.length ? fields.enabled_tools : undefined,
+    fields.enabledTools,
     fields.includeTools,
     fields.tools,
   ];
   return {
     name,
-    target: targetOf(name, fields, context),
+    target: withheld ?? targetOf(name, fields, context),
     enabledTools: enabledTools.filter((list) => list !== undefined),
     disabledTools: [fields.disabled_tools, fields.disabledTools, fields.excludeTools].flatMap((list) => list ?? []),
     readOnlyTools: fields.read_only_tools ?? [],
@@ -94,7 +108,7 @@ export function toEntry(name: string, fields: ServerFields, context: EntryContex
 function targetOf(name: string, fields: ServerFields, context: EntryContext): ServerEntry["target"] {
   const { document, root, path } = context;
   if (fields.quarantined) return { kind: "quarantined", reason: 'it has "quarantined": true' };
-  const excluded = root.mcp?.excluded?.includes(name) || root.mcp?.allowed?.includes(name) === false;
+  const excluded = root.mcp?.excluded?.includes(name) || !isAdmitted(name, root.mcp?.allowed);
   if (fields.disabled || fields.enabled === false || excluded) {
     return { kind: "disabled", reason: "the config switches it off" };
   }
@@ -104,16 +118,16 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
   const runs = type === "auto" ? fields.command !== undefined : type === "stdio" || type === "local";
   const field = runs ? "command" : urlField;
   const value = field && fields[field];
-  if (field === undefined || value === undefined) {
-    const wanted = runs ? 'a "command"' : type === "auto" ? 'a "command" or a "url"' : 'a "url"';
-    throw document.error(path, `this server needs ${wanted}`);
-  }
   try {
+    if (field === undefined || value === undefined) {
+      const wanted = runs ? 'a "command"' : type === "auto" ? 'a "command" or a "url"' : 'a "url"';
+      throw document.error(path, `this server needs ${wanted}`);
+    }
     if (/[:\p{Cc}]/u.test(name))
       throw document.error(path, "a server's name cannot hold a colon or a control character. Rename it");
     return runs
       ? commandOf(value, fields, context)
-      : addressOf(type === "sse" ? "sse" : "http", field, value, fields, context);
+      : addressOf(name, type === "sse" ? "sse" : "http", field, value, fields, context);
   } catch (error) {
     // What is missing on this machine, such as a variable, stops this server alone.
     if (error instanceof ConfigError) return { kind: "misconfigured", reason: error.message };
@@ -121,12 +135,24 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
   }
 }
 
+/** As in Gemini CLI, whose field this is, an empty list allows all. */
+function isAdmitted(name: string, allowed: readonly string[] = []): boolean {
+  return allowed.length === 0 || allowed.some((each) => each === "*" || each.toLowerCase() === name.toLowerCase());
+}
+
+function cwdOf(fields: ServerFields, context: EntryContext): string | undefined {
+  const { document, variables, path } = context;
+  const field = fields.cwd === undefined ? "working_dir" : "cwd";
+  const folder = fields[field] ?? (variables.inProject ? "." : undefined);
+  const cwd = folder && resolve(variables.workspace, expandAt(context, [field], folder));
+  if (cwd && !existsSync(cwd)) throw document.error([...path, field], `there is no folder ${cwd}`);
+  return cwd;
+}
+
 function commandOf(written: string, fields: ServerFields, context: EntryContext): Command | Withheld {
-  const { document, root, variables, path } = context;
+  const { document, root, variables } = context;
   const expand = (text: string): string => expandAt(context, ["command"], text);
-  const cwdField = fields.cwd === undefined ? "working_dir" : "cwd";
-  const folder = fields[cwdField] ?? (variables.inProject ? "." : undefined);
-  const cwd = folder && resolve(variables.workspace, expandAt(context, [cwdField], folder));
+  const cwd = cwdOf(fields, context);
   const [command = "", ...leading] = wordsOf(written, expand, cwd ?? ".").map(expand);
   if (startsGateway([command, ...leading, ...(fields.args ?? [])])) return ITSELF;
   const isolating = isolationAskedBy(fields, context, command);
@@ -140,19 +166,22 @@ function commandOf(written: string, fields: ServerFields, context: EntryContext)
     key,
     expandAt({ ...context, path: ["environment"] }, ["custom_vars", key], value),
   ]);
+  const passed = Object.entries(variables.environment).filter(
+    ([key]) => fields.env_vars?.includes(key) && !OWN_KEY.test(key),
+  );
   const own = { ...envFileOf(fields, context), ...expandTable(context, "env", fields.env) };
   const parents = [variables.environment[PARENT_CONFIGS], realpathSync(document.file)].filter(Boolean).join("\n");
-  const given = { ...Object.fromEntries(custom), ...own };
+  const given = { ...Object.fromEntries([...custom, ...passed]), ...own };
   const env = { ...withoutOverridden(inherited(context), given), ...given, [PARENT_CONFIGS]: parents };
   // A server such as mcp-remote expands its own variables, which keeps their values out of the process list.
   const leave = (variable: string): boolean => Object.hasOwn(own, variable) && !variables.environment[variable];
   const args = (fields.args ?? []).map((arg, index) => expandAt(context, ["args", index], arg, leave));
 
-  if (cwd && !existsSync(cwd)) throw document.error([...path, cwdField], `there is no folder ${cwd}`);
   return { kind: "stdio", command, args: [...leading, ...args], env, cwd };
 }
 
 function addressOf(
+  name: string,
   kind: Address["kind"],
   field: string,
   written: string,
@@ -166,10 +195,10 @@ function addressOf(
     throw document.error([...path, field], "expected an address that begins with http:// or https://");
   }
   const headers = expandTable(context, "headers", fields.headers);
-  for (const [name, value] of Object.entries(headers)) {
+  for (const [header, value] of Object.entries(headers)) {
     // Checked here because fetch would quote the value, which is often a secret, in its error.
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || !/^[\t\x20-\x7e\x80-\xff]*$/.test(value.trim())) {
-      throw document.error([...path, "headers", name], "this holds a character that an HTTP header cannot");
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(header) || !/^[\t\x20-\x7e\x80-\xff]*$/.test(value.trim())) {
+      throw document.error([...path, "headers", header], "this holds a character that an HTTP header cannot");
     }
   }
   if (url.username || url.password) {
@@ -177,7 +206,41 @@ function addressOf(
     if (!new Headers(headers).has("authorization")) headers.Authorization = `Basic ${btoa(credentials)}`;
     url.username = url.password = "";
   }
-  return { kind, url, headers };
+  const oauth = oauthOf(fields, url, new Headers(headers).has("authorization"), context);
+  if (!fields.headersHelper) return { kind, url, headers, oauth };
+  const env = Object.fromEntries(Object.entries(context.variables.environment).filter(([key]) => !OWN_KEY.test(key)));
+  Object.assign(env, { CLAUDE_CODE_MCP_SERVER_NAME: name, CLAUDE_CODE_MCP_SERVER_URL: url.href });
+  return {
+    kind,
+    url,
+    headers,
+    oauth,
+    getHeaders: headersFrom(fields.headersHelper, { env, cwd: cwdOf(fields, context) }),
+  };
+}
+
+function oauthOf({ oauth: given }: ServerFields, url: URL, hasToken: boolean, context: EntryContext): Address["oauth"] {
+  if (given === undefined || given === false) return given;
+  const { document } = context;
+  const path = [...context.path, "oauth"];
+  try {
+    const oauth = document.parse(
+      oauthSchema,
+      mapTexts(given, (text) => expandAt(context, ["oauth"], text)),
+      path,
+    );
+    // It checks its options at once, and starts nothing.
+    fromMcpServers({ server: { url, oauth } }, { logins: { store: new LoginFolder("") } });
+    return oauth;
+  } catch (cause) {
+    const error =
+      cause instanceof z.ZodError
+        ? document.error(path, cause.message.replace(/^.*\n\s*|server\.oauth[.:] ?/g, ""))
+        : cause;
+    if (!hasToken || !(error instanceof ConfigError)) throw error;
+    context.warnings?.push(`${error.message}. Only its Authorization header is used`);
+    return false;
+  }
 }
 
 function isolationAskedBy(fields: ServerFields, { root, path }: EntryContext, command: string): Path | undefined {
@@ -190,25 +253,15 @@ function isolationAskedBy(fields: ServerFields, { root, path }: EntryContext, co
   return asks(root.docker_isolation) ? ["docker_isolation"] : undefined;
 }
 
-/** `codecall stdio`, also behind npx, a shell or node. */
-function startsGateway(words: readonly string[]): boolean {
-  const program = /(^|[\s/\\])(codecall(@\S+|\.cmd|\.exe)?|dist[/\\]cli[/\\]src[/\\]main\.js)"?\s(.*\s)?stdio(\s|$)/i;
-  // A folder called codecall among another server's arguments is not the program.
-  const launcher = /(^|[/\\])(codecall|npx|npm|pnpm|pnpx|yarn|bunx?|node|cmd|sh|bash|zsh|env)(\.cmd|\.exe)?$/i;
-  return launcher.test(words[0] ?? "") && program.test(words.join(" "));
-}
-
 function inherited({ root, variables }: EntryContext): Record<string, string> {
   const { inherit_system_safe: inherits = true, allowed_system_vars: allowed } = root.environment ?? {};
-  const patterns = (allowed?.length ? allowed : [...DEFAULT_INHERITED_ENV_VARS, ...NETWORK_VARIABLES]).map((name) =>
-    name.toUpperCase(),
-  );
+  const patterns = (
+    allowed?.length ? allowed : [...DEFAULT_INHERITED_ENV_VARS, ...NETWORK_VARIABLES, "CLAUDE_PROJECT_DIR"]
+  ).map((name) => name.toUpperCase());
   const isAllowed = (name: string): boolean =>
     patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
   const passed = Object.entries(variables.environment).flatMap(([name, value]) =>
-    inherits && value !== undefined && isAllowed(name.toUpperCase()) && !/^(CODECALL|MCPPROXY)_API_KEY$/i.test(name)
-      ? [[name, value]]
-      : [],
+    inherits && value !== undefined && isAllowed(name.toUpperCase()) && !OWN_KEY.test(name) ? [[name, value]] : [],
   );
   return Object.fromEntries(passed);
 }

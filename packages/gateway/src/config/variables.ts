@@ -1,29 +1,42 @@
-import { basename, dirname, sep } from "node:path";
+import { readFileSync } from "node:fs";
+import { basename, resolve, sep } from "node:path";
+import { decodeText } from "../text.js";
+import { systemCodeOf } from "../values.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
-
-/** Folders in which an editor keeps a project's MCP config. */
-const PROJECT_FOLDERS = new Set([".vscode", ".cursor", ".roo", ".gemini"]);
 
 /** A variable that has no value. The message says what to do. */
 export class UnresolvedVariable extends Error {}
 
+/** Text in which nothing is taken for a variable. */
+export function literal(text: string): string {
+  return text.replaceAll("${", () => "${$}{");
+}
+
 /** The variables that config files of other MCP clients use. */
 export class Variables {
-  readonly workspace: string;
-  /** Whether the file belongs to a project, whose servers expect to start in its root. */
-  readonly inProject: boolean;
-
   constructor(
-    file: string,
+    /** Where relative paths start. */
+    readonly workspace: string,
+    /** Whether the server belongs to a project, and so expects to start in its root. */
+    readonly inProject: boolean,
     readonly home: string,
     readonly environment: Environment,
     /** The defaults of VS Code's `inputs`. */
     private readonly inputs: ReadonlyMap<string, string | undefined>,
-  ) {
-    const folder = dirname(file);
-    this.inProject = PROJECT_FOLDERS.has(basename(folder)) && dirname(folder) !== home;
-    this.workspace = this.inProject ? dirname(folder) : folder;
+  ) {}
+
+  /** For a server of this project, or of none. */
+  within(project: string | undefined): Variables {
+    return project ? new Variables(project, true, this.home, this.environment, this.inputs) : this;
+  }
+
+  /** Where `${file:path}` reads. */
+  fileAt(path: string): string {
+    return resolve(
+      this.workspace,
+      path.replace(/^~(?=[/\\])/, () => this.home),
+    );
   }
 
   /** `leave` names variables that the server expands itself. Throws {@link UnresolvedVariable}. */
@@ -47,6 +60,13 @@ export class Variables {
       case "pathSeparator":
       case "/":
         return sep;
+      case "$":
+        return "$";
+    }
+    if (name.startsWith("file:")) return textOf(this.fileAt(name.slice("file:".length)));
+    if (/^[A-Za-z_]\w*\?$/.test(name)) {
+      const optional = name.slice(0, -1);
+      return (Object.hasOwn(this.environment, optional) ? this.environment[optional] : undefined) ?? `\${${optional}}`;
     }
     const [, variable, fallback] = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s.exec(name) ?? [];
     if (variable !== undefined) {
@@ -63,4 +83,15 @@ export class Variables {
       `\${${name}} is known only to the program that this file was written for. Write \${env:NAME} and set NAME`,
     );
   }
+}
+
+function textOf(file: string): string {
+  let text: string | undefined;
+  try {
+    text = decodeText(readFileSync(file));
+  } catch (error) {
+    throw new UnresolvedVariable(`${file} cannot be read (${systemCodeOf(error)})`);
+  }
+  if (text === undefined) throw new UnresolvedVariable(`${file} is not UTF-8 or UTF-16`);
+  return text.trim();
 }
