@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { makeHome } from "../../gateway/test/harness.js";
 import { codecall, overStdio } from "./command.js";
 
@@ -93,8 +93,58 @@ test("doctor finds all three ready, and tokens saved", async () => {
   expect(servers.map(({ name, state, tools }) => [name, state, tools])).toEqual([
     ["filesystem", "ready", 14],
     ["memory", "ready", 9],
-    ["everything", "ready", 13],
+    ["everything", "ready", 15],
   ]);
   expect(tokens.gateway).toBeLessThan(tokens.direct / 2);
   expect(code).toBe(0);
+});
+
+test("passes on resources, templates, prompts and completions, and a link that is in no list", async () => {
+  const { resources } = await client.listResources();
+  const { uri } = resources.find(({ name }) => name === "architecture.md");
+  expect((await client.readResource({ uri })).contents[0].text).toContain("Everything Server");
+  const { resourceTemplates } = await client.listResourceTemplates();
+  expect(resourceTemplates.map(({ uriTemplate }) => uriTemplate)).toContain(
+    "demo://resource/dynamic/text/{resourceId}",
+  );
+
+  const { content } = await call("codecall_invoke", { tool: "everything.get-resource-links", input: { count: 2 } });
+  const link = content.find(({ uri }) => uri?.includes("/text/"));
+  expect((await client.readResource({ uri: link.uri })).contents).toMatchObject([
+    { uri: link.uri, text: expect.stringMatching(/^Resource 2/) },
+  ]);
+
+  expect((await client.listPrompts()).prompts.map(({ name }) => name)).toContain("everything.args-prompt");
+  const { messages } = await client.getPrompt({ name: "everything.args-prompt", arguments: { city: "Oslo" } });
+  expect(messages[0].content.text).toContain("Oslo");
+  const ref = { type: "ref/prompt", name: "everything.completable-prompt" };
+  const { completion } = await client.complete({ ref, argument: { name: "department", value: "Eng" } });
+  expect(completion.values).toEqual(["Engineering"]);
+});
+
+test("a query reads the links that a tool gives", async () => {
+  const script = `
+    const { content } = await callTool("everything.get-resource-links", { count: 2 }, { raw: true });
+    return everything.read_resource({ uri: content.find(({ uri }) => uri?.includes("/text/")).uri });`;
+  expect((await call("codecall_query", { script })).structuredContent.result).toMatch(/^Resource 2/);
+});
+
+test("puts a server's questions to the user, also from a task, and names the page that a tool needs", async () => {
+  const user = await overStdio(place, [], { capabilities: { elicitation: {} } });
+  onTestFinished(() => user.close());
+  const asked: string[] = [];
+  user.setRequestHandler("elicitation/create", ({ params }) => {
+    asked.push(params.message);
+    return { action: "accept", content: { name: "Ada", interpretation: "snake" } };
+  });
+  const invoke = async (tool, input = {}) =>
+    JSON.stringify(await user.callTool({ name: "codecall_invoke", arguments: { tool: `everything.${tool}`, input } }));
+  expect(await invoke("trigger-elicitation-request")).toContain("Name: Ada");
+  expect(await invoke("simulate-research-query", { topic: "python", ambiguous: true })).toContain("python (snake)");
+  expect(asked).toEqual(Array(2).fill(expect.stringMatching(/^The server "everything" asks: /)));
+  expect(await invoke("trigger-url-elicitation", { url: "https://a.example/pay", errorPath: true })).toContain(
+    "needs the user to open https://modelcontextprotocol.io first",
+  );
+  const script = `await callTool("everything.trigger-elicitation-request")`;
+  expect((await call("codecall_execute", { script })).structuredContent.error.code).toBe("INPUT_REQUIRED");
 });

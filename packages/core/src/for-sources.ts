@@ -3,7 +3,7 @@ export { redactExplanation } from "./data/redact.js";
 export { clip, messageOf } from "./data/text.js";
 export { parseOptions } from "./engine/options/explain.js";
 export type { Logger } from "./model/logger.js";
-export type { FailedOutcome, SourceContext } from "./model/source.js";
+export type { FailedOutcome, SourceContext, User } from "./model/source.js";
 export { LONG_INTEGERS_KEY, textsOf, type ToolResult } from "./model/tool.js";
 export { cancelledCall, categoryOf, failed, invalidInput, isInterruption } from "./sources/failures.js";
 export { within } from "./data/wait.js";

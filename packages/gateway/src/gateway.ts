@@ -6,6 +6,8 @@ import { MisplacedOptionsPlugin } from "./code/misplaced-options.js";
 import { DISABLED, codeExecutionTool } from "./code/tool.js";
 import type { CodeExecutionSettings, GatewayConfig } from "./config/config.js";
 import { watchConfig } from "./config/watch.js";
+import { linksPlugin, serveContent } from "./content/relay.js";
+import { ServerContent } from "./content/server-content.js";
 import { SERVER_NAME } from "./defaults.js";
 import { LifetimePlugin } from "./lifetime.js";
 import { deniesServer } from "./server-rules.js";
@@ -24,6 +26,7 @@ export interface GatewayOptions {
 /** What stands behind a gateway's host: the upstreams, `code_execution` and its records. */
 export class Gateway {
   readonly activity: ActivityFile;
+  readonly content: ServerContent;
   #tool: ToolEntry | undefined;
   #unwatch: (() => void) | undefined;
 
@@ -35,6 +38,8 @@ export class Gateway {
     readonly runtime: CodeCallRuntime,
   ) {
     this.activity = new ActivityFile(join(config.dataDir, "activity.jsonl"), config.activityMaxBytes, scope.logger);
+    this.content = new ServerContent(config, upstreams, runtime, scope.logger);
+    upstreams.content.onChange = (kind) => scope.announceChange(kind);
   }
 
   start(oneShot: boolean): void {
@@ -81,6 +86,7 @@ export function describeGateway(
     logging: { ...logging, level: logging?.level ?? config.logLevel },
     redis: config.redis,
     throttle: config.throttle,
+    onSdkServer: serveContent(() => gateway().content),
     providers: [
       {
         provide: Gateway,
@@ -105,6 +111,7 @@ export function describeGateway(
         onActivity: (record) => gateway().activity.append(record),
       }),
       MisplacedOptionsPlugin,
+      linksPlugin(() => gateway().content),
       LifetimePlugin.init({ start: () => gateway().start(oneShot), close: () => built?.stopWatching() }),
     ],
   };

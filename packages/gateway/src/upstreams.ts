@@ -21,6 +21,7 @@ const WITHHELD: Record<Withheld["kind"], Outage["state"]> = {
 
 /** The config's servers as a source: those that it lets run, and the reason for each that it does not. */
 export class Upstreams implements Source {
+  readonly asksUser = true;
   readonly #entries: readonly ServerEntry[];
   readonly #withheld: readonly (Withheld & { readonly name: string })[];
   /** A model is not told that one of these is down, since it would see none of its tools anyway. */
@@ -46,6 +47,11 @@ export class Upstreams implements Source {
       context.logger.child(`upstream:${name}`)[level](`The server is not started: it is ${kind}`, { reason });
     }
     await this.#running.start?.(context);
+  }
+
+  /** @internal */
+  get content(): McpServersSource["content"] {
+    return this.#running.content;
   }
 
   /** Resolves when every server has had its first attempt to connect. */

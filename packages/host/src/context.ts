@@ -74,6 +74,16 @@ export abstract class ExecutionContext {
     return this.#execution.invocation.request.channel?.canElicit ?? false;
   }
 
+  /** @internal Whether the client can send its user to a page. */
+  get canOpenUrls(): boolean {
+    return this.#execution.invocation.request.channel?.canOpenUrls ?? false;
+  }
+
+  /** @internal Undefined unless the request came over MCP. */
+  get rpc(): ClientChannel["rpc"] | undefined {
+    return this.#execution.invocation.request.channel?.rpc;
+  }
+
   /** @internal */
   get elicit(): ClientChannel["elicit"] {
     return this.#execution.invocation.request.channel?.elicit;

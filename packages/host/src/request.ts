@@ -1,13 +1,25 @@
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/server";
 import type { LoggingLevel, Progress, ProgressToken } from "@modelcontextprotocol/server";
+import type { SpanContext } from "@opentelemetry/api";
 import type { RequestContext } from "./identity.js";
 
 export const SURFACES = ["mcp", "cli", "http-trigger", "job", "agent"] as const;
 export type Surface = (typeof SURFACES)[number];
 
+/** What telemetry says of an MCP request. */
+export interface RpcInfo {
+  readonly id: string | number;
+  readonly protocolVersion: string | undefined;
+  readonly transport: RequestContext["transport"];
+  /** The client's span. */
+  readonly trace: SpanContext | undefined;
+}
+
 /** The way back to an MCP client. Its promises never reject. */
 export interface ClientChannel {
   readonly canElicit: boolean;
+  readonly canOpenUrls: boolean;
+  readonly rpc: RpcInfo;
   /** Set in the protocol's first era, where a server can put a form while it goes on. Undefined is no answer. */
   elicit?(form: ElicitRequestFormParams, signal: AbortSignal): Promise<ElicitResult | undefined>;
   log(level: LoggingLevel, data: unknown): Promise<void>;

@@ -16,9 +16,10 @@ import { HookTable } from "./flows/hook-table.js";
 import { AuthorityRules } from "./guards/authorities.js";
 import { Guards } from "./guards/guards.js";
 import { createLogger } from "./logger.js";
+import { ClientRoots } from "./protocol/client-roots.js";
 import { RedisConnection } from "./redis/connection.js";
 import { RedisRateLimitStore } from "./redis/rate-limits.js";
-import { Scope } from "./scope.js";
+import { type ContentKind, Scope } from "./scope.js";
 import { type Home, describeOwner } from "./tools/entry.js";
 import { ToolTable } from "./tools/registry.js";
 import { OpenRequests, WIND_UP_MS } from "./open-requests.js";
@@ -35,6 +36,8 @@ export class Runtime {
   readonly guards: Guards;
   readonly redis: RedisConnection | undefined;
   readonly requests = new OpenRequests();
+  readonly clientRoots: ClientRoots;
+  readonly contentListeners = new Set<(kind: ContentKind) => void>();
   readonly #skills = new SkillTable();
   readonly #root: Home;
   /** The server's own, under undefined, and each app's. */
@@ -45,8 +48,8 @@ export class Runtime {
   readonly #started: PluginInstance[] = [];
   #disposal: Promise<void> | undefined;
 
-  static async start(config: ServerConfig): Promise<Runtime> {
-    const runtime = new Runtime(config);
+  static async start(config: ServerConfig, { stdio = false } = {}): Promise<Runtime> {
+    const runtime = new Runtime(config, stdio);
     try {
       await runtime.redis?.open();
       await runtime.#assemble();
@@ -57,7 +60,7 @@ export class Runtime {
     return runtime;
   }
 
-  private constructor(config: ServerConfig) {
+  private constructor(config: ServerConfig, stdio: boolean) {
     const logger = createLogger(config.logging);
     this.config = config;
     this.authorities = new AuthorityRules(config.authorities, logger);
@@ -66,6 +69,7 @@ export class Runtime {
     this.redis = redis;
     this.guards = new Guards({ ...config.throttle, storage }, logger);
     this.tools = new ToolTable(this.#homes, this.authorities, logger);
+    this.clientRoots = new ClientRoots(logger, stdio);
     this.scope = {
       info: config.info,
       logger,
@@ -73,6 +77,8 @@ export class Runtime {
       skills: { list: () => this.#skills.list() },
       guards: enabled === false ? new Guards({ storage, keyPrefix }, logger) : this.guards,
       redis: redis && { eval: (script, keys, args) => redis.eval(script, keys, args) },
+      clientRoots: this.clientRoots,
+      announceChange: (kind) => this.contentListeners.forEach((listener) => listener(kind)),
       denial: (tool, authInfo, input) => this.authorities.denial(tool.metadata.authorities, authInfo, input),
     };
     this.resources = new ResourceTable(this.scope);
@@ -83,6 +89,7 @@ export class Runtime {
   /** Never rejects, and does its work once. */
   dispose(): Promise<void> {
     return (this.#disposal ??= (async () => {
+      this.clientRoots.close();
       for (const plugin of this.#started.toReversed()) {
         try {
           await plugin.onDispose?.();

@@ -3,9 +3,12 @@ import type { ServerConfig } from "./declare/app.js";
 import type { GuardManager } from "./guards/guards.js";
 import type { AuthInfo } from "./identity.js";
 import type { Logger } from "./logger.js";
+import type { ClientRoots } from "./protocol/client-roots.js";
 import type { SharedRedis } from "./redis/connection.js";
 import type { ToolEntry } from "./tools/entry.js";
 import type { ToolRegistry } from "./tools/registry.js";
+
+export type ContentKind = "resources" | "prompts";
 
 /** One running server, as its tools and plugins see it. The class is also its provider token. */
 export abstract class Scope {
@@ -18,6 +21,11 @@ export abstract class Scope {
   abstract readonly guards: GuardManager;
   /** Set when the server's config has `redis`. */
   abstract readonly redis: SharedRedis | undefined;
+  /** @internal */
+  abstract readonly clientRoots: Pick<ClientRoots, "list" | "subscribe">;
+
+  /** @internal Tells clients of a change in what `onSdkServer` serves. */
+  abstract announceChange(kind: ContentKind): void;
 
   /**
    * Why the tool's `authorities` refuse this caller and input (default: empty), or undefined if they allow it.

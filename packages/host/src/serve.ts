@@ -75,7 +75,7 @@ export async function serve(server: Class | ServerConfig, options: ServeOptions 
 async function overStdio(config: ServerConfig, options: StopOptions): Promise<RunningServer> {
   // Taken first, since a provider or a plugin may print as it starts.
   const stdio = openStdio();
-  const runtime = await Runtime.start(config).catch((error: unknown) => {
+  const runtime = await Runtime.start(config, { stdio: true }).catch((error: unknown) => {
     stdio.release();
     throw error;
   });

@@ -1,16 +1,30 @@
 // A meta-tool's span runs from where the host finds the tool to where it answers, so that a request which a guard
 // refuses has one too.
 import { failureOutcome, isRecord, startRequestSpan, type RequestSpan, type SpanOutcome } from "#core/plugin";
+import type { Attributes } from "@opentelemetry/api";
 import { McpError, type FlowCtxOf, type ToolContext, type ToolEntry } from "codecall/host";
 
 type CallState = FlowCtxOf<"tools:call-tool">["state"];
+
+const MAX_ID_CHARS = 64;
 
 /** Each meta-tool call under way, by its flow's state and by its context. Empty while no SDK is registered. */
 const spans = new WeakMap<CallState | ToolContext, RequestSpan>();
 
 export function beginSpan(state: CallState, tool: ToolEntry): void {
-  const span = startRequestSpan(tool.name);
+  const span = startRequestSpan(tool.name, state.rpc && attributesOf(state.rpc));
   if (span) spans.set(state, span);
+}
+
+/** OpenTelemetry's for MCP, less the session's id, which would let its reader use the session. */
+function attributesOf({ id, protocolVersion, transport }: NonNullable<CallState["rpc"]>): Attributes {
+  return {
+    "mcp.method.name": "tools/call",
+    "mcp.protocol.version": protocolVersion,
+    "jsonrpc.request.id": String(id).slice(0, MAX_ID_CHARS),
+    ...(transport === "stdio" && { "network.transport": "pipe" }),
+    ...(transport === "http" && { "network.transport": "tcp", "network.protocol.name": "http" }),
+  };
 }
 
 export function spanOf(call: CallState | ToolContext): RequestSpan | undefined {

@@ -141,7 +141,9 @@ export class Engine implements Services {
   }
 
   callSource(call: ToolCall, context: CallContext): Promise<SourceReply> {
-    return inCallSpan(call, () => this.registry.call(call.tool, call.input, context));
+    return inCallSpan(call, (trace) =>
+      this.registry.call(call.tool, call.input, trace ? { ...context, trace } : context),
+    );
   }
 
   async close(): Promise<void> {

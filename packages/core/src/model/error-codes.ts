@@ -67,7 +67,8 @@ const CALL = {
   RATE_LIMIT_UNAVAILABLE: { meaning: "Redis is down, so the rate limit cannot be counted.", retry: "safe" },
   CONCURRENCY_LIMIT: { meaning: "The tool's `concurrency` has no free slot.", retry: "safe" },
   INPUT_REQUIRED: { meaning: "The tool asks the user a question, which a script cannot wait for.", retry: "check" },
-  QUESTION_NOT_FOUND: { meaning: "A wrapped tool's question has expired, or was answered before.", retry: "check" },
+  URL_REQUIRED: { meaning: "The user must first open the address in the message.", retry: "change" },
+  QUESTION_NOT_FOUND: { meaning: "A tool's question has expired, or was answered before.", retry: "check" },
   APPROVAL_DECLINED: {
     meaning: "A person declined the call.",
     hint: "Do not retry the call unless the user asks for it.",

@@ -1,6 +1,7 @@
 import { shorten } from "#schema";
 import { isRecord, type JsonObject } from "../data/json.js";
 import { redactData, redactExplanation } from "../data/redact.js";
+import { clip } from "../data/text.js";
 import { messages } from "./messages.js";
 import type { Features } from "./profile.js";
 import type { FailedOutcome } from "./source.js";
@@ -57,6 +58,8 @@ const MAX_DETAILS_CHARS = 4000;
 export function failureOf(outcome: FailedOutcome): Failure {
   const { category = "EXECUTION", message, code, retryAfterSeconds } = outcome;
   if (message === undefined) return { code: category };
+  // The address is for the user to open, and would not work without the token in it.
+  if (code === "URL_REQUIRED") return { code: category, text: clip(message, MAX_DETAILS_CHARS), cause: code };
   const details = detailsOf(outcome.details ?? outcome.result?.structuredContent);
   return {
     code: category,

@@ -1,3 +1,4 @@
+import type { SpanContext } from "@opentelemetry/api";
 import type { Logger } from "./logger.js";
 import type { Tool, ToolResult } from "./tool.js";
 
@@ -32,6 +33,8 @@ export interface Source {
   ): InputCheck | Promise<InputCheck>;
   /** Makes one call, once. If it rejects, the call may have taken effect. */
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome>;
+  /** @internal Set when a call may ask its `user` something while it goes on. */
+  readonly asksUser?: boolean;
   /** Also runs after a start that failed. */
   close?(): void | Promise<void>;
 }
@@ -42,6 +45,25 @@ export type InputCheck = { readonly input: Record<string, unknown> } | FailedOut
 export interface SourceContext {
   readonly logger: Logger;
   toolsChanged(): void;
+  /** @internal Set where CodeCall serves MCP clients. */
+  readonly clients?: Clients;
+}
+
+export interface Clients {
+  /** Those of the one client on stdio. Callers that share a server have none, since each would get the others'. */
+  roots(): Promise<readonly { uri: string; name?: string }[]>;
+  /** Returns the function that stops it. */
+  onRootsChanged(listener: () => void): () => void;
+}
+
+/** The person behind a call. */
+export interface User {
+  /** The same for two calls whose questions reach the same client. Undefined where that cannot be known. */
+  readonly id: string | undefined;
+  /** The kinds of question that can be put in this call. None from a script. */
+  readonly modes: readonly ("form" | "url")[];
+  /** Takes and gives what MCP's elicitation does. Rejects if no answer comes. */
+  ask(question: object, signal?: AbortSignal): Promise<object>;
 }
 
 export interface Outage {
@@ -79,6 +101,10 @@ export interface CallContext extends ToolCallContext {
    * validates says `false`, and then `true` just before anything that could have an effect.
    */
   setSent(sent: boolean): void;
+  /** @internal Set in the plugin, for a source that `asksUser`. */
+  readonly user?: User;
+  /** @internal The span that the call belongs to. */
+  readonly trace?: SpanContext;
 }
 
 export type CallOutcome =

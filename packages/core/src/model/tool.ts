@@ -32,6 +32,8 @@ export interface Tool {
   readonly examples?: readonly { readonly description: string; readonly input: Record<string, unknown> }[];
   /** Listed as given, where a client is shown the tool itself. */
   readonly _meta?: Record<string, unknown>;
+  /** @internal Set on a tool that we add to an app, through which its resources are read or listed. */
+  readonly resources?: "read" | "list";
 }
 
 /** One part of a result: text, an image, audio, a resource or a link. */

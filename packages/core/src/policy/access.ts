@@ -65,6 +65,12 @@ export class Access {
     return "tool" in decision ? decision.tool : undefined;
   }
 
+  /** The name of the tool that reads this tool's links, if it may be used. */
+  readerFor({ appId }: Tool): string | undefined {
+    const reader = this.view.registry.toolsOf(appId).find(({ resources }) => resources === "read");
+    return reader && this.sees(reader) && this.restriction?.(reader) === undefined ? this.nameOf(reader) : undefined;
+  }
+
   /** The name to show: the full one where the short one would be ambiguous. */
   nameOf(tool: Tool): string {
     const shared = this.view.registry.findAll(tool.name).some((other) => other !== tool && this.sees(other));

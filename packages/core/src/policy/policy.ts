@@ -28,14 +28,24 @@ export class Policy {
     const barred = this.#barredBesideRules(tool);
     if (barred !== undefined) return barred;
     const { action, by } = rulingOn(this.settings, tool);
-    if (action !== "deny") return undefined;
+    if (action !== "deny") return this.#barredWithItsApp(tool);
     return by === "tool" ? "is not for a model, by its _meta.ui.visibility" : `is denied by approvals.rules[${by}]`;
   }
 
   /** Takes time in proportion to the catalogue. */
   reportRules(): RuleReport {
-    const tools = this.registry.list().filter((tool) => this.#barredBesideRules(tool) === undefined);
+    const tools = this.registry
+      .list()
+      .filter((tool) => (this.#barredBesideRules(tool) ?? this.#barredWithItsApp(tool)) === undefined);
     return reportRules(this.settings, tools);
+  }
+
+  /** Whoever has barred each of a server's own tools does not mean to leave its resources open. */
+  #barredWithItsApp({ appId, resources }: Tool): string | undefined {
+    if (!resources) return undefined;
+    const own = this.registry.toolsOf(appId).filter((tool) => !tool.resources);
+    const areBarred = own.length > 0 && own.every((tool) => this.barredFor(tool) !== undefined);
+    return areBarred ? "belongs to an app whose own tools are all barred" : undefined;
   }
 
   #barredBesideRules(tool: Tool): string | undefined {

@@ -7,11 +7,13 @@ import type { Observations } from "./observations.js";
 
 /** `rounded` is in what the script returned or stored. */
 export function cautionsOn(end: ScriptEnd, observations: Observations, rounded: Rounded | undefined): string[] {
-  const { omissions, longIntegers, results } = observations;
+  const { omissions, linkReaders, longIntegers, results } = observations;
   const nulled = (end.kind === "returned" ? end.nulled : undefined) ?? observations.nulled;
   return [
     omissions.size > 0 &&
       "`omitted` lists what tools sent beside the value that the script got. { raw: true } as a call's last argument gives every block.",
+    linkReaders.size > 0 &&
+      `To read a link, use ${[...linkReaders].map((name) => `callTool(${JSON.stringify(name)}, { uri })`).join(" or ")}.`,
     longIntegers.quoted.size > 0 &&
       `Integers too long for a number came as strings from ${listTools(longIntegers.quoted)}. Pass them on as they are, and compute with BigInt.`,
     longIntegers.rounded.size > 0 &&

@@ -3,6 +3,7 @@ import { clip } from "../data/text.js";
 import type { CallResult } from "../journal/call-result.js";
 import type { LeftOutPart } from "../journal/left-out.js";
 import { isWrite, type Tool } from "../model/tool.js";
+import type { Access } from "../policy/access.js";
 
 const MAX_RESULTS = 3;
 const MAX_NOTES = 3;
@@ -26,6 +27,8 @@ export class Observations {
   /** Advice, for `vm.diagnostics`. */
   readonly notes = new Set<string>();
   readonly omissions = new Map<string, Omission>();
+  /** The tools that read the links among them. */
+  readonly linkReaders = new Set<string>();
   /** Whether a part of a write's result was left out. That cannot be had by calling again. */
   omittedFromWrite = false;
   /** The tools whose long integers became strings, or may have been rounded. */
@@ -45,7 +48,7 @@ export class Observations {
   }
 
   /** For a result of which the script got only the value. */
-  value(name: string, tool: Tool, result: CallResult): void {
+  value(name: string, tool: Tool, result: CallResult, access: Pick<Access, "readerFor">): void {
     if (result.longIntegers) this.longIntegers[result.longIntegers].add(name);
     const { leftOut } = result;
     if (leftOut.length === 0) return;
@@ -54,6 +57,8 @@ export class Observations {
     omission.count += leftOut.length;
     if (this.omissions.size <= MAX_OMISSIONS)
       omission.parts.push(...leftOut.slice(0, MAX_PARTS - omission.parts.length));
+    const reader = leftOut.some(({ type }) => type === "resource_link") && access.readerFor(tool);
+    if (reader && this.linkReaders.size < MAX_NOTES) this.linkReaders.add(reader);
     this.omittedFromWrite ||= isWrite(tool);
   }
 }

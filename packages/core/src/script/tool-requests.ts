@@ -58,7 +58,7 @@ export class ToolRequests {
     const { tool, result } = reply;
     const text = raw ? result.raw : result.json(language.dialect);
     if (raw) meter.checkResult(text);
-    else if (language.dialect === "javascript") this.observations.value(name, tool, result);
+    else if (language.dialect === "javascript") this.observations.value(name, tool, result, this.parts.access);
     if (features.diagnostics) this.observations.input(name, tool, input);
     if (features.diagnostics) this.observations.result(name, text);
     return sidecar?.lift(text) ?? text;

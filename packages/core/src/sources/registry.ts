@@ -12,7 +12,7 @@ interface Tables {
   readonly byAlias: ReadonlyMap<string, readonly Tool[]>;
   /** Tools with a dot in their name, by what precedes the first one. */
   readonly byPrefix: ReadonlyMap<string, readonly Tool[]>;
-  readonly appIds: ReadonlySet<string | undefined>;
+  readonly byApp: ReadonlyMap<string | undefined, readonly Tool[]>;
   /** Full names that several tools have. Only the first of each is in the tables. */
   readonly duplicates: readonly string[];
 }
@@ -73,7 +73,7 @@ export class ToolRegistry {
 
   /** Those of them whose app has no tools, so that a model would take it for one that does not exist. */
   absentApps(): Outage[] {
-    return this.reportedOutages().filter(({ appId }) => !this.#current.appIds.has(appId));
+    return this.reportedOutages().filter(({ appId }) => !this.#current.byApp.has(appId));
   }
 
   instructions(): string[] {
@@ -91,6 +91,10 @@ export class ToolRegistry {
 
   get byPrefix(): Tables["byPrefix"] {
     return this.#current.byPrefix;
+  }
+
+  toolsOf(appId: string | undefined): readonly Tool[] {
+    return this.#current.byApp.get(appId) ?? NONE;
   }
 
   /** The tools with this name, then the one with this full name, then those with this alias. */
@@ -124,9 +128,9 @@ export class ToolRegistry {
 
   #arrange(): Tables {
     const byFullName = new Map<string, Tool>();
-    const [byName, byAlias, byPrefix] = [new Map(), new Map(), new Map()];
+    const [byName, byAlias, byPrefix, byApp] = [new Map(), new Map(), new Map(), new Map()];
     const duplicates: string[] = [];
-    const add = (table: Map<string, Tool[]>, key: string, tool: Tool): unknown =>
+    const add = (table: Map<string | undefined, Tool[]>, key: string | undefined, tool: Tool): unknown =>
       table.get(key)?.push(tool) ?? table.set(key, [tool]);
     for (const source of this.sources) {
       for (const tool of source.tools()) {
@@ -138,6 +142,7 @@ export class ToolRegistry {
         this.#sourceOf.set(tool, source);
         byFullName.set(fullName, tool);
         add(byName, tool.name, tool);
+        add(byApp, tool.appId, tool);
         for (const alias of tool.aliases ?? []) add(byAlias, alias, tool);
         const dot = tool.name.indexOf(".");
         if (dot > 0) add(byPrefix, tool.name.slice(0, dot), tool);
@@ -146,6 +151,6 @@ export class ToolRegistry {
     if (this.#started && duplicates.length > 0)
       this.logger.warn("Tools that have another's name are left out", { names: duplicates.slice(0, 10) });
     const list = [...byFullName.values()];
-    return { list, byName, byFullName, byAlias, byPrefix, appIds: new Set(list.map(({ appId }) => appId)), duplicates };
+    return { list, byName, byFullName, byAlias, byPrefix, byApp, duplicates };
   }
 }

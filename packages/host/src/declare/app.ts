@@ -7,6 +7,7 @@ import type { Skill } from "../content/skills.js";
 import { type AuthoritiesConfig, authoritiesConfigSchema } from "../guards/authorities.js";
 import { type ThrottleConfig, throttleSchema } from "../guards/limits.js";
 import type { RequestContext } from "../identity.js";
+import type { RpcInfo } from "../request.js";
 import { LOG_LEVELS, type LoggingOptions } from "../logger.js";
 import { type RedisOptions, redisSchema } from "../redis/connection.js";
 import { type Class, Declarations, type Decorator, callback, check, list, text } from "./declarations.js";
@@ -52,10 +53,19 @@ export interface ServerConfig extends Members {
   logging?: LoggingOptions;
   /**
    * Called with each of the MCP SDK's servers before it connects, to add or replace handlers and capabilities. One is
-   * made for each connection or HTTP request. `callerOf` says who sent a request. Only `withCodeCall` uses it.
+   * made for each connection or HTTP request. `callerOf` says who sent a request, and `serve` counts one among those
+   * under way. Only the gateway uses it.
    * @internal
    */
-  onSdkServer?: (server: Server, callerOf: (ctx: ServerContext) => RequestContext) => void;
+  onSdkServer?: (
+    server: Server,
+    callerOf: (ctx: ServerContext) => RequestContext,
+    serve: <Result>(
+      ctx: ServerContext,
+      params: object,
+      task: (request: { signal: AbortSignal; trace: RpcInfo["trace"] }) => Promise<Result>,
+    ) => Promise<Result>,
+  ) => void;
 }
 
 const members = { tools: list, plugins: list, providers: list, skills: list, resources: list, prompts: list };

@@ -62,7 +62,7 @@ class CallRun extends FlowRun<CallFields> {
     parents: readonly ToolEntry[],
     options?: CallToolOptions,
   ) {
-    const { context, surface } = invocation.request;
+    const { context, surface, channel } = invocation.request;
     const named = typeof target !== "object";
     super(
       {
@@ -72,6 +72,7 @@ class CallRun extends FlowRun<CallFields> {
         surface,
         origin: parents.length === 0 ? "client" : "server",
         parents,
+        rpc: parents.length === 0 ? channel?.rpc : undefined,
       },
       // Until findTool has run, the hooks are those of the app that the name seems to belong to.
       runtime.hooks.forApp((named ? runtime.tools.find(target) : target)?.appId),

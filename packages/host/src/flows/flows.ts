@@ -1,6 +1,6 @@
 import type { CallToolResult, InputRequiredResult, Tool } from "@modelcontextprotocol/server";
 import type { AuthInfo } from "../identity.js";
-import type { Surface } from "../request.js";
+import type { RpcInfo, Surface } from "../request.js";
 import type { ToolContext } from "../tools/context.js";
 import type { ToolEntry } from "../tools/entry.js";
 
@@ -43,6 +43,8 @@ export interface CallFields extends CommonFields {
   origin: "client" | "server";
   /** The tools whose `callTool` led here, outermost first. */
   parents: readonly ToolEntry[];
+  /** @internal Set for a client's own call over MCP. */
+  rpc?: RpcInfo;
   /** After `findTool`. */
   tool?: ToolEntry;
   /** After `createToolCallContext`. */

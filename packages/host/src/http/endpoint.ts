@@ -14,7 +14,7 @@ import { budgetBytes } from "../memory/budgets.js";
 import { BUSY, REQUEST_BYTES, Shares } from "../memory/shares.js";
 import { TOO_DEEP } from "../memory/weigh.js";
 import type { Exchange } from "../platform/contract.js";
-import { createSdkServer, onToolsChanged } from "../protocol/sdk-server.js";
+import { createSdkServer, onContentChanged, onToolsChanged } from "../protocol/sdk-server.js";
 import type { Runtime } from "../runtime.js";
 import { SHUTTING_DOWN } from "../open-requests.js";
 import { readBody } from "./body.js";
@@ -62,7 +62,11 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
   });
   const unsubscribe = onToolsChanged(runtime, () => {
     handler.notify.toolsChanged();
-    return sessions?.announceToolsChanged();
+    return sessions?.announceChange("tools");
+  });
+  const stopAnnouncing = onContentChanged(runtime, (kind) => {
+    handler.notify[`${kind}Changed`]();
+    return sessions?.announceChange(kind);
   });
 
   return {
@@ -120,6 +124,7 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
 
     async close() {
       unsubscribe();
+      stopAnnouncing();
       await Promise.all([handler.close(), sessions?.close()]);
     },
   };

@@ -67,8 +67,9 @@ export class Sessions {
     return session.transport.handleRequest(request, options);
   }
 
-  announceToolsChanged(): Promise<unknown> {
-    return Promise.allSettled([...this.#all.values()].map(({ server }) => server.sendToolListChanged()));
+  announceChange(kind: "tools" | "resources" | "prompts"): Promise<unknown> {
+    const method = `notifications/${kind}/list_changed` as const;
+    return Promise.allSettled([...this.#all.values()].map(({ server }) => server.notification({ method })));
   }
 
   async close(): Promise<void> {

@@ -2,7 +2,7 @@ import type { Server, Transport } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { type RequestContext, identify } from "../identity.js";
 import type { Runtime } from "../runtime.js";
-import { createSdkServer, onToolsChanged } from "./sdk-server.js";
+import { createSdkServer, onContentChanged, onToolsChanged } from "./sdk-server.js";
 import { holdRequests, refuseDeepMessages } from "./stdio-input.js";
 import { isStdio, limitStdioMessages } from "./stdio-limit.js";
 
@@ -47,14 +47,22 @@ export function serveConnection(
   let server: Server | undefined;
   const handle = serveStdio(
     // Each request gets its own authInfo, because resolved claims are remembered by that object.
-    () => (server = createSdkServer(runtime, () => ({ ...context, authInfo: { ...context.authInfo } }), hold)),
+    () => {
+      server = createSdkServer(runtime, () => ({ ...context, authInfo: { ...context.authInfo } }), hold);
+      if (context.transport === "stdio") runtime.clientRoots.follow(server);
+      return server;
+    },
     { transport, onerror: (error) => logger.warn("A connection error", { error: error.message }) },
   );
   if (isStdio(transport)) refuseDeepMessages(transport);
   const unsubscribe = onToolsChanged(runtime, () => server?.sendToolListChanged());
+  const stopAnnouncing = onContentChanged(runtime, (kind) =>
+    kind === "prompts" ? server?.sendPromptListChanged() : server?.sendResourceListChanged(),
+  );
   const closeServer = transport.onclose;
   transport.onclose = () => {
     unsubscribe();
+    stopAnnouncing();
     closeServer?.();
     onClose();
   };

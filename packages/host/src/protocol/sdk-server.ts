@@ -2,6 +2,7 @@
 import {
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
+  PROTOCOL_VERSION_META_KEY,
   type Progress,
   type ProgressToken,
   ProtocolError,
@@ -16,9 +17,10 @@ import { callTool } from "../flows/call-tool.js";
 import { listTools } from "../flows/list-tools.js";
 import type { RequestContext } from "../identity.js";
 import type { Logger } from "../logger.js";
-import { type ClientChannel, type Invocation, clientRequest } from "../request.js";
+import { type ClientChannel, type Invocation, clientRequest, combinedSignal } from "../request.js";
 import type { Runtime } from "../runtime.js";
-import { inClientsTrace } from "./trace-parent.js";
+import type { ContentKind } from "../scope.js";
+import { clientsSpan, inClientsTrace } from "./trace-parent.js";
 
 /**
  * An SDK server over the runtime. It holds nothing of its own, so one is made for each connection or request. `hold`
@@ -46,10 +48,11 @@ export function createSdkServer(
 
   const invocationOf = (ctx: ServerContext): Invocation => {
     const { signal, _meta, inputResponses } = ctx.mcpReq;
-    const channel = channelOf(server, ctx, scope.logger);
+    const sender = identify(ctx);
+    const channel = channelOf(server, ctx, sender, scope.logger);
     const token = _meta?.progressToken;
     return {
-      request: clientRequest(identify(ctx), channel),
+      request: clientRequest(sender, channel),
       signals: [signal],
       onProgress: token === undefined ? undefined : (progress) => channel.progress(token, progress),
       inputResponses,
@@ -101,7 +104,11 @@ export function createSdkServer(
       asProtocolError,
     ),
   );
-  config.onSdkServer?.(server, identify);
+  config.onSdkServer?.(server, identify, (ctx, params, task) =>
+    served(ctx, params, ({ signals }) => task({ signal: combinedSignal(signals), trace: clientsSpan(ctx) })).catch(
+      (error: unknown) => (error instanceof ProtocolError ? Promise.reject(error) : asProtocolError(error)),
+    ),
+  );
   return server;
 }
 
@@ -120,15 +127,37 @@ export function onToolsChanged({ tools, scope }: Runtime, announce: () => unknow
   });
 }
 
-function channelOf(server: Server, { mcpReq }: ServerContext, logger: Logger): ClientChannel {
+/** Calls `announce` for each change of resources or prompts. Returns the function that stops it. */
+export function onContentChanged(
+  { contentListeners, scope }: Runtime,
+  announce: (kind: ContentKind) => unknown,
+): () => void {
+  const listener = (kind: ContentKind): void =>
+    void (async () => announce(kind))().catch((error: unknown) =>
+      scope.logger.debug(`A client was not told that the ${kind} changed`, { error }),
+    );
+  contentListeners.add(listener);
+  return () => void contentListeners.delete(listener);
+}
+
+function channelOf(server: Server, ctx: ServerContext, { transport }: RequestContext, logger: Logger): ClientChannel {
+  const { mcpReq } = ctx;
   // The SDK's envelope type does not name its keys.
   const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
   const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
+  const version: unknown = envelope?.[PROTOCOL_VERSION_META_KEY];
   // A client that has gone away must not fail the tool that was talking to it.
   const undelivered = (error: unknown): void => logger.debug("A notification was not delivered", { error });
   let reached: Map<ProgressToken, number> | undefined;
   return {
     canElicit: elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined),
+    canOpenUrls: elicitation?.url !== undefined,
+    rpc: {
+      id: mcpReq.id,
+      protocolVersion: typeof version === "string" ? version : server.getNegotiatedProtocolVersion(),
+      transport,
+      trace: clientsSpan(ctx),
+    },
     elicit: envelope?.[CLIENT_CAPABILITIES_META_KEY]
       ? undefined
       : (params, signal) =>

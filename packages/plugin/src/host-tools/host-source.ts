@@ -59,7 +59,7 @@ export class HostSource implements Source {
     // Every request of the plugin has its meta-tool's context.
     const metaTool = context.context as ToolContext;
     const entry = entryOf(tool);
-    const gated: GatedCall = { setSent: context.setSent };
+    const gated: GatedCall = { setSent: context.setSent, trace: context.trace };
     let returned = false;
     let json: string | undefined;
     context.setSent(false);

@@ -1,6 +1,6 @@
 import type { Tool } from "codecall/core";
 import type { JsonSchema, ToolEntry } from "codecall/host";
-import { isMounted } from "./mounted-source.js";
+import { isMounted, mountedTool } from "./mounted-source.js";
 import { asWrapped } from "./own-results.js";
 
 /** One of the host's tools, as the engine sees it. */
@@ -29,6 +29,10 @@ class HostTool implements Tool {
     this.annotations = metadata.annotations;
     this.tags = metadata.tags;
     this.examples = metadata.examples;
+  }
+
+  get resources(): Tool["resources"] {
+    return mountedTool(this.entry)?.resources;
   }
 
   /** The host builds a schema on first use. */

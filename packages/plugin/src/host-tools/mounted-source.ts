@@ -1,13 +1,16 @@
 import { SourceLifetime, callSource, instructionsOf, type SourceReply } from "#core/plugin";
-import type { ToolResult } from "#core/sources";
+import type { SourceContext, ToolResult } from "#core/sources";
 import { replaceLongIntegers } from "#schema";
+import { trace } from "@opentelemetry/api";
 import type { CallContext, InputCheck, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
+import { HeldCalls, type HostedCall } from "./held-calls.js";
 
 /** A call that came through the engine's gate, which needs to know what only the source can tell. */
 export interface GatedCall {
   setSent: CallContext["setSent"];
+  trace: CallContext["trace"];
   /** Set once the source has answered. A hook may make the call again, and a doubt outlasts that. */
   effect?: "none" | "unknown";
 }
@@ -19,11 +22,16 @@ export type DirectCallListener = (
   since: number,
 ) => void;
 
-const mountedEntries = new WeakSet<ToolEntry>();
+const mountedEntries = new WeakMap<ToolEntry, Tool>();
 
 /** Whether the tool is some source's, and not the host's own. */
 export function isMounted(entry: ToolEntry): boolean {
   return mountedEntries.has(entry);
+}
+
+/** The tool as its source lists it. Undefined for one of the host's own. */
+export function mountedTool(entry: ToolEntry): Tool | undefined {
+  return mountedEntries.get(entry);
 }
 
 /** Keeps a source's tools among the host's own, so that modes, hooks and guards treat them alike. */
@@ -31,6 +39,7 @@ export class MountedSource {
   readonly #entries = new Map<Tool, ToolEntry>();
   readonly #own = new WeakMap<ToolEntry, Tool>();
   readonly #lifetime: SourceLifetime;
+  #held: HeldCalls | undefined;
   #expected: GatedCall | undefined;
 
   constructor(
@@ -43,16 +52,21 @@ export class MountedSource {
 
   /** Rejects if the source does, or the host refuses one of its tools. */
   async start(): Promise<void> {
-    const { logger } = this.scope;
+    const { logger, clientRoots } = this.scope;
     const toolsChanged = (): void => {
       for (const error of this.#update()) logger.error("A source's tools could not be added", { error });
     };
-    await this.#lifetime.start({ logger, toolsChanged });
+    const clients: SourceContext["clients"] = {
+      roots: () => clientRoots.list(),
+      onRootsChanged: (listener) => clientRoots.subscribe(listener),
+    };
+    await this.#lifetime.start({ logger, toolsChanged, clients });
     const [error] = this.#update();
     if (error) throw error;
   }
 
   close(): Promise<void> {
+    this.#held?.close();
     return this.#lifetime.close();
   }
 
@@ -99,7 +113,7 @@ export class MountedSource {
     for (const tool of leaving) this.#entries.delete(tool);
     for (const [index, entry] of added.entries()) {
       this.#entries.set(arriving[index] as Tool, entry);
-      mountedEntries.add(entry);
+      mountedEntries.set(entry, arriving[index] as Tool);
       this.#own.set(entry, arriving[index] as Tool);
     }
   }
@@ -115,20 +129,19 @@ export class MountedSource {
     const gated = this.#expected;
     this.#expected = undefined;
     const since = performance.now();
-    const reply = await callSource(
-      this.source,
-      tool,
-      input,
-      {
-        caller: context.caller,
-        signal: context.signal,
-        context,
-        idempotencyKey: context.idempotencyKey,
-        progress: (...report) => void context.progress(...report),
-        setSent: (sent) => gated?.setSent(sent || gated.effect === "unknown"),
-      },
-      this.scope.logger,
-    );
+    const call: HostedCall = {
+      caller: context.caller,
+      signal: context.signal,
+      context,
+      idempotencyKey: context.idempotencyKey,
+      progress: (...report) => void context.progress(...report),
+      setSent: (sent) => gated?.setSent(sent || gated.effect === "unknown"),
+      // With no SDK registered there is no span of ours, and the client's own is passed on.
+      trace: (gated ? gated.trace : trace.getActiveSpan()?.spanContext()) ?? context.rpc?.trace,
+    };
+    const send = (each: CallContext): Promise<SourceReply> =>
+      callSource(this.source, tool, input, each, this.scope.logger);
+    const reply = await (this.source.asksUser ? (this.#held ??= new HeldCalls()).call(tool, call, send) : send(call));
     if (!gated) this.onDirectCall(context, { tool, name: tool.name, input }, reply, since);
     else if (gated.effect !== "unknown") gated.effect = reply.kind === "failure" ? reply.effect : "unknown";
     if (reply.kind === "question") return reply.question;

@@ -38,12 +38,14 @@ export function fromMcpClient(client: Client, options: McpClientOptions): Source
         throw new TypeError("fromMcpClient() takes a connected Client of @modelcontextprotocol/client");
       const list = async (): Promise<void> => {
         const listing = await listTools(client);
-        tools.replace(listing.tools);
+        const hasChanged = tools.replace([...listing.tools, ...listing.added]);
         for (const warning of listing.warnings) logger.warn(warning, { server: name });
-        toolsChanged();
+        if (hasChanged) toolsChanged();
       };
-      const relist = relister(list, (error) =>
-        logger.warn("The server's tools could not be listed again", { server: name, error: messageOf(error) }),
+      const relist: () => void = relister(
+        async () => (all.has(relist) ? list() : undefined),
+        (error) =>
+          logger.warn("The server's tools could not be listed again", { server: name, error: messageOf(error) }),
       );
       const all = followers.get(client) ?? new Set();
       followers.set(client, all.add(relist));
@@ -60,8 +62,8 @@ export function fromMcpClient(client: Client, options: McpClientOptions): Source
       const refusal = refuseArguments(tool, input) ?? refuseLongIntegers(tool, input);
       if (refusal) return refusal;
       if (!client.transport) return unavailable(name, "its connection is closed");
-      const call = { server: name, tool: tools.originalOf(tool), input, context, timeoutMs: callTimeoutMs };
-      const outcome = await callServer(client, call);
+      const call = { server: name, tool: tools.originalOf(tool), listedAs: tool.name, input, context };
+      const outcome = await callServer(client, { ...call, timeoutMs: callTimeoutMs });
       // A server in this process hands over its own numbers. Every other transport has parsed them from text.
       const parsed = !(client.transport instanceof InMemoryTransport);
       return outcome.kind === "result" && parsed ? { ...outcome, result: mendRounding(outcome.result) } : outcome;

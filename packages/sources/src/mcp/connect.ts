@@ -1,9 +1,8 @@
 import { messageOf, within, type Logger } from "#core/sources";
-import { Client, SSEClientTransport, SseError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { type Client, SSEClientTransport, SseError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { ProtocolError, SdkError, SdkErrorCode, type RequestId, type Transport } from "@modelcontextprotocol/client";
 import type { FetchLike } from "@modelcontextprotocol/client";
 import type { Address, Command } from "./options.js";
-import { VERSION } from "./version.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { exactFetch } from "./exact-fetch.js";
@@ -13,6 +12,7 @@ import { listTools, relister, spareListings, type Listing } from "./list-tools.j
 import { authorizedFetch } from "./oauth/authorized-fetch.js";
 import type { Credentials } from "./oauth/credentials.js";
 import { patientFetch } from "./patient-fetch.js";
+import { Peer, type PeerOptions } from "./peer.js";
 import { exitProblem, httpStatusOf, loginProblemOf, problemOf, type Problem } from "./problem.js";
 import type { Secrets } from "./secrets.js";
 import { systemCodeOf } from "./system-errors.js";
@@ -59,6 +59,7 @@ export interface ConnectOptions {
   readonly signal: AbortSignal;
   readonly credentials: Credentials | undefined;
   readonly secrets: Secrets;
+  readonly peer: PeerOptions;
   onListing(listing: Listing): void;
   /** Called at most once, and only for a connection that {@link connect} gave out. */
   onLost(problem: Problem): void;
@@ -91,6 +92,7 @@ export async function connect(given: ConnectOptions): Promise<Connection | Probl
 
 export class Connection {
   readonly client: Client;
+  readonly peer: Peer;
   /** How the question of the server's era failed, if that is why it did not open. */
   probeFailure: "silence" | "refusal" | undefined;
   readonly #transport: Transport;
@@ -101,7 +103,7 @@ export class Connection {
   #streamError: unknown;
   #timer: ReturnType<typeof setTimeout> | undefined;
   readonly #relist = relister(
-    () => this.#list(),
+    async () => (this.#state === "closed" ? undefined : this.#list()),
     (error) => this.options.logger.warn("The server's tools could not be listed again", { error: messageOf(error) }),
   );
 
@@ -111,10 +113,8 @@ export class Connection {
   ) {
     const { target, logger, timeoutMs } = options;
     const probe = route.isBrief ? { timeoutMs: Math.min(BRIEF_PROBE_MS, timeoutMs / 2) } : {};
-    this.client = new Client(
-      { name: "codecall", version: VERSION },
-      { versionNegotiation: { mode: route.era, probe } },
-    );
+    this.peer = new Peer({ versionNegotiation: { mode: route.era, probe } }, options.peer);
+    this.client = this.peer.client;
     const Http = route.transport === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
     this.#transport =
       target.kind === "stdio"
@@ -212,8 +212,12 @@ export class Connection {
   /** In the new era, changes arrive on a subscription, which the SDK does not open again once it has dropped. */
   async #subscribe(): Promise<void> {
     const { client } = this;
-    if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return;
-    const { closed } = await client.listen({ toolsListChanged: true }, { timeout: this.options.timeoutMs });
+    const kinds = (["tools", "resources", "prompts"] as const).filter(
+      (kind) => client.getServerCapabilities()?.[kind]?.listChanged,
+    );
+    if (client.getProtocolEra() !== "modern" || kinds.length === 0) return;
+    const filter = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
+    const { closed } = await client.listen(filter, { timeout: this.options.timeoutMs });
     const again = (): void => void this.#subscribe().then(this.#relist, (error: unknown) => this.#lose(error));
     void closed.then(() => {
       if (this.#state !== "closed") this.#timer = setTimeout(again, RESUBSCRIBE_MS);

@@ -2,9 +2,12 @@ import { clip } from "#core/sources";
 import { isRecord } from "#schema";
 import type { Client, RequestOptions, Tool, Transport } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { resourceTools, type ServerTool } from "./content.js";
 
 export interface Listing {
   readonly tools: readonly Tool[];
+  /** Ours, for its resources. */
+  readonly added: readonly ServerTool[];
   /** What was wrong with the server's list. */
   readonly warnings: readonly string[];
 }
@@ -16,6 +19,11 @@ const MAX_DEPTH = 1000;
 const OBJECT_BYTES = 16;
 const MAX_QUOTED_CHARS = 200;
 const MAX_WARNINGS = 20;
+/** For a server that declares no tools, and may ignore a request that it does not know. */
+const UNDECLARED_MS = 3000;
+/** So many listings may follow each other at once. After that there is one in each interval. */
+const BURST = 10;
+const INTERVAL_MS = 2000;
 
 const UNCHECKED = "codecall/uncheckedTools";
 
@@ -45,16 +53,31 @@ const toolSchema = z.object({
       openWorldHint: hint,
     }),
   ),
+  execution: lenient(z.object({ taskSupport: z.literal("required") })),
   _meta: schema,
 });
 
-/** Every page of a server's tools, each tool once. */
+const haveListed = new WeakSet<Client>();
+
+/** Every page of a server's tools, each tool once. Some servers have tools without declaring them. */
 export async function listTools(client: Client, options?: RequestOptions): Promise<Listing> {
+  const withAdded = (listing: Omit<Listing, "added">): Listing => {
+    if (listing.tools.length > 0) haveListed.add(client);
+    return { ...listing, added: resourceTools(client, listing.tools) };
+  };
+  if (client.getServerCapabilities()?.tools || haveListed.has(client))
+    return withAdded(await listPages(client, options));
+  const timeout = Math.min(UNDECLARED_MS, (options?.timeout ?? Infinity) / 2);
+  // A server that never claimed to have tools is free to refuse.
+  return withAdded(await listPages(client, { timeout }).catch(() => ({ tools: [], warnings: [] })));
+}
+
+async function listPages(client: Client, options?: RequestOptions): Promise<Omit<Listing, "added">> {
   const tools = new Map<string, Tool>();
   let warnings = new Set<string>();
   const cursors = new Set<string>();
   let freeBytes = MAX_LISTING_MIB * 2 ** 20;
-  let params: { cursor?: string } | undefined = client.getServerCapabilities()?.tools && {};
+  let params: { cursor?: string } | undefined = {};
   while (params) {
     const asking: Promise<Page> = client.request({ method: "tools/list", params }, pageSchema, options);
     // The empty string is a cursor like any other, but some servers mean the end by it. Asked for that page, they
@@ -111,19 +134,25 @@ export function spareListings(transport: Transport): void {
   };
 }
 
-/** Lists again each time that the returned function is called: one listing at a time, and none missed. */
+/**
+ * Lists again each time that the returned function is called: one listing at a time, and none missed. They are paced,
+ * since a server may announce a change after each.
+ */
 export function relister(list: () => Promise<void>, onError: (error: unknown) => void): () => void {
   let state: "idle" | "listing" | "stale" = "idle";
+  let paidUntil = 0;
   const run = (): void => {
     if (state !== "idle") return void (state = "stale");
     state = "listing";
-    void list()
-      .catch(onError)
-      .then(() => {
-        const again = state === "stale";
-        state = "idle";
-        if (again) run();
-      });
+    const now = performance.now();
+    paidUntil = Math.max(paidUntil, now) + INTERVAL_MS;
+    const delayMs = paidUntil - now - BURST * INTERVAL_MS;
+    const turn = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, delayMs).unref());
+    void (delayMs > 0 ? turn().then(list) : list()).catch(onError).then(() => {
+      const again = state === "stale";
+      state = "idle";
+      if (again) run();
+    });
   };
   return run;
 }

@@ -89,6 +89,10 @@ const serverSchema = z
     readOnlyTools: names.default([]),
     /** Offers only the tools that declare `readOnlyHint`. */
     readOnly: z.boolean().default(false),
+    /** The folders that it is told to work in, or `"client"` for those of the MCP client on stdio. Default: none. */
+    roots: z.union([z.literal("client"), names]).optional(),
+    /** Whether it is told that it may ask the user, where CodeCall serves MCP clients. */
+    elicitation: z.boolean().default(true),
     concurrency: concurrencySchema,
     connectTimeoutMs: durationMs.default(60_000),
     callTimeoutMs: durationMs.default(600_000),

@@ -44,7 +44,7 @@ export class Secrets {
     return masked + text.slice(done);
   }
 
-  /** A copy with every string masked, names of fields included. An error keeps its name, message, stack and cause. */
+  /** A copy with every string masked, names of fields included. An error keeps its name, code, stack and cause. */
   maskData<Data>(data: Data): Data {
     // Each value is replaced by one of its own type, short of absurd nesting.
     return this.#copy(data, 0) as Data;
@@ -92,7 +92,11 @@ export class Secrets {
     if (value instanceof Error) {
       const options = value.cause === undefined ? undefined : { cause: this.#copy(value.cause, depth + 1) };
       const error = new Error(this.mask(messageOf(value)), options);
-      return Object.assign(error, { name: value.name, stack: this.mask(value.stack ?? "") });
+      return Object.assign(error, {
+        name: value.name,
+        stack: this.mask(value.stack ?? ""),
+        code: this.#copy(Object(value).code, depth + 1),
+      });
     }
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [this.mask(key), this.#copy(item, depth + 1)]),

@@ -1,17 +1,20 @@
-import { cancelledCall, matchesPattern, unavailable, within, type Logger, type SourceContext } from "#core/sources";
-import type { Tool as McpTool } from "@modelcontextprotocol/client";
+import { cancelledCall, failed, unavailable, within, type Logger, type SourceContext } from "#core/sources";
+import type { ServerCapabilities } from "@modelcontextprotocol/client";
 import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
-import { callServer, refuseArguments } from "./call.js";
+import { refuseArguments, request, type ServerCall } from "./call.js";
 import { connect, Connection } from "./connect.js";
+import { askForContent, type ContentMethod, type ContentOffer } from "./content.js";
 import { findSecrets } from "./find-secrets.js";
 import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
+import { sessionLossOf } from "./lost-session.js";
 import type { Logins } from "./oauth/options.js";
 import { ServerLogin } from "./oauth/server-login.js";
+import { NO_OFFER, offerOf } from "./offer.js";
 import type { Address, Command, ServerSettings } from "./options.js";
+import type { Peer, PeerOptions } from "./peer.js";
 import { phraseOf, type Problem } from "./problem.js";
-import { readOnlyWarnings, withReadOnlyHint } from "./read-only-tools.js";
 import { Secrets } from "./secrets.js";
 
 export interface McpServerStatus {
@@ -33,10 +36,28 @@ interface Shared extends SourceContext {
   readonly waitMs: number;
   readonly queue: CallQueue;
   readonly logins: Logins | undefined;
+  contentChanged(kind: "resources" | "prompts"): void;
+}
+
+/** A tool call, or another request that takes a slot. */
+interface Job {
+  readonly name: string;
+  readonly isWrite: boolean;
+  readonly context: Pick<CallContext, "signal" | "setSent">;
+  /** Never rejects. */
+  send(peer: Peer): Promise<CallOutcome>;
+}
+
+interface Try {
+  readonly outcome: CallOutcome;
+  /** It met a lost session, and has done nothing. */
+  readonly mayRepeat?: boolean;
 }
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
+const LAST_ANSWERS_MS = 3000;
+const MISSES_ROOTS = 'It asks for roots, and gets none. Set its "roots" to "client", or to a list of folders';
 
 /** One configured server: its connection, which is opened again whenever it is lost, and its tools. */
 export class Server {
@@ -48,14 +69,15 @@ export class Server {
   readonly #queue: CallQueue;
   readonly #logger: Logger;
   readonly #login: ServerLogin;
-  readonly #sending = new Set<Promise<unknown>>();
-  /** Connections that an earlier login opened, whose calls have not all ended. */
+  /** Connections that have been replaced, whose calls have not all ended. */
   readonly #retired = new Set<Connection>();
   readonly #closing = new AbortController();
   #connection: Connection | undefined;
   #problem: Problem | undefined;
-  #listing: Listing = { tools: [], warnings: [] };
-  #offered: readonly McpTool[] = [];
+  #offer = NO_OFFER;
+  #capabilities: ServerCapabilities | undefined;
+  #missesRoots = false;
+  #connectedAt = 0;
   #first: Promise<void> | undefined;
   /** The attempt that is under way or is due next, or else the last one. */
   #attempt: Promise<void> = Promise.resolve();
@@ -77,21 +99,16 @@ export class Server {
   }
 
   get status(): McpServerStatus {
-    const { target, enabledTools, disabledTools, readOnlyTools } = this.settings;
-    const listed = new Set(this.#listing.tools.map((tool) => tool.name));
-    const strays = [...enabledTools.flat(), ...disabledTools].filter(
-      (tool) => !tool.includes("*") && !listed.has(tool),
-    );
+    const { target } = this.settings;
     const lack = this.#connection && this.#login.lack;
     const common = {
       name: this.name,
-      tools: this.#offered.length,
-      withheldTools: listed.size - this.#offered.length,
+      tools: this.#offer.own.length,
+      withheldTools: this.#offer.withheld,
       warnings: [
         ...(lack ? [`Connected, but ${lack.reason}. ${lack.fix}`] : []),
-        ...this.#listing.warnings,
-        ...(listed.size > 0 ? strays.map((tool) => `The config names a tool "${tool}" that it does not have`) : []),
-        ...(listed.size > 0 ? readOnlyWarnings(this.#listing.tools, readOnlyTools) : []),
+        ...this.#offer.warnings,
+        ...(this.#missesRoots ? [MISSES_ROOTS] : []),
       ].map((warning) => this.secrets.mask(warning)),
     };
     if (this.#connection) return { ...common, state: "ready", transport: this.#connection.route.transport };
@@ -128,29 +145,46 @@ export class Server {
     this.#endPause?.();
     if (connection && connection === this.#connection) {
       this.#connection = undefined;
-      this.#retired.add(connection);
-      void Promise.allSettled(this.#sending).then(() =>
-        connection.close().then(() => this.#retired.delete(connection)),
-      );
+      this.#retire(connection, connection.peer.idle());
       this.#attempt = this.#connect(this.settings.target);
     }
     await within(this.shared.waitMs, this.#attempt);
   }
 
+  /** What it has besides tools and resources, as of its last connection. */
+  get content(): ContentOffer {
+    const { prompts, completions } = (!this.#offer.isShut && this.#capabilities) || {};
+    return { server: this.name, isReady: Boolean(this.#connection), prompts: !!prompts, completions: !!completions };
+  }
+
   /** A call that ends while it waits for a slot or a restart has not been sent. */
   async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
-    const { signal } = context;
-    const { waitMs, queue } = this.shared;
     context.setSent(false);
+    const progress: CallContext["progress"] = (done, total, text) =>
+      context.progress(done, total, this.secrets.maskData(text));
+    const call = { ...this.#callOf(this.tools.originalOf(tool), { ...context, progress }), listedAs: tool.name, input };
+    const isWrite = tool.annotations?.readOnlyHint !== true;
     return (
-      refuseArguments(tool, input) ??
-      this.#queue.run(tool.name, signal, async () => {
-        if (this.#login.credentials) await this.followLogin();
-        if (!this.#connection && this.#dueAt - performance.now() < waitMs) await within(waitMs, this.#attempt, signal);
-        const send = (): Promise<CallOutcome> => this.#send(tool, input, context);
-        return this.#connection ? queue.run(tool.name, signal, send) : send();
-      })
+      refuseArguments(tool, input) ?? this.#run({ name: tool.name, isWrite, context, send: (peer) => peer.call(call) })
     );
+  }
+
+  /** A client's own request for resources or prompts. Its result is the outcome's value. */
+  ask(method: ContentMethod, params: object, asking: Pick<CallContext, "signal" | "trace">): Promise<CallOutcome> {
+    const context = { ...asking, progress: (): void => undefined, setSent: (): void => undefined };
+    const call = this.#callOf({ name: method, inputSchema: { type: "object" } }, context);
+    const send: Job["send"] = ({ client }) =>
+      request(client, call, method, async (options) => ({
+        kind: "value",
+        value: await askForContent(client, method, params, options),
+      }));
+    return this.#run({ name: method, isWrite: false, context, send });
+  }
+
+  announceRoots(): void {
+    if (this.settings.roots !== "client") return;
+    // One that is connecting may have asked already.
+    void this.#attempt.then(() => this.#connection?.peer.announceRoots());
   }
 
   async close(): Promise<void> {
@@ -161,27 +195,105 @@ export class Server {
     this.#connection = undefined;
   }
 
-  async #send(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
-    const { name: server, settings, tools, secrets } = this;
-    if (!this.#connection) return unavailable(server, phraseOf(this.#problem ?? { reason: "it is still starting" }));
-    if (context.signal.aborted) return cancelledCall(tool.name, "none");
-    context.setSent(true);
-    const sending = callServer(this.#connection.client, {
-      server,
-      tool: tools.originalOf(tool),
-      input,
-      context: { ...context, progress: (done, total, text) => context.progress(done, total, secrets.maskData(text)) },
-      timeoutMs: settings.callTimeoutMs,
+  #callOf(tool: ServerCall["tool"], context: ServerCall["context"]): Omit<ServerCall, "input"> {
+    const { target, callTimeoutMs: timeoutMs } = this.settings;
+    return { server: this.name, tool, listedAs: tool.name, context, target, timeoutMs };
+  }
+
+  async #run(job: Job): Promise<CallOutcome> {
+    const outcome = await this.#queue.run(job.name, job.context.signal, async () => {
+      const first = await this.#try(job);
+      return first.mayRepeat ? (await this.#try(job)).outcome : first.outcome;
     });
-    this.#sending.add(sending);
-    const outcome = await sending.finally(() => this.#sending.delete(sending));
-    return outcome.kind === "failure" ? secrets.maskFailure(outcome) : outcome;
+    return outcome.kind === "failure" ? this.secrets.maskFailure(outcome) : outcome;
+  }
+
+  async #try(job: Job): Promise<Try> {
+    const { signal } = job.context;
+    job.context.setSent(false);
+    if (this.#login.credentials) await this.followLogin();
+    if (!this.#connection) await this.#awaitConnection(signal);
+    const quiet = this.#connection;
+    const isSilent = (await quiet?.peer.watchdog?.awaitLife(signal)) === false;
+    if (quiet && quiet !== this.#connection) await this.#awaitConnection(signal);
+    else if (isSilent && !signal.aborted) return { outcome: unavailable(this.name, "it does not respond") };
+    if (!this.#connection) return this.#send(job);
+    let sent: Try | undefined;
+    const outcome = await this.shared.queue.run(job.name, signal, async () => (sent = await this.#send(job)).outcome);
+    return sent ?? { outcome };
+  }
+
+  async #awaitConnection(signal: AbortSignal): Promise<void> {
+    const { waitMs } = this.shared;
+    if (this.#dueAt - performance.now() < waitMs) await within(waitMs, this.#attempt, signal);
+  }
+
+  async #send({ name, isWrite, context, send }: Job): Promise<Try> {
+    const connection = this.#connection;
+    if (!connection)
+      return { outcome: unavailable(this.name, phraseOf(this.#problem ?? { reason: "it is still starting" })) };
+    if (context.signal.aborted) return { outcome: cancelledCall(name, "none") };
+    context.setSent(true);
+    const { peer } = connection;
+    const trying = async (): Promise<Try> => {
+      const outcome = await (peer.watchdog?.watch(isWrite, () => send(peer)) ?? send(peer));
+      const loss = outcome.kind === "failure" && (await sessionLossOf(peer.client, outcome));
+      if (!loss) return { outcome };
+      this.#renewSession(connection);
+      if (loss === "turned-away" || !isWrite) return { outcome, mayRepeat: true };
+      const message = `The server "${this.name}" lost its session. The call to "${name}" may have taken effect.`;
+      return { outcome: failed("unknown", "CONNECTION_CLOSED", message) };
+    };
+    return peer.track(trying());
+  }
+
+  /** At once, since each call asks for it at most twice. */
+  #renewSession(connection: Connection): void {
+    if (connection !== this.#connection) return;
+    this.#failures = 0;
+    this.#lose(connection, { state: "down", reason: "it lost our session" });
+    this.#endPause?.();
+  }
+
+  #lose(connection: Connection, problem: Problem): void {
+    if (connection !== this.#connection) return;
+    // A server that dies soon after each start is not restarted at full speed.
+    if (performance.now() - this.#connectedAt > LAST_RETRY_MS) this.#failures = 0;
+    this.#connection = undefined;
+    const { target } = this.settings;
+    if (connection.route.transport !== "http") return this.#retry(target, problem, connection.close());
+    // Each call under way has a request of its own, whose answer may yet show that it was not made.
+    this.#retire(connection, within(LAST_ANSWERS_MS, connection.peer.idle(), this.#closing.signal));
+    this.#retry(target, problem);
+  }
+
+  #retire(connection: Connection, unused: Promise<unknown>): void {
+    this.#retired.add(connection);
+    void unused.then(() => connection.close()).then(() => this.#retired.delete(connection));
+  }
+
+  #peerOptions(): PeerOptions {
+    const { settings, shared } = this;
+    return {
+      settings,
+      clients: shared.clients,
+      onFrozen: (peer) => {
+        const reason = `it froze, and answered nothing for ${settings.connectTimeoutMs} ms`;
+        const fix = "If it is only slow, raise its init_timeout (connectTimeoutMs in code)";
+        if (this.#connection?.peer === peer) this.#lose(this.#connection, { state: "down", reason, fix });
+      },
+      onContentChanged: (kind) => this.#offer.isShut || shared.contentChanged(kind),
+      onRootsMissed: () => {
+        if (!this.#missesRoots) this.#logger.warn(MISSES_ROOTS);
+        this.#missesRoots = true;
+      },
+    };
   }
 
   async #connect(target: Command | Address): Promise<void> {
     const { signal } = this.#closing;
     if (signal.aborted) return;
-    const since = performance.now();
+    this.#connectedAt = performance.now();
     await this.#login.beforeConnecting();
     const outcome: Connection | Problem = await connect({
       target,
@@ -191,21 +303,18 @@ export class Server {
       logger: this.#logger,
       credentials: this.#login.credentials,
       secrets: this.secrets,
+      peer: this.#peerOptions(),
       onListing: (listing) => this.#show(listing),
-      onLost: (problem) => {
-        if (outcome instanceof Connection && this.#retired.has(outcome)) return;
-        // A server that dies soon after each start is not restarted at full speed.
-        if (performance.now() - since > LAST_RETRY_MS) this.#failures = 0;
-        const closed = this.#connection?.close();
-        this.#connection = undefined;
-        this.#retry(target, problem, closed);
-      },
+      onLost: (problem) => outcome instanceof Connection && this.#lose(outcome, problem),
     });
     if (!(outcome instanceof Connection)) return this.#retry(target, outcome);
     this.#connection = outcome;
     this.#problem = undefined;
     this.instructions = outcome.client.getInstructions();
-    this.#logger.info("The server is ready", { transport: outcome.route.transport, tools: this.#offered.length });
+    this.#capabilities = outcome.client.getServerCapabilities();
+    for (const kind of ["resources", "prompts"] as const)
+      if (this.#capabilities?.[kind]) this.shared.contentChanged(kind);
+    this.#logger.info("The server is ready", { transport: outcome.route.transport, tools: this.#offer.own.length });
   }
 
   #retry(target: Command | Address, problem: Problem, closed?: Promise<void>): void {
@@ -220,19 +329,9 @@ export class Server {
   }
 
   #show(listing: Listing): void {
-    const offered = listing.tools
-      .map((tool) => withReadOnlyHint(tool, this.settings.readOnlyTools))
-      .filter((tool) => isOffered(tool, this.settings));
-    this.tools.replace(offered);
-    this.shared.toolsChanged();
     const known = new Set(this.status.warnings);
-    this.#listing = listing;
-    this.#offered = offered;
+    this.#offer = offerOf(listing, this.settings);
+    if (this.tools.replace([...this.#offer.own, ...this.#offer.added])) this.shared.toolsChanged();
     for (const warning of this.status.warnings) if (!known.has(warning)) this.#logger.warn(warning);
   }
-}
-
-function isOffered({ name, annotations }: McpTool, { enabledTools, disabledTools, readOnly }: ServerSettings): boolean {
-  const isIn = (patterns: readonly string[]): boolean => patterns.some((pattern) => matchesPattern(pattern, name));
-  return enabledTools.every(isIn) && !isIn(disabledTools) && (!readOnly || annotations?.readOnlyHint === true);
 }

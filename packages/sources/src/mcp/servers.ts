@@ -1,7 +1,9 @@
-import { parseOptions, within, type SourceContext } from "#core/sources";
+import { parseOptions, unavailable, within, type SourceContext } from "#core/sources";
 import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
 import { refuseArguments } from "./call.js";
+import type { ServersContent } from "./content.js";
+import { relister } from "./list-tools.js";
 import {
   FOREIGN_FIELDS,
   serversSchema,
@@ -17,6 +19,8 @@ export interface McpServersSource extends Source {
   status(): McpServerStatus[];
   /** Starts the servers that have not started, and resolves when each has connected or has failed to. */
   connect(): Promise<void>;
+  /** @internal */
+  readonly content: ServersContent;
 }
 
 /**
@@ -47,11 +51,32 @@ export function fromMcpServers(
   const connectAll = async (): Promise<void> => void (await Promise.all(all().map((server) => server.start())));
   // Counted from the first request that asks, so that one slow server delays only the first requests.
   const awaitStartup = (): Promise<void> => (startup ??= within(waitMs, connectAll()));
+  let unfollowRoots: (() => void) | undefined;
+  const content: ServersContent = {
+    offers: () => all().map((server) => server.content),
+    ask: async (name, ...request) => running.get(name)?.ask(...request) ?? unavailable(name, "it is not started"),
+  };
+  // A client lists again on each notice, so these are paced as our own listings are.
+  const notice = (kind: "resources" | "prompts"): (() => void) =>
+    relister(
+      async () => content.onChange?.(kind),
+      () => undefined,
+    );
+  const notices = { resources: notice("resources"), prompts: notice("prompts") };
 
   return {
+    asksUser: true,
+    content,
     async start(context: SourceContext): Promise<void> {
+      const lacking = context.clients
+        ? undefined
+        : Object.keys(settings).find((name) => settings[name]?.roots === "client");
+      if (lacking !== undefined)
+        throw new TypeError(`There is no MCP client whose roots "${lacking}" could get. Give it a list of folders`);
+      unfollowRoots = context.clients?.onRootsChanged(() => all().forEach((server) => server.announceRoots()));
       startup = undefined;
-      const shared = { ...context, waitMs, logins, queue: new CallQueue("CodeCall", concurrency) };
+      const contentChanged = (kind: keyof typeof notices): void => notices[kind]();
+      const shared = { ...context, waitMs, logins, contentChanged, queue: new CallQueue("CodeCall", concurrency) };
       running = new Map(Object.entries(settings).map(([name, each]) => [name, new Server(name, each, shared)]));
       if (connect === "at-start") await awaitStartup();
       if (connect === "in-background") void connectAll();
@@ -74,6 +99,7 @@ export function fromMcpServers(
       return server.call(tool, input, context);
     },
     async close(): Promise<void> {
+      unfollowRoots?.();
       await Promise.all(all().map((server) => server.close()));
     },
     status: () => all().map((server) => server.status),

@@ -1,6 +1,6 @@
-// Guarantees: a span or a metric holds only the name of a registered tool, numbers, and codes from closed lists. No
-// message goes in, and no name or code that a model, a script or a tool chose.
-import { SpanStatusCode, context, isSpanContextValid, trace } from "@opentelemetry/api";
+// Guarantees: a span or a metric holds only the name of a registered tool, numbers, codes from closed lists, and how
+// a request came. No message goes in, and no name or code that a model, a script or a tool chose.
+import { SpanKind, SpanStatusCode, context, isSpanContextValid, trace } from "@opentelemetry/api";
 import type { Attributes, Context, Histogram, Span } from "@opentelemetry/api";
 import type { ErrorCode } from "../../model/errors.js";
 import { SCOPE_NAME } from "./instruments.js";
@@ -44,10 +44,16 @@ export class Operation {
     this.context = trace.setSpan(parent, span);
   }
 
-  /** Undefined when nothing would record it. */
-  static start(name: string, parent: Context, histogram: Histogram | undefined): Operation | undefined {
-    const attributes = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name };
-    const span = trace.getTracer(SCOPE_NAME).startSpan(`execute_tool ${name}`, { attributes }, parent);
+  /** Undefined when nothing would record it. `served` describes the request of a client, if this answers one. */
+  static start(
+    name: string,
+    parent: Context,
+    histogram: Histogram | undefined,
+    served?: Attributes,
+  ): Operation | undefined {
+    const attributes = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, ...served };
+    const kind = served ? SpanKind.SERVER : SpanKind.INTERNAL;
+    const span = trace.getTracer(SCOPE_NAME).startSpan(`execute_tool ${name}`, { kind, attributes }, parent);
     return histogram || isSpanContextValid(span.spanContext())
       ? new Operation(name, span, parent, histogram)
       : undefined;

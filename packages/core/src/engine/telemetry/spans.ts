@@ -1,5 +1,5 @@
 // Follows the stream of events with a span for each tool call, below the span of its meta-tool.
-import { context as traceContext } from "@opentelemetry/api";
+import { context as traceContext, isSpanContextValid, type Attributes, type SpanContext } from "@opentelemetry/api";
 import type { ToolCall } from "../../model/events.js";
 import type { EngineRequest } from "../../model/request.js";
 import { failureOfEnd, type ScriptEnd } from "../../model/script-end.js";
@@ -19,8 +19,8 @@ const requests = new WeakMap<EngineRequest, RequestSpan>();
 const calls = new WeakMap<ToolCall, Operation>();
 
 /** Undefined when nothing would record it. */
-export function startRequestSpan(toolName: string): RequestSpan | undefined {
-  const operation = Operation.start(toolName, traceContext.active(), instruments()?.requests);
+export function startRequestSpan(toolName: string, served?: Attributes): RequestSpan | undefined {
+  const operation = Operation.start(toolName, traceContext.active(), instruments()?.requests, served);
   return operation && { operation };
 }
 
@@ -29,9 +29,11 @@ export function traceRequest(request: EngineRequest, span: RequestSpan): void {
 }
 
 /** Makes the call's span the parent of whatever its tool traces. */
-export function inCallSpan<Result>(call: ToolCall, send: () => Result): Result {
+export function inCallSpan<Result>(call: ToolCall, send: (span?: SpanContext) => Result): Result {
   const operation = calls.get(call);
-  return operation ? operation.run(send) : send();
+  if (!operation) return send();
+  const span = operation.span.spanContext();
+  return operation.run(() => send(isSpanContextValid(span) ? span : undefined));
 }
 
 export const telemetryListener: EventListener = (event, request) => {
