@@ -88,6 +88,8 @@ export const SERVER_FIELDS = {
   disabledTools: names,
   excludeTools: names,
   read_only_tools: z.array(z.string(), { error: 'expected a list of names, such as ["query", "list_*"]' }),
+  roots: z.union([z.literal("client"), z.array(z.string())], { error: 'expected "client", or a list of folders' }),
+  elicitation: flag,
   init_timeout: duration,
   call_tool_timeout: duration,
   ...concurrency,

@@ -54,6 +54,8 @@ export interface ServerEntry {
   readonly disabledTools: readonly string[];
   readonly readOnlyTools: readonly string[];
   readonly readOnly: boolean;
+  readonly roots?: McpServerOptions["roots"];
+  readonly elicitation?: boolean;
   readonly concurrency: Concurrency;
   readonly connectTimeoutMs: number;
   readonly callTimeoutMs: number;
@@ -94,7 +96,8 @@ export function toEntry(name: string, fields: ServerFields, context: EntryContex
   ];
   return {
     name,
-    target: withheld ?? targetOf(name, fields, context),
+    ...withRoots(withheld ?? targetOf(name, fields, context), fields, context),
+    elicitation: fields.elicitation,
     enabledTools: enabledTools.filter((list) => list !== undefined),
     disabledTools: [fields.disabled_tools, fields.disabledTools, fields.excludeTools].flatMap((list) => list ?? []),
     readOnlyTools: fields.read_only_tools ?? [],
@@ -103,6 +106,24 @@ export function toEntry(name: string, fields: ServerFields, context: EntryContex
     connectTimeoutMs: fields.init_timeout ?? root.init_timeout ?? 60_000,
     callTimeoutMs: fields.call_tool_timeout ?? root.call_tool_timeout ?? 600_000,
   };
+}
+
+function withRoots(
+  target: ServerEntry["target"],
+  { roots }: ServerFields,
+  context: EntryContext,
+): Pick<ServerEntry, "target" | "roots"> {
+  if (!Array.isArray(roots) || "reason" in target) return { target, roots };
+  try {
+    const given = roots.map((root, index) => expandAt(context, ["roots", index], root));
+    return {
+      target,
+      roots: given.map((root) => (root.startsWith("file:") ? root : resolve(context.variables.workspace, root))),
+    };
+  } catch (error) {
+    if (error instanceof ConfigError) return { target: { kind: "misconfigured", reason: error.message } };
+    throw error;
+  }
 }
 
 function targetOf(name: string, fields: ServerFields, context: EntryContext): ServerEntry["target"] {
