@@ -100,7 +100,8 @@ export function Outcome({ question, ending }: { question: OpenQuestion; ending: 
           : (!run || run.status === "paused") &&
             "If the request is no longer waiting, tell the model to resume the run."}
       </p>
-      <p class="links">
+      {/* These stand where the buttons were, so the second click of a double one follows neither. */}
+      <p class="links" onClick={(event) => event.detail > 1 && event.preventDefault()}>
         <a href={hrefOf("runs", runId)}>See the run</a> {run && <StatusBadge status={run.status} />}
         {next && <a href={hrefOf("approvals", next.id)}>Next question</a>}
       </p>
