@@ -1,9 +1,8 @@
 // Node's fetch ignores the proxy variables and SSL_CERT_FILE. The command owns its process, so it mends that for every
 // request that it makes. An app that uses the library sets its own dispatcher.
 import { readFileSync } from "node:fs";
+import type { SecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
-
-const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 
 /** Nothing is loaded until the first request, and a mistake in a variable fails only requests. */
 export function obeyNetworkVariables(): void {
@@ -24,6 +23,7 @@ export function obeyNetworkVariables(): void {
 
 async function install(given: { httpProxy: string; httpsProxy: string }, noProxy: string): Promise<void> {
   const { Agent, Dispatcher, EnvHttpProxyAgent, setGlobalDispatcher } = await import("undici");
+  const { goesDirect } = await import("./no-proxy.js");
   const connect = await trustedCertificates();
   const direct = new Agent({ connect });
   // Plain HTTP goes as curl sends it, since many proxies open tunnels to port 443 alone.
@@ -31,8 +31,7 @@ async function install(given: { httpProxy: string; httpsProxy: string }, noProxy
   const agents = new Map<string, Dispatcher>();
   const agentFor = ({ protocol, hostname }: URL): Dispatcher => {
     const proxy = protocol === "https:" ? given.httpsProxy || given.httpProxy : given.httpProxy;
-    // A proxy's loopback is not ours.
-    if (!proxy || LOOPBACK.test(hostname) || inRanges(hostname, noProxy)) return direct;
+    if (!proxy || goesDirect(hostname, noProxy)) return direct;
     const uri = proxy.includes("://") ? proxy : `http://${proxy}`;
     // The address may hold a password, so the message leaves it out.
     if (!URL.canParse(uri) || !/^(https?|socks5?):/i.test(uri))
@@ -41,24 +40,13 @@ async function install(given: { httpProxy: string; httpsProxy: string }, noProxy
     agents.set(uri, agent);
     return agent;
   };
-  const { BlockList, isIP } = await import("node:net");
-  /** undici reads the names in NO_PROXY, but not ranges such as 10.0.0.0/8. */
-  function inRanges(hostname: string, list: string): boolean {
-    const host = hostname.replace(/[[\]]/g, "");
-    const family = isIP(host) === 6 ? "ipv6" : "ipv4";
-    const ranges = new BlockList();
-    for (const [, start = "", bits] of list.matchAll(/([\da-f.:]+)\/(\d+)/gi))
-      if (isIP(host) && isIP(start) === isIP(host) && Number(bits) <= (family === "ipv6" ? 128 : 32))
-        ranges.addSubnet(start, Number(bits), family);
-    return isIP(host) > 0 && ranges.check(host, family);
-  }
   const router = new Dispatcher();
   router.dispatch = (request, handler) => agentFor(new URL(request.origin ?? "")).dispatch(request, handler);
   setGlobalDispatcher(router);
 }
 
 /** What Node trusts, and SSL_CERT_FILE besides. */
-async function trustedCertificates(): Promise<{ secureContext?: import("node:tls").SecureContext }> {
+async function trustedCertificates(): Promise<{ secureContext?: SecureContext }> {
   const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
   if (!SSL_CERT_FILE) return {};
   const tls = await import("node:tls");

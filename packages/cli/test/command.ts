@@ -26,12 +26,12 @@ export async function codecall(place, args, env?) {
 }
 
 /** `codecall stdio`, started as a client starts it. */
-export async function overStdio({ home }, args = [], options = {}) {
+export async function overStdio({ home }, args = [], options = {}, env = {}) {
   const transport = new StdioClientTransport({
     command: COMMAND,
     args: [...PREFIX, "stdio", ...args],
     cwd: home,
-    env: environment(home),
+    env: environment(home, env),
     stderr: "ignore",
   });
   const client = new Client({ name: "test", version: "1" }, options);

@@ -5,7 +5,6 @@ import type { GatewayConfig } from "./config/config.js";
 import type { ServerEntry, Withheld } from "./config/servers.js";
 import { LoginFolder } from "./login-folder.js";
 import { deniesServer } from "./server-rules.js";
-import { messageOf } from "./values.js";
 
 export interface UpstreamStatus extends Omit<McpServerStatus, "state" | "transport"> {
   readonly state: McpServerStatus["state"] | Withheld["kind"];
@@ -106,26 +105,14 @@ export class Upstreams implements Source {
 }
 
 /** The entry as `fromMcpServers` takes it, or why it is not started. */
-export function optionsOf({ name, target, enabledTools, ...rest }: ServerEntry): McpServerOptions | Withheld {
+export function optionsOf(entry: ServerEntry): McpServerOptions | Withheld {
+  const { name: _name, target, enabledTools, ...rest } = entry;
   if ("reason" in target) return target;
   // An address's `oauth` and `getHeaders` pass with it.
   const { kind: type, ...place } = target;
   // The config has already chosen what a command inherits.
   const inheritEnv = type === "stdio" ? false : undefined;
-  const options: McpServerOptions = {
-    type,
-    ...place,
-    inheritEnv,
-    ...rest,
-    ...(enabledTools.length > 0 && { enabledTools }),
-  };
-  try {
-    // This starts nothing. It keeps a mistake in one server's OAuth options from stopping the others.
-    if (options.oauth) fromMcpServers({ [name]: options }, { logins: { store: new LoginFolder("") } });
-    return options;
-  } catch (error) {
-    return { kind: "misconfigured", reason: messageOf(error).replace(/\s*\n\s*/g, " ") };
-  }
+  return { type, ...place, inheritEnv, ...rest, ...(enabledTools.length > 0 && { enabledTools }) };
 }
 
 function adviceOn({ state }: Outage): string {

@@ -60,11 +60,28 @@ export function exitProblem({ ending, lastStderr }: { ending?: string; lastStder
   };
 }
 
+/** What a company's network puts in a request's way. */
+export function networkProblemOf(error: unknown): Problem | undefined {
+  const root = rootCauseOf(error);
+  const [code, words] = [String(Object(root).code), messageOf(root)];
+  if (/CERT|SIGNATURE/.test(code)) {
+    const fix = `A certificate was refused (${code}). If your network has its own authority, name its file in NODE_EXTRA_CA_CERTS`;
+    return { state: "down", reason: "its certificate is not trusted", fix };
+  }
+  if (!code.startsWith("UND_ERR") || !words.startsWith("Proxy ")) return undefined;
+  return {
+    state: "down",
+    reason: "the proxy does not let us reach it",
+    fix: `${words}. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`,
+  };
+}
+
 export function problemOf(error: unknown, target: Command | Address, timeoutMs: number): Problem {
   const login = loginProblemOf(error);
   if (login) return login;
-  const code = systemCodeOf(error);
   const status = httpStatusOf(error);
+  // The SDK's code for a failed negotiation looks like a system's.
+  const code = status === undefined ? systemCodeOf(error) : undefined;
   const down = (reason: string, fix: string, tryAnother = false): Problem => ({
     state: "down",
     reason,
@@ -98,14 +115,8 @@ export function problemOf(error: unknown, target: Command | Address, timeoutMs: 
     const fix = `Put a valid token in this server's "headers", as "Authorization": "Bearer ...", or ${oauth}`;
     return { state: "needs-login", reason: `it needs a login (HTTP ${status})`, fix };
   }
-  const root = rootCauseOf(error);
-  if (target.kind !== "stdio" && /CERT|SIGNATURE/.test(String(Object(root).code)))
-    return down(
-      "its certificate is not trusted",
-      `${target.url.origin}: ${messageOf(root)}. If your network has its own authority, name its certificate's file in NODE_EXTRA_CA_CERTS`,
-    );
-  if (target.kind !== "stdio" && code?.startsWith("UND_ERR") && messageOf(root).startsWith("Proxy "))
-    return down("the proxy does not let us reach it", `${messageOf(root)}. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`);
+  const blocked = target.kind === "stdio" ? undefined : networkProblemOf(error);
+  if (blocked) return blocked;
   if (target.kind !== "stdio" && code)
     return down(
       "it cannot be reached",

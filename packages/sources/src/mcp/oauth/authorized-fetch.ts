@@ -1,13 +1,15 @@
-// Puts a token on each request to a server. A request is sent a second time only if the server refused it with 401 or
+// Puts a token on each request to a server. A request is sent again only if the server refused it with 401 or
 // 403, or if it changes nothing. A `LoginError` from here therefore means that the request had no effect.
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { isRecord } from "#schema";
 import type { Address } from "../options.js";
-import { LoginError } from "../problem.js";
+import { LoginError, loginProblemOf } from "../problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { challengeOf } from "./discovery.js";
 
 const HARMLESS = /^(initialize|ping|server\/discover|subscriptions\/listen|[a-z/]+\/list)$/;
+/** The first may carry another process's token, which has ended too. */
+const MAX_REPEATS = 2;
 
 export function authorizedFetch(fetch: FetchLike, target: Address, credentials: Credentials): FetchLike {
   return async (url, init) => {
@@ -19,38 +21,42 @@ export function authorizedFetch(fetch: FetchLike, target: Address, credentials: 
     // Ending a session is not worth a refresh.
     if (init?.method === "DELETE") return send(await credentials.token(target, { renew: false }));
     let token = await credentials.token(target);
-    for (let isRepeat = false; ; isRepeat = true) {
+    const isCall = (): boolean => init?.method === "POST" && !HARMLESS.test(methodOf(init.body));
+    for (let repeats = 0; ; repeats++) {
       const response = await send(token);
-      if (response.ok) credentials.accepted(token);
-      const refusal = refusalOf(response, init, token);
-      if (!refusal) return response;
+      const kind = kindOf(response, token, isCall);
+      if (kind === undefined || kind === "scope") credentials.accepted(token, isCall);
+      if (kind === undefined) return response;
+      const { status } = response;
+      const refusal = { kind, status, token, challenge: challengeOf(response), isCall: isCall(), repeats, response };
       try {
-        token = isRepeat ? undefined : await credentials.replace(target, refusal);
-        if (!token && refusal.kind === "unclear" && (refusal.isCall || refusal.status === 500)) return response;
+        token = repeats < MAX_REPEATS ? await credentials.replace(target, refusal) : undefined;
+        if (!token && kind === "unclear" && (refusal.isCall || status === 500)) return response;
         if (!token) throw new LoginError(await credentials.giveUp(target, refusal));
       } catch (error) {
-        // Whatever became of the login, nobody has said that it was the cause.
-        if (refusal.kind === "unclear" && !(error instanceof LoginError && error.problem.state === "needs-login"))
-          return response;
-        void response.body?.cancel().catch(() => undefined);
+        // That the issuer cannot be reached does not explain a status which may have nothing to do with it.
+        if (kind === "unclear" && loginProblemOf(error)?.state !== "needs-login") return response;
+        discard(response);
         throw error;
       }
-      void response.body?.cancel().catch(() => undefined);
+      discard(response);
     }
   };
 }
 
-function refusalOf(response: Response, init: RequestInit | undefined, token: string | undefined): Refusal | undefined {
+function kindOf(response: Response, token: string | undefined, isCall: () => boolean): Refusal["kind"] | undefined {
   const { status } = response;
-  if (status !== 401 && status !== 403 && status !== 500) return undefined;
-  const isCall = init?.method === "POST" && !HARMLESS.test(methodOf(init.body));
-  // Some servers fail with 500 on a bad token. A call may have run all the same, but the ping that follows it may not.
-  if (status === 500 && (isCall || !token)) return undefined;
-  const { error, ...challenge } = challengeOf(response);
-  const refusal = { status, token, challenge, isCall, response };
-  if (status === 500) return { ...refusal, kind: "unclear" };
-  if (error === "insufficient_scope") return { ...refusal, kind: "scope" };
-  return { ...refusal, kind: status === 401 || error === "invalid_token" ? "token" : "unclear" };
+  // Some servers fail with 500 on a bad token. A call may have run all the same, so it is left to the ping after it.
+  if (status === 500) return token && !isCall() ? "unclear" : undefined;
+  if (status !== 401 && status !== 403) return undefined;
+  const { error } = challengeOf(response);
+  if (error === "insufficient_scope") return "scope";
+  return status === 401 || error === "invalid_token" ? "token" : "unclear";
+}
+
+function discard({ body }: Response): void {
+  // A body that has failed is as good as cancelled.
+  void body?.cancel().catch(() => undefined);
 }
 
 function methodOf(body: RequestInit["body"]): string {

@@ -11,13 +11,15 @@ export interface Refusal {
   readonly challenge: Challenge;
   /** False for the handshake, listings and event streams. */
   readonly isCall: boolean;
+  /** How often the request had been refused before. */
+  readonly repeats: number;
   readonly response: Response;
 }
 
 /** Where one server's tokens come from. It outlives the server's connections. Its methods throw a `LoginError`. */
 export interface Credentials {
   token(target: Address, options?: { readonly renew: boolean }): Promise<string | undefined>;
-  accepted(token: string | undefined): void;
+  accepted(token: string | undefined, isCall: () => boolean): void;
   /** A token that may do better, if there is one. */
   replace(target: Address, refusal: Refusal): Promise<string | undefined>;
   /** What to tell of a refusal that no token has overcome. */

@@ -56,7 +56,7 @@ export async function discover(
     issuer,
     resource: resourceOf(target.url, settings, described),
     // Scopes in the options are a limit, which no server widens.
-    scope: settings.scopes ? unionOf(...settings.scopes) : unionOf(offered, ...(had ?? []), wanted?.scope),
+    scope: settings.scopes ? unionOf(...settings.scopes) : unionOf(...(had ?? []), offered, wanted?.scope),
   };
 }
 

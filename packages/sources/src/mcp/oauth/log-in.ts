@@ -63,6 +63,7 @@ export async function logIn(
     });
     if ("reason" in target) throw new Error(`Its headers could not be made. ${target.fix}`);
     const saved = await record.read();
+    secrets.push(...secretsOf(saved.login, settings));
     const found = await discover(target, settings, {
       ...saved,
       login: saved.login && { ...saved.login, scope: record.fitting(saved)?.scope },

@@ -34,7 +34,7 @@ export class ProviderCredentials implements Credentials {
   accepted(): void {}
 
   async replace(target: Address, refusal: Refusal): Promise<string | undefined> {
-    if (refusal.kind !== "token") return undefined;
+    if (refusal.kind !== "token" || refusal.repeats > 0) return undefined;
     if ((await this.token()) === refusal.token && !this.#awaitsUser)
       await (this.#renewal ??= this.#guard(() => this.#renew(target, refusal)).finally(
         () => (this.#renewal = undefined),

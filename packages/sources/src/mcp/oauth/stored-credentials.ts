@@ -26,7 +26,7 @@ export class StoredCredentials implements Credentials {
   #unreadable: string | undefined;
   #renewal: Promise<Saved> | undefined;
   /** A token that was issued after a refusal, and that the server has not yet taken. */
-  #untried: { readonly token: string; readonly at: number } | undefined;
+  #untried: { readonly token: string; readonly at: number; readonly isCall: boolean } | undefined;
   #guessedAt = -Infinity;
 
   constructor(
@@ -67,11 +67,12 @@ export class StoredCredentials implements Credentials {
     return this.#renew(target, tokens.access).catch(() => tokens.access);
   }
 
-  accepted(token: string | undefined): void {
-    if (token === this.#untried?.token) this.#untried = undefined;
+  accepted(token: string | undefined, isCall: () => boolean): void {
+    // A server that guards only its calls takes any token with a ping.
+    if (token && token === this.#untried?.token && (!this.#untried.isCall || isCall())) this.#untried = undefined;
   }
 
-  async replace(target: Address, { kind, token, challenge }: Refusal): Promise<string | undefined> {
+  async replace(target: Address, { kind, token, challenge, isCall }: Refusal): Promise<string | undefined> {
     const login = await this.#read();
     const now = performance.now();
     if (login?.tokens && login.tokens.access !== token) return login.tokens.access;
@@ -86,7 +87,7 @@ export class StoredCredentials implements Credentials {
       this.#guessedAt = now;
     }
     const renewed = await this.#renew(target, token);
-    if (renewed) this.#untried = { token: renewed, at: now };
+    if (renewed) this.#untried = { token: renewed, at: now, isCall };
     if (!renewed && kind === "unclear") throw new LoginError(this.#needsLogin("its login has ended"));
     return renewed;
   }
@@ -139,12 +140,16 @@ export class StoredCredentials implements Credentials {
       return this.#needsPerson ? this.#refresh(target, saved, login) : this.#fetchAnew(target, saved, login, moreScope);
     };
     try {
+      const isOwn = !this.#renewal;
       const saved = await (this.#renewal ??= this.record.update(change).finally(() => (this.#renewal = undefined)));
       this.#take(saved);
-      return this.record.fitting(saved)?.tokens?.access;
+      const token = this.record.fitting(saved)?.tokens?.access;
+      // The one that was under way may have been for an older token, and so have found nothing to do.
+      if (isOwn || token !== stale) return token;
     } catch (error) {
       throw new LoginError(this.#problemOf(error));
     }
+    return this.#renew(target, stale, moreScope);
   }
 
   async #refresh(target: Address, saved: Saved, login: Login | undefined): Promise<Saved> {

@@ -11,6 +11,7 @@ import {
   type OAuthTokens,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { networkProblemOf } from "../problem.js";
 import { rootCauseOf } from "../system-errors.js";
 import type { OAuthSettings } from "./options.js";
 import type { Login, OAuthClient } from "./saved-login.js";
@@ -102,16 +103,17 @@ export function secretsOf(login: Login | undefined, { clientSecret }: OAuthSetti
 
 /** An error of a login, in one line for a person. An issuer may quote what it was sent. */
 export function explain(error: unknown, secrets: readonly string[]): string {
-  const root = rootCauseOf(error);
-  const words =
-    root instanceof OAuthError
-      ? `The issuer answered ${root.code}${root.message && root.message !== root.code ? `: ${root.message}` : ""}`
-      : root instanceof z.ZodError
-        ? `The issuer's reply has no valid ${root.issues.map(({ path }) => path.join(".") || "form").join(", ")}`
-        : root === error
-          ? messageOf(error)
-          : `A request failed: ${messageOf(root) || Object(root).code}`;
   const forms = secrets.flatMap((secret) => [secret, new URLSearchParams({ s: secret }).toString().slice(2)]);
-  const masked = forms.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), words);
+  const masked = forms.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), wordsOf(error));
   return redactExplanation(masked.replace(/\s+/g, " "), 600).replace(/\.$/, "");
+}
+
+function wordsOf(error: unknown): string {
+  const root = rootCauseOf(error);
+  if (root instanceof OAuthError)
+    return `The issuer answered ${root.code}${root.message && root.message !== root.code ? `: ${root.message}` : ""}`;
+  if (root instanceof z.ZodError)
+    return `The issuer's reply has no valid ${root.issues.map(({ path }) => path.join(".") || "form").join(", ")}`;
+  if (root === error) return messageOf(error);
+  return networkProblemOf(error)?.fix ?? `A request failed: ${messageOf(root) || Object(root).code}`;
 }
