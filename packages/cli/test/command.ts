@@ -26,7 +26,7 @@ export async function codecall(place, args, env?) {
 }
 
 /** `codecall stdio`, started as a client starts it. */
-export async function overStdio({ home }, args = [], options = {}, env = {}) {
+export async function overStdio({ home }, args = [], options = {}, env = {}, prepare?: (client: Client) => void) {
   const transport = new StdioClientTransport({
     command: COMMAND,
     args: [...PREFIX, "stdio", ...args],
@@ -35,6 +35,7 @@ export async function overStdio({ home }, args = [], options = {}, env = {}) {
     stderr: "ignore",
   });
   const client = new Client({ name: "test", version: "1" }, options);
+  prepare?.(client);
   await client.connect(transport);
   return client;
 }

@@ -1,4 +1,4 @@
-import { context, metrics, propagation, trace } from "@opentelemetry/api";
+import { SpanKind, context, metrics, propagation, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 import { W3CTraceContextPropagator } from "@opentelemetry/core";
 import {
@@ -8,8 +8,10 @@ import {
   PeriodicExportingMetricReader,
 } from "@opentelemetry/sdk-metrics";
 import { InMemorySpanExporter, SimpleSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
+import { fromMcpServers } from "codecall/mcp";
 import { PublicMcpError, inputRequired } from "codecall/host";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { MOCK } from "../../gateway/test/harness.js";
 import { deferred, fn, http, httpClient } from "../../host/test/support.js";
 import { configOf, shared, signedIn } from "./harness.js";
 
@@ -177,4 +179,45 @@ test("a request joins its client's trace, and a question is a pause", async () =
   await client.callTool({ ...request, _meta: { traceparent: parent("b") } }, { allowInputRequired: true });
   expect(sdk.spans().map((span) => span.spanContext().traceId)).toEqual(["a".repeat(32), "b".repeat(32)]);
   expect(sdk.tree()).toEqual(["codecall:invoke: paused", "codecall:invoke: paused"]);
+});
+
+test("a request over MCP is a server span, and one to a server is a client span whose context the server gets", async () => {
+  const echo = fn("meta", (_, context) => ({ seen: context.rpc.trace.spanId }));
+  const upstream = await http({ tools: [echo] });
+  const sources = [fromMcpServers({ far: { url: upstream.url }, near: { command: process.execPath, args: [MOCK] } })];
+  const client = await httpClient((await http(configOf({ tools: [], sources, vm: { preset: "full" } }))).url, {
+    modern: true,
+  });
+  const sdk = record();
+  const script = `await near.refuse({}).catch(() => {}); await near.throws({}).catch(() => {}); return far.meta({})`;
+  const { structuredContent } = await client.callTool({ name: "codecall:execute", arguments: { script } });
+  const named = (name) => sdk.spans().find((span) => span.name === name);
+  const [served, call, sent] = ["execute_tool codecall:execute", "execute_tool far.meta", "tools/call meta"].map(named);
+  expect([served.kind, call.kind, sent.kind]).toEqual([SpanKind.SERVER, SpanKind.INTERNAL, SpanKind.CLIENT]);
+  const shared = {
+    "mcp.method.name": "tools/call",
+    "mcp.protocol.version": "2026-07-28",
+    "network.transport": "tcp",
+    "network.protocol.name": "http",
+  };
+  expect(served.attributes).toMatchObject({ ...shared, "jsonrpc.request.id": expect.stringMatching(/^\d+$/) });
+  const { port } = new URL(upstream.url);
+  expect(sent.attributes).toEqual({
+    ...shared,
+    "gen_ai.tool.name": "meta",
+    "server.address": "127.0.0.1",
+    "server.port": Number(port),
+  });
+  expect([sent.parentSpanContext.spanId, structuredContent.result.seen]).toEqual([
+    call.spanContext().spanId,
+    sent.spanContext().spanId,
+  ]);
+  expect(named("tools/call refuse").attributes).toMatchObject({
+    "error.type": "tool_error",
+    "network.transport": "pipe",
+  });
+  expect(named("tools/call throws").attributes).toMatchObject({
+    "error.type": "-32603",
+    "rpc.response.status_code": "-32603",
+  });
 });

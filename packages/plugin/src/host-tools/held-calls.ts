@@ -56,17 +56,21 @@ export class HeldCalls {
 }
 
 /** Only a client's own call, or its invoke, can wait for a person. */
-function userOf({ caller, context, parents, canElicit, canOpenUrls }: ToolContext): Omit<User, "ask"> {
+function userOf({ caller, context, parents, canElicit, canOpenUrls, elicit }: ToolContext): Omit<User, "ask"> {
   const canWait = parents.every(({ name }) => name === "codecall:invoke");
+  // In the new era, invoke ends with a question only for a client that can fill in forms.
+  const can = { form: canElicit, url: canOpenUrls && (canElicit || elicit !== undefined) };
   return {
     id: (caller ?? context.sessionId) && JSON.stringify([caller, context.sessionId]),
-    modes: (["form", "url"] as const).filter((mode) => canWait && (mode === "form" ? canElicit : canOpenUrls)),
+    modes: (["form", "url"] as const).filter((mode) => canWait && can[mode]),
   };
 }
 
 /** In the old era the client is asked while its request goes on. */
 async function askNow({ context, signal }: HostedCall, question: object, withdrawn?: AbortSignal): Promise<object> {
-  const answer = await context.elicit?.(question as never, withdrawn ? AbortSignal.any([signal, withdrawn]) : signal);
+  // Only this era gives a page an id, and the question may come from the other.
+  const params = "url" in question ? { elicitationId: crypto.randomUUID(), ...question } : question;
+  const answer = await context.elicit?.(params as never, withdrawn ? AbortSignal.any([signal, withdrawn]) : signal);
   if (!answer) throw new Error("The client gave no answer.");
   return answer;
 }

@@ -1,6 +1,7 @@
 // Tells when an HTTP server has forgotten our session, as it does when it restarts.
 import type { FailedOutcome } from "#core/sources";
 import { SSEClientTransport, type Client } from "@modelcontextprotocol/client";
+import { z } from "zod";
 import { httpStatusOf } from "./problem.js";
 
 const GONE = "not found|expired|terminated|closed|unknown|invalid|does not exist|no longer";
@@ -13,7 +14,7 @@ const LOST = new RegExp(
   "i",
 );
 const MAX_READ_CHARS = 2000;
-const PING_MS = 5000;
+const CHECK_MS = 5000;
 
 /**
  * `turned-away` is the transport's refusal, so the call was surely not made. `reported` came as the call's answer,
@@ -26,8 +27,9 @@ export async function sessionLossOf(client: Client, failure: FailedOutcome): Pro
   if (transport?.sessionId === undefined && !(transport instanceof SSEClientTransport)) return undefined;
   if (isTurnedAway(failure.cause)) return failure.effect === "none" ? "turned-away" : "reported";
   if (!saysSo(failure.message) && !saysSo(failure.cause)) return undefined;
-  // A tool may have sessions of its own, such as a browser's. Only ours can fail a ping.
-  return client.ping({ timeout: PING_MS }).then(
+  // A tool may have sessions of its own, such as a browser's. Only ours can fail a listing. A ping would show less,
+  // since some servers answer it without looking at the session.
+  return client.request({ method: "tools/list" }, z.unknown(), { timeout: CHECK_MS }).then(
     () => undefined,
     (error: unknown) => (isTurnedAway(error) || saysSo(error) ? "reported" : undefined),
   );
