@@ -31,7 +31,7 @@ export async function checkUp(gateway: Gateway, client: LocalClient): Promise<Ch
   const { config, runtime, upstreams, storage } = gateway;
   await upstreams.connect();
   const { tools: listed } = await client.listTools();
-  const direct = await runtime.listTools();
+  const direct = (await runtime.listTools()).filter(({ resources }) => !resources);
   const tokensOf = (tools: readonly { name: string; description?: string; inputSchema: unknown }[]): number =>
     estimateTokenCount(
       tools.map(({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema })).join(""),

@@ -7,7 +7,7 @@ const offering = (name, fields = {}) => ({
   args: [join(import.meta.dirname, "offering-server.mjs"), name],
   ...fields,
 });
-const OWN_TOOLS = "link meta state add_note hold release roots order visit locked".split(" ");
+const OWN_TOOLS = "link meta state add_note hold release roots roots_anyway order visit locked".split(" ");
 const gateway = shared({
   startup_wait: "50s",
   enable_code_execution: true,
@@ -137,8 +137,9 @@ describe("a script", () => {
   });
 });
 
-test("a server's lists of tools govern its resources and prompts", async () => {
-  const { client } = await start({
+test("a server's lists of tools govern its resources and prompts, and a direct listing has only its own tools", async () => {
+  const { client, listed, call } = await start({
+    codecall: { mode: "metadata_driven" },
     startup_wait: "50s",
     mcpServers: {
       shut: offering("shut", { disabled_tools: OWN_TOOLS }),
@@ -146,6 +147,8 @@ test("a server's lists of tools govern its resources and prompts", async () => {
       reader: offering("reader", { enabled_tools: ["read_resource"] }),
     },
   });
+  expect((await listed()).filter((name) => !name.startsWith("code"))).toEqual([expect.stringMatching(/^narrow.link/)]);
+  expect((await call("reader.read_resource", { uri: "report://1" }))._meta.code).toBe("TOOL_NOT_FOUND");
   expect((await client.listResources()).resources).toEqual([]);
   expect((await client.listPrompts()).prompts.map(({ name }) => name)).toEqual(["narrow.greet", "reader.greet"]);
   expect((await client.readResource({ uri: "report://1" })).contents[0]).toMatchObject({

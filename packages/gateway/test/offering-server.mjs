@@ -42,6 +42,7 @@ export function offeringServer(name, state = { started: 0, written: [], release:
       ? text(inputResponses.roots.roots.map(({ uri }) => uri))
       : inputRequired({ inputRequests: { roots: inputRequired.listRoots() } }),
   );
+  tool("roots_anyway", read, (_, { mcpReq }) => mcpReq.send({ method: "roots/list" }).then(text));
   // In the old era the SDK turns each round into a request of the server's own, in the middle of the call.
   tool("order", {}, ({ item }, { mcpReq }) => {
     const answer = acceptedContent(mcpReq.inputResponses, "size");

@@ -107,6 +107,30 @@ test.each(["session", "modern"])("the server on %s gets the roots in its entry",
   ]);
 });
 
+test("a client of the new era gets the resources and prompts of a server of either era", async () => {
+  const { client } = await person("", { mode: "auto" });
+  const listed = [
+    ...(await client.listResources()).resources.map(({ uri }) => uri),
+    ...(await client.listPrompts()).prompts.map(({ name }) => name),
+  ];
+  for (const server of ["session", "modern"]) {
+    expect(listed).toEqual(expect.arrayContaining([`notes://${server}`, `${server}.greet`]));
+    expect((await client.readResource({ uri: `notes://${server}` })).contents).toMatchObject([
+      { text: `${server} has notes://${server}` },
+    ]);
+    expect((await client.getPrompt({ name: `${server}.greet`, arguments: { who: "Ann" } })).messages).toHaveLength(1);
+    await expect(client.readResource({ uri: `codecall://${server}/none://such` })).rejects.toMatchObject({
+      code: -32_602,
+    });
+  }
+});
+
+test("a server that asks for roots and has none is named in the status", async () => {
+  const { invoke, status } = await gateway();
+  await invoke("stdio.roots_anyway");
+  expect(status("stdio").warnings).toEqual([expect.stringContaining('Set its "roots" to "client"')]);
+});
+
 test("a client's trace reaches a server with no SDK registered, and its baggage does not", async () => {
   const { client } = await gateway();
   const trace = { traceparent: `00-${"a".repeat(32)}-${"b".repeat(16)}-01`, tracestate: "shop=1" };

@@ -102,3 +102,24 @@ test.each([
   expect(() => fromMcpServers(servers)).toThrow(message);
   expect(() => fromMcpServers(servers)).not.toThrow("s3cret");
 });
+
+test("a script reads a server's resources, by another name where the server has a tool of that name", async () => {
+  const server = new McpServer({ name: "notes", version: "1" });
+  server.registerTool("read_resource", {}, () => ({ content: [{ type: "text", text: "its own" }] }));
+  server.registerResource("list", "notes://list", {}, ({ href }) => ({ contents: [{ uri: href, text: "[1,2]" }] }));
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  const client = new Client({ name: "test", version: "1" });
+  await server.connect(far);
+  await client.connect(near);
+  const { execute, events } = await start({ sources: [fromMcpClient(client, { name: "notes" })] });
+  const script = `const [{ uri }] = (await notes.list_resources()).resources;
+    return [await notes.read_resource(), await notes.mcp_read_resource({ uri })]`;
+  expect((await execute(script)).result).toEqual(["its own", [1, 2]]);
+  expect(JSON.stringify(events)).toContain("notes.mcp_read_resource");
+  expect((await execute(`await notes.mcp_read_resource({ uri: "notes://none" })`)).error.code).toBe("UPSTREAM_ERROR");
+});
+
+test("the client's roots are refused where there is no client", async () => {
+  const starting = createCodeCall({ sources: [fromMcpServers({ files: mock({ roots: "client" }) })] });
+  expect((await failureOf(starting)).message).toContain('no MCP client whose roots "files" could get');
+});

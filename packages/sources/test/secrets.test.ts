@@ -46,6 +46,8 @@ test("ordinary values stay in an error", () => {
     USER: "postgres",
     USE_TOKEN: "true",
     PORT: "8080",
+    TOKEN_SERVER: "9090",
+    TOKEN_EXPIRY: "thirty-days",
     MAX_TOKENS: "4096",
     AUTH_MODE: "oauth2-device",
     TOKEN_URL: "https://id.example/oauth2/token",
@@ -56,6 +58,7 @@ test("ordinary values stay in an error", () => {
   };
   const args = ["-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "--token-file", "tokens", "--no-auth"];
   args.push("stdio", "mcp-server-postgres16", "C:\\Users\\ann", `image@sha256:${"a1".repeat(32)}`, "--key", "./id.pem");
+  args.push("--no-token", "serve", "--ask-password", "@acme/server");
   const text = [...Object.values(env), ...args].join(" ");
   expect(maskWith({ env, args }, text)).toBe(text);
   const headers = { Accept: "application/json", "X-Api-Version": "2026-07-28" };

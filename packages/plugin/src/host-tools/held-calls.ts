@@ -99,7 +99,7 @@ class HeldCall {
       setSent: (sent) => latest().setSent(sent),
       user: { ...user, ask: (question) => this.#ask(question) },
     });
-    this.#reply = sending.then((reply) => ({ reply })).finally(() => this.#dropQuestions());
+    this.#reply = sending.then((reply) => ({ reply }));
   }
 
   abort(): void {
@@ -120,7 +120,8 @@ class HeldCall {
       this.#onQuestion = () => this.#questions[0] && resolve(this.#questions[0]);
       this.#onQuestion();
     });
-    return Promise.race([this.#reply, asked]).finally(() => signal.removeEventListener("abort", abort));
+    // Questions come first: one that its server did not tie to a call may be that of another call of this user's.
+    return Promise.race([asked, this.#reply]).finally(() => signal.removeEventListener("abort", abort));
   }
 
   #ask(question: object): Promise<object> {
@@ -132,6 +133,7 @@ class HeldCall {
   }
 
   #dropQuestions(): void {
-    for (const { fail } of this.#questions.splice(0)) fail(new Error("The call ended before the user answered."));
+    for (const { fail } of this.#questions.splice(0))
+      fail(new Error("The call was cancelled before the user answered."));
   }
 }

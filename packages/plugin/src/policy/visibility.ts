@@ -20,6 +20,8 @@ export function isExposed(tool: ToolEntry, options: ListingOptions): boolean {
 
 /** Why a client may not call the tool by name, if so. */
 export function hiddenFor(tool: ToolEntry, options: ListingOptions): string | undefined {
+  // A client has the protocol's own requests for resources, and only the engine's policy knows when these are barred.
+  if (toolOf(tool).resources) return "is for scripts and invoke";
   return isMetaTool(tool) ? undefined : (hiddenByMode(tool, options) ?? deniedByRules(tool, options));
 }
 

@@ -232,7 +232,8 @@ export class Connection {
 
   #problemOf(error: unknown): Problem {
     const transport = this.#transport;
-    if (transport instanceof ChildTransport && transport.ending) return exitProblem(transport);
+    if (transport instanceof ChildTransport && transport.ending)
+      return exitProblem({ ending: transport.ending, lastStderr: this.options.secrets.maskData(transport.lastStderr) });
     const cause = error instanceof SseError ? (this.#streamError ?? error) : error;
     return problemOf(cause, this.options.target, this.options.timeoutMs);
   }

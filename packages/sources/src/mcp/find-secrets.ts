@@ -7,11 +7,12 @@ const SECRET_WORD = /(token|secret|password|passwd|passphrase|credentials?|autho
 const SECRET_KEY = /(api|access|private|license|subscription|master|admin) ?key\b/;
 /** `JIRA_PROJECT_KEY` is no secret, and `STRIPE_KEY` is. The value decides. */
 const DOUBTFUL_WORD = /\b(key|auth|session|sig|signature|pwd|code)\b/;
-/** A name that ends so says something about a secret, or is an identifier that errors quote. */
+/** Such a name says something about a secret, or is an identifier that errors quote. */
 const ABOUT =
-  /\b(file|path|dir|url|uri|endpoint|host|port|type|mode|method|name|user|username|id|header|prefix|scopes?|timeout|ttl|limit|enabled|env|var|provider|version|commit|sha)$/;
+  /\b(file|path|dir|url|uri|endpoint|host|port|type|mode|method|name|user|username|id|header|prefix|scopes?|timeout|ttl|limit|enabled|env|var|provider|version|commit|sha|expiry|length|count|size|format|source|store|cache|stdin)$|^(no|use|enable|disable|require) /;
 const SWITCH = /^(true|false|yes|no|on|off|none|null|auto|include|omit)$/i;
 const PATH = /^(~|\.{0,2})[\\/]|^[a-z]:[\\/]|^[\w./-]+\.(json|pem|key|txt|ya?ml|env)$/i;
+const PACKAGE = /^@[a-z\d-]+\/[\w.@-]+$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const SCHEME = /^(bearer|basic|token|bot|api-?key)\s+(\S+)$/i;
 const MAX_DEPTH = 8;
@@ -83,7 +84,7 @@ function isSecret(name: string, value: string): boolean {
     .replace(/[^a-z]+/gi, " ")
     .trim()
     .toLowerCase();
-  if (ABOUT.test(words)) return false;
+  if (ABOUT.test(words) || PACKAGE.test(value) || (/^\d{1,5}$/.test(value) && !words.includes("pass"))) return false;
   // Base64 may start with a slash.
   if (PATH.test(value)) return SECRET_WORD.test(words) && /^[a-z\d+/=]{32,}$/i.test(value) && /[A-Z].*\d/.test(value);
   if (SECRET_WORD.test(words) || SECRET_KEY.test(words)) return true;

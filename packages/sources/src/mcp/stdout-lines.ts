@@ -11,7 +11,7 @@ const MESSAGE_START = /\{\s*"(jsonrpc|result|id|method|error)"/;
 /** For an answer that is not JSON, such as one in which Python wrote `NaN`. */
 const ANSWER_START = /^\s*\{\s*"jsonrpc"\s*:\s*"2\.0"\s*,\s*"id"\s*:\s*(\d+)\s*,\s*"(?:result|error)"/;
 /** Requests that a server does not send to a client. */
-const CLIENT_METHOD = /^(initialize$|server\/discover$|tools\/|subscriptions\/)/;
+const CLIENT_METHOD = /^(initialize$|server\/discover$|(tools|resources|prompts|completion|subscriptions)\/)/;
 const KEPT_REPLIES = 32;
 const MAX_KEY_CHARS = 1000;
 
@@ -41,7 +41,7 @@ export class StdoutLines {
   }
 }
 
-/** Our replies are empty results and errors, so a tool's result is never one of them. */
+/** No reply of ours has just the members of a tool's result, so that is never taken for one. */
 function replyKey(reply: object): string {
   const { id, result, error } = reply as { id?: unknown; result?: object; error?: { code: number; message: string } };
   const key = JSON.stringify([id, result && Object.keys(result), error?.code, error?.message]);

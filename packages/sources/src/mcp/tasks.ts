@@ -119,7 +119,7 @@ function pause(ms: number | null | undefined, status: string | null | undefined,
 
 /** Throws once the call's time is up. */
 export function optionsOf({ signal, deadline }: Waiting): RequestOptions {
-  const timeout = Math.ceil(deadline - performance.now());
+  const timeout = Math.round(deadline - performance.now());
   if (timeout <= 0) throw new SdkError(SdkErrorCode.RequestTimeout, "Request timed out");
   return { signal, timeout };
 }
