@@ -4,6 +4,7 @@ import { startSandboxEarly } from "#sandbox/early";
 import { addApprovalsCommands } from "./approvals-program.js";
 import { integer, logLevel, names, outputOption } from "./flags.js";
 import { addLoginCommands } from "./login-program.js";
+import { addSetupCommands } from "./init-program.js";
 import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 
 // Loaded on demand, so that help and a mistyped flag do not wait for the whole gateway.
@@ -31,6 +32,7 @@ export function createProgram(): Command {
       "\nExit codes: 0 success, 1 the script or a server failed, 2 invalid arguments or config, 3 waits for approval",
     );
 
+  addSetupCommands(program);
   program
     .command("stdio")
     .description("serve one MCP client on stdin and stdout")

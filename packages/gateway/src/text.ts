@@ -10,7 +10,7 @@ export function decodeText(bytes: Uint8Array): string | undefined {
 }
 
 /** Source code and JSON begin with an ASCII character, so a zero in the first two bytes gives UTF-16 away. */
-function encodingOf([first, second]: Uint8Array): Encoding {
+export function encodingOf([first, second]: Uint8Array): Encoding {
   if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
   return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
 }

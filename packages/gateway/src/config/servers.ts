@@ -126,6 +126,13 @@ function withRoots(
   }
 }
 
+/** `auto` is an entry with neither a type nor a command. */
+export function transportOf(fields: ServerFields): "stdio" | "http" | "sse" | "auto" {
+  const type = fields.type || fields.protocol || fields.transport || "auto";
+  if (type === "auto") return fields.command === undefined ? type : "stdio";
+  return type === "stdio" || type === "local" ? "stdio" : type === "sse" ? type : "http";
+}
+
 function targetOf(name: string, fields: ServerFields, context: EntryContext): ServerEntry["target"] {
   const { document, root, path } = context;
   if (fields.quarantined) return { kind: "quarantined", reason: 'it has "quarantined": true' };
@@ -134,9 +141,9 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
     return { kind: "disabled", reason: "the config switches it off" };
   }
 
-  const type = fields.type || fields.protocol || fields.transport || "auto";
+  const type = transportOf(fields);
   const urlField = (["httpUrl", "serverUrl", "url"] as const).find((field) => fields[field] !== undefined);
-  const runs = type === "auto" ? fields.command !== undefined : type === "stdio" || type === "local";
+  const runs = type === "stdio";
   const field = runs ? "command" : urlField;
   const value = field && fields[field];
   try {
@@ -191,7 +198,9 @@ function commandOf(written: string, fields: ServerFields, context: EntryContext)
     ([key]) => fields.env_vars?.includes(key) && !OWN_KEY.test(key),
   );
   const own = { ...envFileOf(fields, context), ...expandTable(context, "env", fields.env) };
-  const parents = [variables.environment[PARENT_CONFIGS], realpathSync(document.file)].filter(Boolean).join("\n");
+  // A config is checked before it is first written.
+  const file = existsSync(document.file) ? realpathSync(document.file) : document.file;
+  const parents = [variables.environment[PARENT_CONFIGS], file].filter(Boolean).join("\n");
   const given = { ...Object.fromEntries([...custom, ...passed]), ...own };
   const env = { ...withoutOverridden(inherited(context), given), ...given, [PARENT_CONFIGS]: parents };
   // A server such as mcp-remote expands its own variables, which keeps their values out of the process list.

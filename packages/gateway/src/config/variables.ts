@@ -10,7 +10,7 @@ export class UnresolvedVariable extends Error {}
 
 /** Text in which nothing is taken for a variable. */
 export function literal(text: string): string {
-  return text.replaceAll("${", () => "${$}{");
+  return text.replaceAll("${", () => "${literal:$}{");
 }
 
 /** The variables that config files of other MCP clients use. */
@@ -60,12 +60,12 @@ export class Variables {
       case "pathSeparator":
       case "/":
         return sep;
-      case "$":
+      case "literal:$":
         return "$";
     }
     if (name.startsWith("file:")) return textOf(this.fileAt(name.slice("file:".length)));
-    if (/^[A-Za-z_]\w*\?$/.test(name)) {
-      const optional = name.slice(0, -1);
+    if (name.startsWith("optional:")) {
+      const optional = name.slice("optional:".length);
       return (Object.hasOwn(this.environment, optional) ? this.environment[optional] : undefined) ?? `\${${optional}}`;
     }
     const [, variable, fallback] = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s.exec(name) ?? [];

@@ -152,7 +152,7 @@ function wordsOf({ fields }: Draft): string[] {
 function applyLists(server: Draft, documents: readonly ConfigDocument[], { environment }: Reading): void {
   const expand = (text: string): string =>
     text.replace(
-      /\$\{(\w+)(?::-([^}]*))?\??\}/g,
+      /\$\{(?:optional:)?(\w+)(?::-([^}]*))?\}/g,
       (whole, name: string, fallback?: string) => environment[name] || (fallback ?? whole),
     );
   const words = wordsOf(server).map(expand);

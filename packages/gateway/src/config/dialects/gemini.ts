@@ -57,7 +57,7 @@ export const gemini: Dialect = {
           return `\${${name}}`;
         // A copy may have been edited since, and hold a password with a dollar sign.
         if (!sideFiles.apply && bare) return whole;
-        if (!empties) return bare ? whole : `\${${name}?}`;
+        if (!empties) return bare ? whole : `\${optional:${name}}`;
         server.warnings.push(server.describe([...server.path, field], `${name} is not set, so it is empty`));
         return `\${${name}:-}`;
       });

@@ -26,7 +26,7 @@ export const opencode: Dialect = {
     const fileOf = (path: string): string => (path.startsWith("~/") ? path : resolve(dirname(server.file), path));
     server.rewrite((text) =>
       text.replace(/\{(env|file):([^{}]+)\}|\$(?=\{(?!env:|file:))/g, (_, kind?: string, name: string = "") =>
-        kind === "env" ? `\${env:${name}:-}` : kind ? `\${file:${fileOf(name)}}` : "${$}",
+        kind === "env" ? `\${env:${name}:-}` : kind ? `\${file:${fileOf(name)}}` : "${literal:$}",
       ),
     );
     // It bounds the start too. Progress extends it for a call, and a call's limit here is fixed.

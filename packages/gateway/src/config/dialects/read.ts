@@ -56,7 +56,10 @@ export function listServers(dialect: Dialect | undefined, given: Reading, owner:
   const taken = foreign.map(([key]) => String(key));
   const lists = [...OWN_LISTS.filter(([key]) => !taken.includes(String(key))), ...foreign];
   const listed = lists.flatMap((list) => keysOf(document, list).map((key) => [...list, key]));
-  const bare = lists.some((list) => document.at(list)) ? [] : bareServers(document);
+  // Among a client's other settings, many things have a command.
+  const isSettings =
+    /(^|[/\\])(settings|\.claude)\.json$/.test(document.file) || (dialect?.holdsSettings && dialect !== claudeCode);
+  const bare = isSettings || lists.some((list) => document.at(list)) ? [] : bareServers(document);
 
   const servers = new Map<string, Draft>();
   for (const path of [...listed, ...bare.map((key) => [key])]) {

@@ -23,7 +23,7 @@ export function keepUnsetVariables(server: Draft, { environment }: Reading): voi
       if (environment[name] !== undefined || isServersOwn || /^(workspace|userHome$|pathSeparator$)/.test(name))
         return whole;
       server.warnings.push(server.describe([...server.path, field], `${name} is not set, so ${whole} stays as text`));
-      return `\${${name}?}`;
+      return `\${optional:${name}}`;
     }),
   );
 }
