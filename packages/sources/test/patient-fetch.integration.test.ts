@@ -113,7 +113,7 @@ test.each([
     const { createRequire } = await import("node:module");
     const { fromMcpServers } = await import("codecall/mcp");
     const source = fromMcpServers({ a: ${JSON.stringify(server)} });
-    const logger = { debug() {}, info() {}, warn() {}, error() {}, child: () => logger };
+    const logger = { debug() {}, info() {}, warn() {}, error() {}, enabled: () => false, child: () => logger };
     await source.start({ logger, toolsChanged() {} });
     await source.connect();
     const [{ state }] = source.status();
