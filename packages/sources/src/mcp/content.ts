@@ -3,10 +3,11 @@
 import { isRecord } from "#schema";
 import { ProtocolError, ProtocolErrorCode, specTypeSchemas } from "@modelcontextprotocol/client";
 import type { Client, ReadResourceResult, RequestOptions, Tool as McpTool } from "@modelcontextprotocol/client";
-import type { CallContext, CallOutcome, Tool } from "codecall/core";
+import type { SpanContext } from "@opentelemetry/api";
+import type { CallOutcome } from "codecall/core";
 import { z } from "zod";
 
-export type ServerTool = McpTool & Pick<Tool, "resources">;
+export type ServerTool = McpTool & { readonly resources?: "read" | "list" };
 
 const LISTS = {
   "resources/list": { field: "resources", schema: specTypeSchemas.Resource },
@@ -16,6 +17,11 @@ const LISTS = {
 
 export type ListMethod = keyof typeof LISTS;
 export type ContentMethod = ListMethod | "resources/read" | "prompts/get" | "completion/complete";
+
+export interface ContentRequest {
+  readonly signal: AbortSignal;
+  readonly trace?: SpanContext;
+}
 
 export interface ContentOffer {
   readonly server: string;
@@ -28,12 +34,7 @@ export interface ContentOffer {
 export interface ServersContent {
   offers(): ContentOffer[];
   /** The result is the outcome's value. Never rejects. */
-  ask(
-    server: string,
-    method: ContentMethod,
-    params: object,
-    asking: Pick<CallContext, "signal" | "trace">,
-  ): Promise<CallOutcome>;
+  ask(server: string, method: ContentMethod, params: object, asking: ContentRequest): Promise<CallOutcome>;
   onChange?: (kind: "resources" | "prompts") => void;
 }
 

@@ -4,7 +4,7 @@ import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "./call-queue.js";
 import { refuseArguments, request, type ServerCall } from "./call.js";
 import { connect, Connection } from "./connect.js";
-import { askForContent, type ContentMethod, type ContentOffer } from "./content.js";
+import { askForContent, type ContentMethod, type ContentOffer, type ContentRequest } from "./content.js";
 import { findSecrets } from "./find-secrets.js";
 import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
@@ -170,7 +170,7 @@ export class Server {
   }
 
   /** A client's own request for resources or prompts. Its result is the outcome's value. */
-  ask(method: ContentMethod, params: object, asking: Pick<CallContext, "signal" | "trace">): Promise<CallOutcome> {
+  ask(method: ContentMethod, params: object, asking: ContentRequest): Promise<CallOutcome> {
     const context = { ...asking, progress: (): void => undefined, setSent: (): void => undefined };
     const call = this.#callOf({ name: method, inputSchema: { type: "object" } }, context);
     const send: Job["send"] = ({ client }) =>
