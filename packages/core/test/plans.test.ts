@@ -1,4 +1,4 @@
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { onBothEngines } from "../../plugin/test/harness.js";
 import { READ, shared, start } from "./harness.js";
@@ -142,6 +142,23 @@ describe("a plan", () => {
     const { runId } = await run(`await s.pay({ id: "a" }); await s.get({ id: "r" })`);
     await run(undefined, { resume: runId });
     expect([askedIds(), reads]).toEqual([["a,r", "a"], ["r"]]);
+  });
+
+  test.each([
+    ["the same", [], ["todo"], "old, tea"],
+    ["changed", ["mine"], ["todo", "todo"], "mine, tea"],
+    ["changing all the time", ["mine", "again", "more"], ["todo", "todo"], "mine, tea"],
+  ])("reads afresh after a slow answer, when the data is %s", async (_, edits, asked, written) => {
+    await desk();
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    answer = () => {
+      if (edits[questions.length - 1]) files.set("todo", edits[questions.length - 1]);
+      vi.setSystemTime(Date.now() + 60_000);
+      return "allow";
+    };
+    await execute(`await s.pay({ id: "todo", text: await s.get({ id: "todo" }) + ", tea" })`);
+    expect([askedIds(), effects, files.get("todo")]).toEqual([asked, ["todo"], written]);
   });
 
   test("works under the reference's dialect", async () => {

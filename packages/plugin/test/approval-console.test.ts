@@ -76,6 +76,15 @@ describe("a question in the store", () => {
     ]);
   });
 
+  test("makes the rest of a plan without a new question, once the script catches the calls that were struck out", async () => {
+    const { execute, inbox, question, resume } = await open();
+    const { runId } = await execute(mailAll("abcde"), {}, ann);
+    await inbox.answer((await question()).id, [0, 2, 4]);
+    expect(await resume(runId)).toMatchObject({ error: { code: "APPROVAL_DECLINED" }, stillApproved: 2 });
+    const script = `for (const id of "abcde") await callTool("mail", { id }).catch(() => {}); return "sent"`;
+    expect([(await resume(runId, { script })).result, effects]).toEqual(["sent", [..."ace"]]);
+  });
+
   test("is replaced when the script is edited, and an answer counts only for the calls that it showed", async () => {
     const { execute, inbox, question, resume } = await open();
     const { runId } = await execute(mailAll("ab"), {}, ann);
@@ -123,6 +132,18 @@ describe("a question in the store", () => {
     expect([(await inbox.list()).length, effects]).toEqual([1, []]);
   });
 
+  test("says when another run waits for the same calls", async () => {
+    const { execute, inbox } = await open();
+    const first = await execute(mailAll("ab"), {}, ann);
+    await execute(mailAll("ab"), {}, signedIn("bo"));
+    await execute(mailAll("ab"), {}, ann);
+    const notes = (await inbox.list()).map((each) => each.notes);
+    expect([first.writes, notes]).toEqual([
+      [],
+      [[], [], [expect.stringContaining(`${first.runId} waits for the same`)]],
+    ]);
+  });
+
   test("pauses invoke, which goes on when the call is sent again with resume", async () => {
     const { call, inbox, question } = await open();
     const send = (more = {}) => call("invoke", { tool: "mail", input: { id: "a" }, ...more }, ann);
@@ -132,6 +153,8 @@ describe("a question in the store", () => {
       "paused",
       expect.stringContaining(paused.runId),
     ]);
+    const misdirected = await call("execute", { resume: paused.runId }, ann);
+    expect(misdirected.structuredContent.error.message).toContain("started by invoke");
     await inbox.answer((await question()).id, "allow");
     for (const _time of [1, 2]) expect((await send({ resume: paused.runId })).structuredContent.id).toBe("a");
     expect(effects).toEqual(["a"]);

@@ -2,6 +2,7 @@
 // given for that very tool and those very arguments, or because the person has allowed its tool for the run.
 import { withDefaults } from "#schema";
 import { canonicalJson, type JsonObject } from "../data/json.js";
+import type { CallAnswer } from "../journal/journal.js";
 import type { ApprovalCall } from "../model/approval.js";
 import { failureOf } from "../model/failure.js";
 import type { EngineRequest } from "../model/request.js";
@@ -36,7 +37,7 @@ export class ApprovalStep {
     const { replay } = this;
     const { tool, name, entry } = call;
     const { action, by } = rulingOn(this.services.settings, tool);
-    const answer = entry && entry.approval !== "granted" ? replay?.journal.takeAnswer(entry.key) : undefined;
+    const answer = entry && entry.approval !== "granted" ? this.#answerFor(entry.key) : undefined;
     if (answer && answer !== "allow") {
       if (!replay?.rehearsal) this.request.emit({ type: "call:replayed", call, code: answer });
       return this.#refuse(call, answer);
@@ -50,6 +51,11 @@ export class ApprovalStep {
     const judging = this.#last.then(() => this.#examine(call, isAllowed ? "allow" : action));
     this.#last = judging.catch(() => undefined); // The gate gets the failure.
     return judging;
+  }
+
+  #answerFor(key: string): CallAnswer | undefined {
+    const { journal, head } = this.replay ?? {};
+    return journal?.takeAnswer(key) ?? (head?.struckOut?.includes(key) ? "APPROVAL_DECLINED" : undefined);
   }
 
   async #examine(call: Call, action: string): Promise<Judgement> {

@@ -33,16 +33,26 @@ export class Questions {
   /** One that is not `listed` only holds the answer of a form. */
   async post(
     { calls, ...summary }: OpenQuestion,
-    { runOwner, listed }: { runOwner: string | undefined; listed: boolean },
+    { runOwner, listed, mark }: { runOwner: string | undefined; listed: boolean; mark: string },
   ): Promise<void> {
     const owner = digest(JSON.stringify(["questions", runOwner]), 32);
     const head: Head = { version: FORMAT_VERSION, ...summary, owner, keepMs: this.place.ttlMs };
     const fields = { question: JSON.stringify(head), calls: JSON.stringify(calls) };
     await withRecord(this.place, keyOf(summary.id), () => ({
       fields,
-      marks: listed ? [OPEN_MARK] : [],
+      marks: listed ? [OPEN_MARK, mark] : [],
       release: { owner, chars: sizeOf(fields), outcome: "keep" },
     }));
+  }
+
+  /** The id of a run whose open question was posted with this mark. */
+  async runWith(mark: string): Promise<string | undefined> {
+    const { store } = this.place;
+    if (!isTracking(store)) return undefined;
+    return askStore(this.place, async () => {
+      const key = (await store.findMarked([mark])).at(-1);
+      return key && openHeadOf(await store.read(key))?.runId;
+    });
   }
 
   /** Its answer, or the question while it is open. Undefined once it has been withdrawn, or has expired unanswered. */

@@ -43,10 +43,15 @@ export interface RunHead extends Epochs {
     readonly id?: string;
     /** In the order in which they are shown. */
     readonly calls: readonly (readonly [key: string, tool: string])[];
+    readonly askedAt: number;
     readonly planned?: true;
     /** Set once a result has given the run's id. */
     told?: true;
   };
+  /** The keys of calls that a person has picked out of a question to decline. The run does not ask about them again. */
+  struckOut?: string[];
+  /** The `seq` of the latest write, or -1, when reads were last made afresh after an answer. */
+  rereadAfter?: number;
   /** The latest resume in which a plan was answered. */
   plannedIn?: number;
   /** What the answer to the open question must carry. */
@@ -133,7 +138,12 @@ export class RunRecord implements StoredRun {
     record.#measure(fields);
     try {
       const stored = readRun(fields);
-      if (stored?.head.face !== metaTool) {
+      if (stored && stored.head.face !== metaTool)
+        throw new RunError(
+          "RUN_NOT_FOUND",
+          `This run was started by ${stored.head.face}, and only that can go on with it. Nothing was run.`,
+        );
+      if (!stored) {
         const advice = "Nothing was run. Check what the run already did before you send its writes again.";
         throw new RunError("RUN_NOT_FOUND", `There is no such run, or it has expired. ${advice}`);
       }

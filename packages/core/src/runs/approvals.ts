@@ -1,9 +1,10 @@
 // Puts a run's question, and applies its answer. An answer comes from the app's function, from the client's reply to
 // our own question, or from the store, and never from a tool's arguments.
-import { randomHex } from "../data/text.js";
+import { digest, randomHex } from "../data/text.js";
 import type { HeldCall } from "../gate/call.js";
+import { mayHaveWritten } from "../journal/journal.js";
 import type { GivenAnswer } from "../journal/questions.js";
-import type { RunHead } from "../journal/run-record.js";
+import type { RunHead, RunRecord } from "../journal/run-record.js";
 import type { Asked, OpenQuestion } from "../model/approval.js";
 import { askApp } from "./ask-app.js";
 import type { OpenRun } from "./open-runs.js";
@@ -14,6 +15,8 @@ import { awaitAnswer } from "./waiting.js";
 
 /** The MCP SDK re-enters a handler at most this often for a legacy client; its modern client allows two more. */
 const MAX_ROUNDS = 8;
+/** How long what a script has read may wait for an answer, and still be written from. */
+const FRESH_MS = 15_000;
 
 /** The client is to put `message` to its user, and then repeat the request with `state` and the answer. */
 export interface ClientQuestion {
@@ -49,24 +52,44 @@ export async function seekApproval(
   const { asked, text } = composeQuestion(held, plan, needsForm ? "form" : "page");
   // An answer that may come after this request has ended needs a place to wait in.
   const id = inConsole || (waitMs !== undefined && form !== "round trip") ? randomHex(32) : undefined;
-  head.question = { id, calls: asked.map(({ entry }) => [entry.key, entry.tool]), ...(plan && { planned: true }) };
+  const askedAt = Date.now();
+  head.question = {
+    id,
+    askedAt,
+    calls: asked.map(({ entry }) => [entry.key, entry.tool]),
+    ...(plan && { planned: true }),
+  };
   const toolNames = asked.map(({ entry }) => entry.tool);
   const who: Asked = ask ? "app" : form ? "client" : "console";
   const announce = (): void => request.emit({ type: "approval", step: "requested", asked: who, toolNames });
-  if (id === undefined && !ask) return askClient(run, text).finally(announce);
+  if (id === undefined && !ask) return askClient(services, run, text).finally(announce);
   await record.save();
   if (id === undefined) {
     announce();
-    const question = { text, calls: asked.map(({ call }) => call), isPlan: plan !== undefined };
-    applyAnswer(run, { verdict: await askApp(services, request, question, request.signal), by: "app" });
-    return "answered";
+    const question = { text, calls: asked.map(({ call }) => call) };
+    return settle(services, run, { verdict: await askApp(services, request, question, request.signal), by: "app" });
   }
-  const askedAt = Date.now();
   // The other half of the run's lifetime is the model's, to resume it in.
   const expiresAt = askedAt + Math.ceil(settings.runs.ttlMs / 2);
   const { caller } = request;
-  const question = { id, runId: record.id, metaTool: head.face, caller: caller.name, askedAt, expiresAt, ...text };
-  await questions.post(question, { runOwner: caller.runOwner, listed: inConsole });
+  // A model that is told `paused` may send its script again, and not the run's id.
+  const mark = digest(JSON.stringify(["asks", caller.runOwner ?? id, head.question.calls]), 32);
+  const twin = inConsole ? await questions.runWith(mark) : undefined;
+  const notes = [
+    ...text.notes,
+    ...(twin ? [`Run ${twin} waits for the same calls. Approving both makes them twice.`] : []),
+  ];
+  const question = {
+    id,
+    runId: record.id,
+    metaTool: head.face,
+    caller: caller.name,
+    askedAt,
+    expiresAt,
+    ...text,
+    notes,
+  };
+  await questions.post(question, { runOwner: caller.runOwner, listed: inConsole, mark });
   announce();
   return keepAsking(services, run, question, true);
 }
@@ -121,8 +144,8 @@ async function keepAsking(
   const { record, request } = run;
   const open = record.head.question as NonNullable<RunHead["question"]>;
   const form = mayShowForm ? formOf(services, run) : undefined;
-  if (form === "round trip") return askClient(run, question);
-  if (form) services.openForms.show(services, request, question, open.planned === true);
+  if (form === "round trip") return askClient(services, run, question);
+  if (form) services.openForms.show(services, request, question);
   const state = await awaitAnswer(services, run, question.id);
   if (state !== "open") return settle(services, run, state);
   // Nobody has been given the run's id, so nobody could go on after an answer.
@@ -131,11 +154,11 @@ async function keepAsking(
   return { ...(await park(run)), summary: question.summary };
 }
 
-async function askClient({ record }: OpenRun, text: QuestionText): Promise<ClientQuestion> {
+async function askClient({ settings }: RunServices, { record }: OpenRun, text: QuestionText): Promise<ClientQuestion> {
   const { head } = record;
   Object.assign(head, { rounds: head.rounds + 1, nonce: randomHex(32) });
   await record.save();
-  const message = messageOfQuestion(text, head.question?.planned === true);
+  const message = messageOfQuestion(text, settings);
   return { kind: "ask-client", message, state: `${record.id}.${head.nonce}` };
 }
 
@@ -147,13 +170,28 @@ async function park({ record, request }: OpenRun): Promise<Paused> {
 
 /** The answer is in the run before it leaves the question, so a crash between the two loses nothing. */
 async function settle(services: RunServices, run: OpenRun, answer: GivenAnswer | undefined): Promise<"answered"> {
-  const id = run.record.head.question?.id;
+  const { id, askedAt = Infinity } = run.record.head.question ?? {};
   applyAnswer(run, answer);
+  const { savesTokens, approvals } = services.settings;
+  // The reference's presets, with the options that they have always had, make no further call.
+  const mayReread = savesTokens || approvals?.plan || id !== undefined;
+  if (mayReread && Date.now() - askedAt > FRESH_MS) forgetLatestReads(run.record);
   if (id === undefined) return "answered";
   await run.record.save();
   await services.questions.withdraw(id);
   services.openForms.dismiss(id);
   return "answered";
+}
+
+/**
+ * Has the script read afresh what no write rests on yet. If that has changed, so do the calls, and they are asked about
+ * again. It is done once between two writes, since a read that always changes would otherwise never be got past.
+ */
+function forgetLatestReads({ head, journal }: RunRecord): void {
+  const lastWrite = journal.entries.findLast(mayHaveWritten)?.seq ?? -1;
+  if (head.rereadAfter === lastWrite) return;
+  head.rereadAfter = lastWrite;
+  for (const entry of journal.entries) if (entry.seq > lastWrite && entry.result) journal.drop(entry);
 }
 
 /** Closes the open question. The gate uses up each call's answer when the script comes to that call. */
@@ -176,6 +214,8 @@ function applyAnswer({ record, request }: Pick<OpenRun, "record" | "request">, a
     );
     if (!toolsByStep.get(step)?.push(tool)) toolsByStep.set(step, [tool]);
   }
+  const struckOut = chosen?.size ? calls.filter((_, index) => !chosen.has(index)).map(([key]) => key) : [];
+  if (struckOut.length > 0) head.struckOut = [...new Set([...(head.struckOut ?? []), ...struckOut])];
   if (planned) head.plannedIn = head.epoch ?? 0;
   head.allowedTools = [...new Set([...head.allowedTools, ...(toolsByStep.get("allow-tool") ?? [])])];
   for (const [step, toolNames] of toolsByStep) request.emit({ type: "approval", step, asked: by, toolNames });

@@ -9,7 +9,7 @@ import { messageOfQuestion, type QuestionText } from "./question.js";
 export async function askApp(
   { settings, logger }: GateServices,
   { caller }: EngineRequest,
-  { text, calls, isPlan }: { text: QuestionText; calls: readonly ApprovalCall[]; isPlan: boolean },
+  { text, calls }: { text: QuestionText; calls: readonly ApprovalCall[] },
   cancellation: AbortSignal,
 ): Promise<ApprovalAnswer | undefined> {
   // Not `AbortSignal.timeout`: Node 20 collects one that only `AbortSignal.any` refers to, and it never fires.
@@ -20,7 +20,7 @@ export async function askApp(
   );
   const signal = AbortSignal.any([cancellation, expiry.signal]);
   const { summary, partial } = text;
-  const question = { calls, message: messageOfQuestion(text, isPlan), summary, partial, caller: caller.name, signal };
+  const question = { calls, message: messageOfQuestion(text, settings), summary, partial, caller: caller.name, signal };
   try {
     signal.throwIfAborted();
     const abandoned = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

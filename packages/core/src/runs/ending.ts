@@ -42,7 +42,12 @@ export async function finishRun<Result>(
   const { record, request } = run;
   if (step.kind === "paused" || step.kind === "ask-client") {
     request.emit({ type: "run:end", outcome: "paused" });
-    return step.kind === "paused" ? { ...step, receipt: receiptOf(record) } : step;
+    if (step.kind === "ask-client") return step;
+    // The calls of an open question have not failed, and its summary names them.
+    const entries = record.journal.entries.filter(
+      ({ state, failure }) => !step.summary || state !== "unsent" || failure,
+    );
+    return { ...step, receipt: { runId: record.id, ...listWrites({ entries }) } };
   }
   const last = lost ? ({ kind: "refused", error: lost.error } as const) : step;
   const complete = last.kind === "ended" && last.complete;

@@ -80,7 +80,7 @@ async function performDryRun<Result>(
   const { metaTool } = task;
   const record = RunRecord.start(placeOf(services, request), newRunId(), metaTool, { script: "", ...task.input });
   request.run = { id: record.id, key: record.key };
-  request.emit({ type: "run:start", metaTool, how: "started", input: record.head.request });
+  request.emit({ type: "run:start", metaTool: "dry_run", how: "started", input: record.head.request });
   let outcome;
   try {
     const { plan, end } = await workOutPlan(services, { record, request }, task);

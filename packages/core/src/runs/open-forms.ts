@@ -17,7 +17,7 @@ export class OpenForms {
   readonly #byQuestion = new Map<string, AbortController>();
 
   /** Does nothing while the question's form is still up. */
-  show(services: Services, request: EngineRequest, question: OpenQuestion, isPlan: boolean): void {
+  show(services: Services, request: EngineRequest, question: OpenQuestion): void {
     const { id } = question;
     const { questions, logger } = services;
     if (this.#byQuestion.has(id)) return;
@@ -25,7 +25,7 @@ export class OpenForms {
     const { signal } = controller;
     this.#byQuestion.set(id, controller);
     const ask = async (): Promise<void> => {
-      const answer = await answerInForm(services, request, { question, isPlan }, signal);
+      const answer = await answerInForm(services, request, question, signal);
       if (answer && !signal.aborted) await questions.answer(id, answer);
     };
     const watch = async (): Promise<void> => {
@@ -51,13 +51,13 @@ export class OpenForms {
 async function answerInForm(
   services: Services,
   request: EngineRequest,
-  { question, isPlan }: { question: OpenQuestion; isPlan: boolean },
+  question: OpenQuestion,
   signal: AbortSignal,
 ): Promise<GivenAnswer | undefined> {
   const { ask, via } = services.settings.approvals ?? {};
   const isOnlyPlace = !via?.includes("console");
   if (!ask) {
-    const reply = await request.askClient?.(messageOfQuestion(question, isPlan), signal);
+    const reply = await request.askClient?.(messageOfQuestion(question, services.settings), signal);
     return reply && (isOnlyPlace || !reply.dismissed) ? { verdict: reply.answer, by: "client" } : undefined;
   }
   const access = await services.policy.accessFor(request);
@@ -65,6 +65,6 @@ async function answerInForm(
     const tool = access.find(name);
     return { tool: tool?.name ?? name, appId: tool?.appId, input: JSON.parse(input), annotations: tool?.annotations };
   });
-  const verdict = await askApp(services, request, { text: question, calls, isPlan }, signal);
+  const verdict = await askApp(services, request, { text: question, calls }, signal);
   return verdict || isOnlyPlace ? { verdict, by: "app" } : undefined;
 }

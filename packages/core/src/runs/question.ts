@@ -1,6 +1,7 @@
 // What a person is shown. It guarantees that each call which a question covers is in it with all of its arguments.
 import type { HeldCall } from "../gate/call.js";
 import type { OpenQuestion } from "../model/approval.js";
+import type { Settings } from "../model/settings.js";
 import { summarize, type Plan } from "./plan.js";
 
 /** Calls past this wait for the next question. One call is shown whole, whatever its size. */
@@ -39,9 +40,16 @@ export function composeQuestion(
 }
 
 /** The question as plain text. */
-export function messageOfQuestion({ summary, notes, calls }: QuestionText, isPlan: boolean): string {
+export function messageOfQuestion({ summary, notes, calls }: QuestionText, { approvals }: Settings): string {
+  const inConsole = approvals?.via.includes("console");
   const heading = calls.length === 1 ? "Allow this tool call?" : `Allow these ${calls.length} tool calls?`;
-  const opening = isPlan ? [...(calls.length > 1 ? [summary] : []), ...notes] : [];
+  const opening = [
+    ...(approvals?.plan && calls.length > 1 ? [summary] : []),
+    ...(approvals?.plan || inConsole ? notes : []),
+    ...(inConsole
+      ? ["This is open in the CodeCall console too. The first answer counts, and a later one changes nothing."]
+      : []),
+  ];
   const lines = calls.map(({ tool, input }, index) => `${index + 1}. ${tool} ${input}`);
   return [opening, [heading], lines]
     .filter((part) => part.length > 0)

@@ -152,7 +152,7 @@ function notesOn(
       "A write that is `unknown` may have taken effect. Check before you send it again.",
     omitted && runId && writes?.length && "To get them without writing again, send the changed script with `resume`.",
     stillApproved &&
-      `${stillApproved} approved call(s) have not been made. To make them without a new question, send \`resume\` with the script changed to get past this point.`,
+      `${stillApproved} approved call(s) have not been made. To make them without a new question, send \`resume\` with the script changed to catch this error or skip this call.`,
     unmatchedWrites && "`unmatchedWrites` were made earlier in this run, and their effects stand.",
     staleReads &&
       `${staleReads} replayed read(s) are older than a write of this run. To read afresh, send a script that only reads, without \`resume\`.`,
