@@ -80,6 +80,15 @@ describe("Claude Code", () => {
     expect(rules).toEqual([{ tools: ["a.save_*"], action: "ask" }]);
   });
 
+  test("in a folder of a repository, has the servers and the settings of its root", () => {
+    const { servers } = load({
+      ".claude.json": { projects: { "/PROJECT/..": TWO } },
+      ".git/HEAD": "",
+      ".claude/settings.local.json": { permissions: { deny: ["mcp__a__wipe"] } },
+    });
+    expect(servers.a.disabledTools).toEqual(["wipe"]);
+  });
+
   test("a copy obeys what it holds itself, and not the settings of the original", () => {
     const { servers, kinds } = load({
       ".codecall/mcp_config.json": { ...TWO, disabledMcpjsonServers: ["b"], permissions: { deny: ["mcp__a__wipe"] } },
@@ -116,6 +125,12 @@ test("Codex's empty list allows no tool, and a project can switch a server off",
     "project/.codex/config.toml": "[mcp_servers.b]\nenabled = false",
   });
   expect(servers).toMatchObject({ a: { enabledTools: [[]] }, b: { kind: "disabled" } });
+});
+
+test("an entry in the gateway's own list keeps its variables beside Codex's", () => {
+  const entry = { command: "x", args: ["${TOKEN}"] };
+  const { servers } = load({ "a.json": { mcpServers: { a: entry }, mcp_servers: { b: entry } } });
+  expect([servers.a.args, servers.b.args]).toEqual([["t0ken"], ["${TOKEN}"]]);
 });
 
 describe("Gemini CLI", () => {
@@ -263,6 +278,7 @@ test.each([
   ["a.toml", 'a = 1\nkey = "s3cret\n', /a\.toml:2:\d+: /],
   ["a.toml", '[mcp_servers.a]\ncommand = "C:\\Tools\\s3cret"', /a\.toml:2:\d+: .*Put a Windows path in single quotes/],
   ["a.yaml", "extensions:\n  a: s3cret: x\n", /a\.yaml:2:6: /],
+  ["a.yaml", "api_key: *s3cret\n", /a\.yaml: Unresolved alias/],
   ["a.yaml", "listen: &a [*a]\n", /a\.yaml: an alias stands inside its own anchor/],
   ["a.yaml", "# mine\nstartup_wait: 5\n", /a\.yaml:2:1: startup_wait: expected a duration/],
 ])("%s with %j is refused by its line, and not quoted", (name, text, message) => {

@@ -61,6 +61,7 @@ export abstract class ConfigDocument extends Locator {
   readonly warnings: string[] = [];
   /** Without a byte order mark. */
   readonly text: string;
+  #lineStarts: number[] | undefined;
 
   constructor(
     readonly file: string,
@@ -95,8 +96,9 @@ export abstract class ConfigDocument extends Locator {
   }
 
   protected placeAt(offset: number): string {
-    const lines = this.text.slice(0, offset).split(/\r\n?|\n/);
-    return `${this.file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+    const line = this.#lineStarts.findLastIndex((start) => start <= offset);
+    return `${this.file}:${line + 1}:${offset - (this.#lineStarts[line] ?? 0) + 1}`;
   }
 }
 

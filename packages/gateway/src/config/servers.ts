@@ -165,7 +165,7 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
 
 /** As in Gemini CLI, whose field this is, an empty list allows all. */
 function isAdmitted(name: string, allowed: readonly string[] = []): boolean {
-  return allowed.length === 0 || allowed.some((each) => each === "*" || each.toLowerCase() === name.toLowerCase());
+  return allowed.length === 0 || allowed.some((each) => each === "*" || each === name);
 }
 
 function cwdOf(fields: ServerFields, context: EntryContext): string | undefined {

@@ -204,9 +204,7 @@ function importInto(
 ): string {
   const [{ name: given, entry = {}, summary }] = twins as [FoundServer];
   const existing = config.servers;
-  const same = existing.find(
-    (server) => !("reason" in server.entry.target) && sameServer(entryOf(server, machine) ?? {}, entry),
-  );
+  const same = existing.find((server) => !isOff(server) && sameServer(entryOf(server, machine) ?? {}, entry));
   const all = [...(same ? [same] : []), ...twins.map(({ read }) => read)].map((server) => server.entry);
   const lists = toolLists(
     all.flatMap(({ enabledTools }) => enabledTools),

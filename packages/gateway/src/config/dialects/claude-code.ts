@@ -124,13 +124,17 @@ function projectsOf(document: ConfigDocument): string[] {
   return isRecord(projects) ? Object.keys(projects) : [];
 }
 
+/** `codecall init` looks at each server in each project, of which a file may have hundreds. */
+const projectKeys = new WeakMap<ConfigDocument, Map<string, string>>();
+
 /** A project is known by its folder, or by the root of its repository. */
 function projectPath(document: ConfigDocument, project: string | undefined): Path[] {
   if (project === undefined) return [];
   let root = project;
   while (!existsSync(join(root, ".git")) && dirname(root) !== root) root = dirname(root);
-  const keyOf = (folder: string): string | undefined => projectsOf(document).find((key) => resolve(key) === folder);
-  const key = keyOf(resolve(project)) ?? (dirname(root) === root ? undefined : keyOf(root));
+  const keys = projectKeys.get(document) ?? new Map(projectsOf(document).map((key) => [resolve(key), key]));
+  projectKeys.set(document, keys);
+  const key = keys.get(resolve(project)) ?? (dirname(root) === root ? undefined : keys.get(root));
   return key === undefined ? [] : [["projects", key]];
 }
 

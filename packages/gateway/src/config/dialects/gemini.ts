@@ -92,7 +92,8 @@ export const gemini: Dialect = {
     for (const document of settings) {
       for (const path of [["mcp", "allowed"], ["allowMCPServers"]]) {
         const allowed = document.read(names, ...path) ?? [];
-        if (allowed.length > 0 && !isIn(allowed)) server.switchOff(document, path);
+        if (allowed.length > 0 && !allowed.includes(server.name) && !allowed.includes("*"))
+          server.switchOff(document, path);
       }
       for (const path of [["mcp", "excluded"], ["excludeMCPServers"]])
         if (isIn(document.read(names, ...path) ?? [])) server.switchOff(document, path);

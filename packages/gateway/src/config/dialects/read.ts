@@ -69,6 +69,8 @@ export function listServers(dialect: Dialect | undefined, given: Reading, owner:
     const written: unknown = typeof key === "string" ? key : Object(entry).name;
     const name = typeof written === "string" && written ? written : spell(path);
     const isLocal = path[0] === "projects";
+    // An entry in the gateway's own list, beside a client's, is in the gateway's own spelling.
+    const isOwn = dialect !== claudeCode && foreign.length > 0 && !taken.includes(String(path[0]));
     const server = new Draft(name, document, path, isLocal ? resolve(String(path[1])) : owner);
     attempt(server, () => {
       if (!isRecord(entry)) throw document.error(path, "expected an object");
@@ -76,9 +78,9 @@ export function listServers(dialect: Dialect | undefined, given: Reading, owner:
       // In Claude Code a project's entry takes the place of the user's. Elsewhere nothing says which one is meant.
       if (servers.has(name) && !isLocal) throw document.error(path, `another server is also named "${name}"`);
       unnest(server);
-      dialect?.translate?.(server, reading);
+      if (!isOwn) dialect?.translate?.(server, reading);
     });
-    attempt(server, () => dialect?.restrict?.(server, reading));
+    attempt(server, () => dialect?.restrict?.(server, { ...reading, project: server.project ?? reading.project }));
     allowAlways(server);
     servers.set(name, server);
   }

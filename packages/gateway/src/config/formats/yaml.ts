@@ -33,7 +33,8 @@ export class YamlDocument extends ConfigDocument {
       this.value = this.#tree.toJS() ?? {};
       JSON.stringify(this.value);
     } catch (cause) {
-      const why = cause instanceof TypeError ? "an alias stands inside its own anchor" : messageOf(cause);
+      const why =
+        cause instanceof TypeError ? "an alias stands inside its own anchor" : messageOf(cause).split(": ", 1)[0];
       throw new ConfigError(`${file}: ${why}`, { cause });
     }
   }
