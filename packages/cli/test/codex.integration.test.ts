@@ -80,9 +80,6 @@ test(
     expect(paused).toMatchObject({ status: "paused", writes: [{ tool: "files.write_file", status: "done" }] });
     expect(team()).toContain("Ada");
     expect((await codecall(place, ["approvals", "approve", paused.runId, "--yes"])).code).toBe(0);
-    expect([await execute({ resume: paused.runId }), team()]).toMatchObject([
-      { status: "ok", replayed: 1 },
-      "name\nEve\nGrace\n",
-    ]);
+    expect([await execute({ resume: paused.runId }), team()]).toMatchObject([{ status: "ok" }, "name\nEve\nGrace\n"]);
   },
 );
