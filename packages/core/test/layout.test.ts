@@ -78,7 +78,7 @@ test("the catalogue has every code that the host and the gateway give", () => {
   const words = new Set(
     sources.flatMap((text) => [...text.matchAll(/"([A-Z]+(?:_[A-Z]+)+)"/g)].map(([, word]) => word)),
   );
-  const variables = /^(CODECALL|NODE|ERR)_/;
+  const variables = /^(CODECALL|NODE|ERR|SSL|CLAUDE|CLIENT)_|_(PROXY|BUNDLE)$/;
   expect(words).toContain("SCRIPT_NOT_FOUND");
   expect([...words].filter((word) => !variables.test(word) && !ERROR_CODES[word])).toEqual([]);
 });

@@ -45,6 +45,17 @@ describe("rules", () => {
     expect([asked.length === 1, made]).toEqual([isAsked, [[name, {}]]]);
   });
 
+  test("restrict, but do not allow, a tool by the name that clients give it", async () => {
+    const named = [
+      { tools: "desk.drop_table", action: "deny" },
+      { tools: "desk.get_user", action: "allow" },
+    ];
+    const dotted = ["desk.drop.table", "desk.get.user"].map((name) => declare(name));
+    const { invoke } = await start({ tools: dotted, approvals: { rules: named, require: "writes", ask } });
+    for (const name of ["desk.drop.table", "desk.get.user"]) await invoke(name);
+    expect([asked, made]).toEqual([[["desk.get.user", {}]], [["desk.get.user", {}]]]);
+  });
+
   test("hide a denied tool as if it did not exist", async () => {
     const { search, describe: read, invoke, execute } = await desk();
     expect((await search(["drop table database"])).tools.map(({ name }) => name)).not.toContain("db.drop_table");

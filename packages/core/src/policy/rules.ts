@@ -34,7 +34,7 @@ export function rulingOn(settings: RuleSettings, tool: Tool): Ruling {
 
 function decide({ approvals, obeysToolMeta }: RuleSettings, tool: Tool): Ruling {
   const { rules = [], require } = approvals ?? {};
-  const index = rules.findIndex(({ tools }) => tools.some((pattern) => names(pattern, tool)));
+  const index = rules.findIndex(({ tools, action }) => tools.some((pattern) => names(pattern, action, tool)));
   const rule = rules[index];
   if (rule?.action === "deny") return { action: "deny", by: index };
   if (obeysToolMeta && isForAppsOnly(tool)) return { action: "deny", by: "tool" };
@@ -56,14 +56,18 @@ export function reportRules(settings: RuleSettings, tools: readonly Tool[]): Rul
   const rules = settings.approvals?.rules ?? [];
   const unused: RuleReport["unused"][number][] = [];
   let open = tools;
-  for (const [rule, { tools: patterns }] of rules.entries()) {
-    for (const pattern of patterns.filter((each) => !open.some((tool) => names(each, tool))))
-      unused.push({ rule, pattern, shadowed: tools.some((tool) => names(pattern, tool)) });
-    open = open.filter((tool) => !patterns.some((pattern) => names(pattern, tool)));
+  for (const [rule, { tools: patterns, action }] of rules.entries()) {
+    for (const pattern of patterns.filter((each) => !open.some((tool) => names(each, action, tool))))
+      unused.push({ rule, pattern, shadowed: tools.some((tool) => names(pattern, action, tool)) });
+    open = open.filter((tool) => !patterns.some((pattern) => names(pattern, action, tool)));
   }
   return { tools: tools.map((tool) => ({ tool, ...rulingOn(settings, tool) })), unused };
 }
 
-function names(pattern: string, tool: Tool): boolean {
-  return [tool.name, fullNameOf(tool), ...(tool.aliases ?? [])].some((name) => matchesPattern(pattern, name));
+/** Clients spell a tool `get.user` as `get_user`, and a restriction that is taken from one must still hold. */
+function names(pattern: string, action: ApprovalRule["action"], tool: Tool): boolean {
+  const { name, aliases = [] } = tool;
+  const start = name.startsWith(`${tool.appId}.`) ? `${tool.appId}.` : "";
+  const inClients = action === "allow" ? [] : [start + name.slice(start.length).replace(/[^\w-]/g, "_")];
+  return [name, fullNameOf(tool), ...aliases, ...inClients].some((each) => matchesPattern(pattern, each));
 }
