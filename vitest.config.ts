@@ -42,7 +42,13 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: "package", include: [".ci/package/*.test.ts"], testTimeout: 300_000, hookTimeout: 600_000 },
+        test: {
+          name: "package",
+          include: [".ci/package/*.test.ts"],
+          globalSetup: [".ci/package/pack.ts"],
+          testTimeout: 300_000,
+          hookTimeout: 600_000,
+        },
       },
     ],
   },

@@ -1,38 +1,23 @@
-// Installs the committed tree outside the checkout, as a user would.
-import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+// Installs the package outside the checkout, as a user would.
+import { cpSync, existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { emptyProject, engine, projectWith, root, run, tarball } from "./project.ts";
 
-const root = join(import.meta.dirname, "../..");
-const scratch = mkdtempSync(join(tmpdir(), "codecall-package-"));
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-const tarball = join(scratch, `codecall-${manifest.version}.tgz`);
-const engine = Number.parseInt(process.versions.node) >= 22 ? "isolated-vm" : "quickjs";
-
-const run = (cwd, command, ...args) =>
-  promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 26 }).catch((error) =>
-    expect.unreachable(`${error.message}\n${error.stdout}`),
-  );
-
-beforeAll(() => run(root, "npm", "pack", "--pack-destination", scratch));
-afterAll(() => rmSync(scratch, { recursive: true }));
 
 describe.each([
   ["a tarball", tarball],
   ["a git URL", `git+${pathToFileURL(root)}`],
-])("installed from %s", (name, source) => {
-  const project = join(scratch, `from ${name}`);
+])("installed from %s", (_, source) => {
+  let project;
 
   beforeAll(async () => {
+    project = await projectWith(source, "@types/node@20", "tsx");
     cpSync(join(import.meta.dirname, "consumer"), project, { recursive: true });
-    writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
-    await run(project, "npm", "install", "--no-audit", "--no-fund", source, "@types/node@20", "tsx");
     await run(project, join(root, "node_modules/.bin/tsc"));
   });
 
@@ -49,7 +34,7 @@ describe.each([
     const entry = JSON.parse(block("json").replaceAll("/my/project", project)).mcpServers.desk;
     const client = new Client({ name: "test", version: "1" });
     onTestFinished(() => client.close());
-    await client.connect(new StdioClientTransport({ ...entry, cwd: scratch, stderr: "ignore" }));
+    await client.connect(new StdioClientTransport({ ...entry, cwd: emptyProject(), stderr: "ignore" }));
     const script = `return callTool("get_ticket", { id: "T-1" })`;
     const { structuredContent } = await client.callTool({ name: "codecall_execute", arguments: { script } });
     expect(structuredContent).toEqual({ status: "ok", result: { id: "T-1", status: "open" } });
@@ -66,7 +51,7 @@ describe.each([
     writeFileSync(config, JSON.stringify({ enable_code_execution: true, data_dir: join(project, "data") }));
     const command = join(project, "node_modules/.bin/codecall");
     const args = ["code", "exec", "-c", config, "--language=typescript", "--log-level=debug", "--code", "2 as number"];
-    vi.stubEnv("XDG_CACHE_HOME", join(scratch, "cache"));
+    vi.stubEnv("XDG_CACHE_HOME", join(project, "cache"));
     const { stdout, stderr } = await run(project, command, ...args).finally(() => vi.unstubAllEnvs());
     expect(JSON.parse(stdout)).toMatchObject({ ok: true, value: 2 });
     expect(stderr).toContain(`Scripts run on ${engine}`);
