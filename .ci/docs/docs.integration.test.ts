@@ -8,23 +8,32 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 const root = join(import.meta.dirname, "../..");
 const run = promisify(execFile);
 const inFolder = (folder) => readdirSync(join(root, folder)).map((name) => join(folder, name));
-const pages = [...inFolder("."), ...inFolder("docs"), ...inFolder("examples").flatMap(inFolder)].filter((name) =>
-  name.endsWith(".md"),
-);
+const pages = [
+  ...inFolder("."),
+  ...inFolder("docs"),
+  "bench/README.md",
+  "bench/jobs/README.md",
+  ...inFolder("examples").flatMap(inFolder),
+].filter((name) => name.endsWith(".md"));
 const read = (page) => readFileSync(join(root, page), "utf8");
 
-// A program begins with an import. The text block after it, if any, is what it prints. Scripts for the sandbox, and
-// tests, are run beside the packages that they document, and the gateway's commands in the file beside this one.
-const programs = pages.flatMap((page) =>
-  [...read(page).matchAll(/^```([jt]s)\n(import [^]*?)```(?:\s+```text\n([^]*?)```)?/gm)]
-    .filter(([, , source]) => !/codecall\/testing|vitest/.test(source))
-    .map(([, language, source, output], index) => ({
-      name: `${page.replace(/\W/g, "-")}-${index + 1}`,
-      language,
-      source,
-      output,
-    })),
-);
+// A program begins with an import, and goes on in blocks that begin with `ADDITION`. The text block after each, if any,
+// is what it prints. Scripts for the sandbox, and tests, are run beside the packages that they document, and the
+// gateway's commands in the file beside this one.
+const ADDITION = "// Add this to the file.";
+const programs = pages.flatMap((page) => {
+  const found = [];
+  const blocks = read(page).matchAll(/^```([jt]s)\n([^]*?)^```(?:\s+```text\n([^]*?)```)?/gm);
+  for (const [, language, source, output = ""] of blocks) {
+    if (source.startsWith(ADDITION)) {
+      found.at(-1).source += source;
+      found.at(-1).output += output;
+    } else if (source.startsWith("import ") && !/codecall\/testing|vitest/.test(source)) {
+      found.push({ name: `${page.replace(/\W/g, "-")}-${found.length + 1}`, language, source, output });
+    }
+  }
+  return found;
+});
 
 let scratch;
 beforeAll(async () => {
@@ -38,7 +47,7 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-test.each(programs)("$name compiles, runs and prints what the page says", async ({ name, output = "" }) => {
+test.each(programs)("$name compiles, runs and prints what the page says", async ({ name, output }) => {
   const env = { PATH: process.env.PATH, PORT: "0" };
   const running = run(process.execPath, [`${name}.js`], { cwd: scratch, env, timeout: 50_000, killSignal: "SIGKILL" });
   // A program that serves over stdio ends with its input. One that listens is drained once it has answered.

@@ -33,10 +33,13 @@ function newUser() {
 
 test("the start in a minute leads from a client's config to a script that calls two servers", async () => {
   const user = newUser();
-  user.write(".cursor/mcp.json", { mcpServers: { filesystem, memory }, startup_wait: "50s" });
-  expect(await user.type(blocks("gateway", "sh")[0])).toMatch(/filesystem +ready.*\n +memory +ready/);
+  user.write(".cursor/mcp.json", { mcpServers: { filesystem, memory } });
+  user.configure({ startup_wait: "50s" });
+  // There is no terminal to answer in.
+  const commands = blocks("gateway", "sh")[0].replace("init", "init --yes");
+  expect(await user.type(commands)).toMatch(/filesystem +ready.*\n +memory +ready/);
 
-  const entry = JSON.parse(blocks("gateway", "json")[0]).mcpServers.codecall;
+  const entry = JSON.parse(readFileSync(join(user.home, ".cursor/mcp.json"), "utf8")).mcpServers.codecall;
   const client = new Client({ name: "test", version: "1" });
   onTestFinished(() => client.close());
   await client.connect(new StdioClientTransport({ ...entry, env: user.env, stderr: "ignore" }));

@@ -1,4 +1,4 @@
-// Replays the recorded jobs, and prints CodeCall's figures beside those of direct calls. docs/jobs.md has the method.
+// Replays the recorded jobs, and prints CodeCall's figures beside those of direct calls. README.md has the method.
 import { parseArgs } from "node:util";
 import { jobNamed, JOBS } from "./jobs/index.mjs";
 import { MODES, readRecording } from "./recording.mjs";

@@ -4,8 +4,9 @@ import { AGENTSCRIPT_GLOBALS } from "#agentscript";
 import { expect, test } from "vitest";
 import { AGENTSCRIPT, issuesOf, JAVASCRIPT, run } from "./run.js";
 
-const manual = readFileSync(new URL("../../../docs/agentscript.md", import.meta.url), "utf8");
-const [subset, whole] = manual.split("## The `javascript` dialect");
+const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
+const [subset, whole] = [page("agentscript"), page("scripts")];
+const manual = subset + whole;
 
 test.each([
   ["agentscript", subset, AGENTSCRIPT],

@@ -7,7 +7,8 @@ const options = { timeout: 180_000 };
 
 function recorded(job: string) {
   const recording = readRecording("codecall", job);
-  if (!recording) throw new Error(`${recordingPath("codecall", job)} is missing. docs/jobs.md says how to record it.`);
+  if (!recording)
+    throw new Error(`${recordingPath("codecall", job)} is missing. bench/jobs/README.md says how to record it.`);
   return recording;
 }
 
