@@ -2,15 +2,16 @@ import { expect } from "vitest";
 import { Answer } from "./client.js";
 
 declare module "vitest" {
-  interface Matchers<T> {
+  // Without type parameters, since Vitest 4 and 5 have different ones.
+  interface Matchers {
     /** A string is compared with `_meta.code`, and a number with the JSON-RPC error's code. */
-    toBeError(code?: string | number): T;
-    toBeSuccessful(): T;
+    toBeError(code?: string | number): void;
+    toBeSuccessful(): void;
     /** Has a text block, which contains `part` if that is given. */
-    toHaveTextContent(part?: string): T;
-    toHaveMimeType(type: string): T;
-    toContainTool(name: string): T;
-    toContainResource(uri: string): T;
+    toHaveTextContent(part?: string): void;
+    toHaveMimeType(type: string): void;
+    toContainTool(name: string): void;
+    toContainResource(uri: string): void;
   }
 }
 
