@@ -6,6 +6,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { McpServer as V2 } from "@modelcontextprotocol/server";
 import { withCodeCall } from "codecall/gateway";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { listening } from "../../host/test/mounts.js";
 import { z } from "zod";
 import { eventually } from "./harness.js";
 
@@ -116,6 +117,26 @@ test("serves HTTP to a client of the new era, with the plugin's options", async 
   });
   expect([client.getProtocolEra(), described.structuredContent.notFound]).toEqual(["modern", ["secret"]]);
   expect((await client.listPrompts()).prompts.map(({ name }) => name)).toEqual(["greet"]);
+});
+
+test("its handlers sign callers in, hand their authInfo on, and close with it", async () => {
+  const inner = new V2({ name: "shop", version: "1" });
+  inner.registerTool("whoami", {}, ({ http }) => text(http?.authInfo?.token) as any);
+  const auth = ({ headers }) => (headers.has("x-key") ? { token: headers.get("x-key") } : undefined);
+  const wrapped = withCodeCall(inner, { logging, auth });
+  onTestFinished(wrapped.close);
+  const { origin } = await listening(await wrapped.createHandler());
+  const handler = await wrapped.createFetchHandler();
+  const requestInit = { headers: { "x-key": "ada" } };
+  for (const send of [fetch, (url, init) => handler(new Request(url, init))]) {
+    const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode: "auto" } });
+    await client.connect(new StreamableHTTPClientTransport(new URL(origin), { requestInit, fetch: send }));
+    const { content } = await client.callTool({ name: "codecall_invoke", arguments: { tool: "whoami", input: {} } });
+    expect([content[0], (await send(origin, {})).status]).toEqual([{ type: "text", text: '"ada"' }, 401]);
+    await client.close();
+  }
+  await wrapped.close();
+  expect([(await fetch(origin)).status, (await handler(new Request(origin))).status]).toEqual([503, 503]);
 });
 
 test("refuses a wrong option, or what is no server, at once", () => {

@@ -52,10 +52,12 @@ export {
 } from "./errors.js";
 
 export type { LocalClient } from "./client.js";
-export { FrontMcpInstance, type DirectCallOptions, type DirectMcpServer } from "./direct.js";
+export type { DirectCallOptions, DirectMcpServer } from "./direct.js";
+export type { FetchHandler, HandlerOptions, NodeHandler } from "./handlers.js";
+export { FrontMcpInstance } from "./instance.js";
 export type { AuthContext, AuthInfo, RequestContext } from "./identity.js";
 export type { JsonSchema } from "./json.js";
-export type { LogLevel, Logger } from "./logger.js";
+export { LogLevel, type Logger } from "./logger.js";
 export type { Surface } from "./request.js";
 export { Scope } from "./scope.js";
 export { serve, type RunningServer, type ServeOptions } from "./serve.js";

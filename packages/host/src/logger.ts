@@ -3,6 +3,15 @@ import { McpError, errorIdOf, messageOf } from "./errors.js";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "off"] as const;
 export type LogLevel = Exclude<(typeof LOG_LEVELS)[number], "off">;
+/** The values of `logging.level`, under FrontMCP's names. */
+export const LogLevel = {
+  Debug: "debug",
+  Verbose: "debug",
+  Info: "info",
+  Warn: "warn",
+  Error: "error",
+  Off: "off",
+} as const;
 type Fields = Record<string, unknown>;
 
 /** Where log lines go. `console` is one. */

@@ -12,6 +12,7 @@ import {
   plugins,
 } from "./declare/plugin.js";
 import type { ProviderEntry } from "./declare/provider.js";
+import { warnOfUnusedFields } from "./declare/transport.js";
 import { HookTable } from "./flows/hook-table.js";
 import { AuthorityRules } from "./guards/authorities.js";
 import { Guards } from "./guards/guards.js";
@@ -50,6 +51,7 @@ export class Runtime {
 
   static async start(config: ServerConfig, { stdio = false } = {}): Promise<Runtime> {
     const runtime = new Runtime(config, stdio);
+    warnOfUnusedFields(config, runtime.scope.logger);
     try {
       await runtime.redis?.open();
       await runtime.#assemble();

@@ -1,26 +1,18 @@
 import { z } from "zod";
-import { exitIfStuck, listen, onStopSignal, openStdio } from "#host/platform";
-import { createSignIn } from "./auth/sign-in.js";
+import { exitIfStuck, listen, nodeListener, openStdio } from "#host/platform";
 import { type ServerConfig, portSchema, serverConfigOf } from "./declare/app.js";
-import { type Class, callback, check, durationMs, text } from "./declare/declarations.js";
-import { type Endpoint, type EndpointOptions, createEndpoint } from "./http/endpoint.js";
-import { type OriginOptions, guardOrigins, hostnameOf, isLoopback, isWildcard } from "./http/origins.js";
-import { answerProbe } from "./http/probes.js";
+import { type Class, callback, check, text } from "./declare/declarations.js";
+import type { EndpointOptions } from "./http/endpoint.js";
+import { type OriginOptions, hostnameOf, isLoopback, isWildcard } from "./http/origins.js";
 import { MCP_PATH } from "./http/responses.js";
+import { NEEDS_AUTH, serviceFields, startService } from "./http/service.js";
 import { identify } from "./identity.js";
-import { budgetBytes } from "./memory/budgets.js";
 import type { Listener } from "./platform/contract.js";
 import { serveConnection } from "./protocol/connection.js";
 import { randomHex } from "./random.js";
 import { Runtime } from "./runtime.js";
 import type { Scope } from "./scope.js";
-
-interface StopOptions {
-  /** Whether SIGTERM and SIGINT drain the server and then end the process. Default true. */
-  handleSignals?: boolean;
-  /** How long draining waits for the calls in flight before it cancels them. Default 20,000. */
-  drainMs?: number;
-}
+import { type StopOptions, type Stoppable, stopping } from "./stopping.js";
 
 export interface HttpOptions extends StopOptions, OriginOptions, EndpointOptions {
   stdio?: false;
@@ -32,34 +24,24 @@ export interface HttpOptions extends StopOptions, OriginOptions, EndpointOptions
 
 export type ServeOptions = ({ stdio: true } & StopOptions) | HttpOptions;
 
-export interface RunningServer<Url extends string | undefined = string | undefined> {
+export interface RunningServer<Url extends string | undefined = string | undefined> extends Stoppable {
   /** The MCP endpoint, such as `http://127.0.0.1:3000/mcp`. A stdio server has none. */
   readonly url: Url;
   readonly scope: Scope;
-  /** Stops serving, cancels the calls in flight and disposes the plugins. */
-  close(): Promise<void>;
-  /** Takes no new work, gives the calls in flight `drainMs` to finish, and then closes. */
-  drain(): Promise<void>;
 }
 
 /** While codecall/testing imports an entry file, that file's own `serve` call goes here. */
 export const serveRedirect: { to?: (config: ServerConfig, options: ServeOptions) => Promise<RunningServer> } = {};
 
-const DEFAULT_DRAIN_MS = 20_000;
-
-const stopFields = { handleSignals: z.boolean().optional(), drainMs: durationMs.nonnegative().optional() };
+const stopFields = { handleSignals: z.boolean().optional(), drainMs: serviceFields.drainMs };
 const stdioSchema = z.strictObject({ ...stopFields, stdio: z.literal(true) });
 const httpSchema = z.strictObject({
   ...stopFields,
+  ...serviceFields,
   stdio: z.literal(false).optional(),
   port: portSchema.optional(),
   host: text.optional(),
-  allowedHosts: z.array(text).optional(),
-  allowedOrigins: z.array(text).optional(),
   routes: callback.optional(),
-  sessions: z
-    .union([z.literal(false), z.strictObject({ idleMs: durationMs.positive(), max: z.int().positive() }).partial()])
-    .optional(),
 });
 
 /** Starts a server for clients of both protocol eras. A stdio server closes by itself when its input ends. */
@@ -101,61 +83,25 @@ export async function overHttp(config: ServerConfig, options: HttpOptions): Prom
   const { port = config.http?.port ?? 3000, host = "127.0.0.1" } = options;
   if (config.auth === undefined && !isLoopback(host)) {
     throw new Error(
-      `Listening on ${host} with no sign-in would let anyone who can reach it call its tools. ` +
-        'Set auth in the server\'s config, or set it to "anonymous" if that is what you want',
+      `Listening on ${host} with no sign-in would let anyone who can reach it call its tools. ${NEEDS_AUTH}`,
     );
   }
-  const runtime = await Runtime.start(config);
-  const { logger } = runtime.scope;
-  let endpoint: Endpoint | undefined;
   let listener: Listener | undefined;
-  const close = async (): Promise<void> => {
-    await endpoint?.close();
-    await listener?.close();
-    await runtime.dispose();
-  };
+  const service = await startService(config, options, { mounted: false, host, stopListening: () => listener?.close() });
+  const { runtime } = service;
+  const { logger } = runtime.scope;
   try {
-    endpoint = createEndpoint(runtime, await createSignIn(config.auth, logger), options);
-    const guarded = guardOrigins(host, options, endpoint.respond);
-    listener = await listen({
-      port,
-      host: host.replace(/^\[(.*)\]$/, "$1"),
-      respond: async (request, exchange) => answerProbe(runtime, request) ?? guarded(request, exchange),
-      logger,
-      maxArrivingBytes: budgetBytes("arrivingBodies"),
-      maxUnreadBytes: budgetBytes("unreadAnswers"),
-    });
+    const handler = await nodeListener(service);
+    listener = await listen({ port, host: host.replace(/^\[(.*)\]$/, "$1"), handler, logger });
   } catch (error) {
-    await close();
+    await service.close();
     throw error;
   }
   const url = `http://${isWildcard(host) ? "127.0.0.1" : hostnameOf(host)}:${listener.port}${MCP_PATH}`;
-  const stops = stopping(runtime, options, { close });
+  const stops = stopping(runtime, options, service);
   logger.info("Listening", { url });
   if (isWildcard(host) && !options.allowedHosts?.length) {
     logger.warn("Only requests addressed to localhost are served. Put the server's other names in allowedHosts");
   }
   return { url, scope: runtime.scope, ...stops };
-}
-
-/** The two ways to stop a server. Each does its work once. */
-function stopping(
-  { requests, scope: { logger } }: Runtime,
-  { handleSignals = true, drainMs = DEFAULT_DRAIN_MS }: StopOptions,
-  transport: { refuseNewWork?(): void; close(): Promise<void> },
-): Pick<RunningServer, "close" | "drain"> {
-  let closing: Promise<void> | undefined;
-  let draining: Promise<void> | undefined;
-  const close = (): Promise<void> => (closing ??= transport.close().finally(releaseSignals));
-  const finishWork = async (): Promise<void> => {
-    transport.refuseNewWork?.();
-    logger.info("Draining", { drainMs });
-    if (!(await requests.drain(drainMs))) logger.warn("Calls that outlasted drainMs were cancelled", { drainMs });
-    // The SDK sends an answer a few promise turns after its handler has returned.
-    await new Promise((resolve) => setTimeout(resolve));
-    await close();
-  };
-  const drain = (): Promise<void> => (draining ??= closing ?? finishWork());
-  const releaseSignals = handleSignals ? onStopSignal(drain) : undefined;
-  return { close, drain };
 }

@@ -2,15 +2,24 @@
 import { type AuthContext, namesIn } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { Logger } from "../logger.js";
-import { MCP_PATH, pathOf, unavailable } from "../http/responses.js";
+import { MCP_PATH, isForMcp, pathOf, unavailable } from "../http/responses.js";
 import type { BearerAuth } from "./options.js";
 
-const METADATA_PATH = "/.well-known/oauth-protected-resource";
+export const METADATA_PATH = "/.well-known/oauth-protected-resource";
+const METADATA_QUERY = "?resource_metadata";
+
+interface Addresses {
+  readonly resource: string;
+  readonly metadataUrl: string;
+  /** Whether this request is for the metadata. */
+  readonly isMetadata: boolean;
+}
 
 /** The function gives who is calling, or the response: a refusal, or the metadata, which needs no token. */
 export async function bearerSignIn(
   auth: BearerAuth,
   logger: Logger,
+  mounted: boolean,
 ): Promise<(request: Request) => Promise<AuthContext | Response>> {
   const { issuer, audience, jwks, scopes: required = [] } = auth;
   const publicUrl = auth.resource ?? (/^https?:\/\//.test(audience) && URL.canParse(audience) ? audience : undefined);
@@ -22,9 +31,8 @@ export async function bearerSignIn(
       };
 
   return async (request) => {
-    const resource = publicUrl ?? new URL(MCP_PATH, request.url).href;
-    const metadataUrl = new URL(METADATA_PATH + pathOf(resource), resource);
-    if ([METADATA_PATH, METADATA_PATH + MCP_PATH, metadataUrl.pathname].includes(pathOf(request.url))) {
+    const { resource, metadataUrl, isMetadata } = (mounted ? mountedAddresses : ownAddresses)(request, publicUrl);
+    if (isMetadata) {
       return Response.json({
         resource,
         authorization_servers: [issuer],
@@ -38,7 +46,7 @@ export async function bearerSignIn(
       const fields = {
         ...(error && { error, error_description: description }),
         ...(required.length > 0 && { scope: required.join(" ") }),
-        resource_metadata: metadataUrl.href,
+        resource_metadata: metadataUrl,
       };
       const challenge = Object.entries(fields).map(([name, value]) => `${name}="${value}"`);
       return Response.json(
@@ -55,7 +63,8 @@ export async function bearerSignIn(
     } catch (error) {
       // A 401 would make the client throw away a token that may be good.
       logger.error("A token could not be checked", { issuer, error });
-      return unavailable(request, "AUTH_UNAVAILABLE", "The token could not be checked. Try again shortly");
+      const isMcp = isForMcp(request.url, mounted);
+      return unavailable(isMcp, "AUTH_UNAVAILABLE", "The token could not be checked. Try again shortly");
     }
     if (typeof claims === "string") return refuse(401, "invalid_token", claims);
     const { sub } = claims;
@@ -67,4 +76,24 @@ export async function bearerSignIn(
     const clientId = [claims.client_id, claims.azp].find((id) => typeof id === "string");
     return { user: { ...claims, sub }, token, scopes, clientId };
   };
+}
+
+function ownAddresses({ url }: Request, publicUrl: string | undefined): Addresses {
+  const resource = publicUrl ?? new URL(MCP_PATH, url).href;
+  const { href, pathname } = new URL(METADATA_PATH + pathOf(resource), resource);
+  const isMetadata = [METADATA_PATH, METADATA_PATH + MCP_PATH, pathname].includes(pathOf(url));
+  return { resource, metadataUrl: href, isMetadata };
+}
+
+/**
+ * The well-known path is outside the prefix that an app gives the handler, so a challenge names the one address that
+ * is sure to lead here: the endpoint's own. The well-known path is answered too, if the app routes it here.
+ */
+function mountedAddresses({ url, method }: Request, publicUrl: string | undefined): Addresses {
+  const { origin, search } = new URL(url);
+  const path = pathOf(url);
+  const isWellKnown = `${path}/`.startsWith(`${METADATA_PATH}/`);
+  const resource = publicUrl ?? origin + (isWellKnown ? path.slice(METADATA_PATH.length) : path);
+  const isMetadata = isWellKnown || (method === "GET" && search === METADATA_QUERY);
+  return { resource, metadataUrl: new URL(METADATA_QUERY, resource).href, isMetadata };
 }

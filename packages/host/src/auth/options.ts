@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { callback, text } from "../declare/declarations.js";
 import type { AuthContext } from "../identity.js";
+import { isRecord } from "../json.js";
 import type { MaybePromise } from "../maybe.js";
 
 type Claims = { sub: string; [claim: string]: unknown };
@@ -21,10 +22,30 @@ export interface BearerAuth {
   resource?: string;
 }
 
-/** Gives who is calling, `"anonymous"` to let them in unnamed, or the `Response` that refuses. Nothing means 401. */
-export type AuthFunction = (request: Request) => MaybePromise<AuthContext | "anonymous" | Response | undefined>;
+/**
+ * Gives who is calling, `"anonymous"` to let them in unnamed, or the `Response` that refuses. Nothing means 401.
+ * `context` is Node's request, with what the app's middleware put on it, or the `context` given to a fetch handler.
+ */
+// A method's type, so that an app may declare `context` as what its framework passes.
+export type AuthFunction = {
+  signIn(request: Request, context?: unknown): MaybePromise<AuthContext | "anonymous" | Response | undefined>;
+}["signIn"];
 
-export type AuthConfig = BearerAuth | AuthFunction | "anonymous";
+/** FrontMCP's spelling of `"anonymous"`. Its other fields do nothing here, and the log says so. */
+export interface PublicAuth {
+  mode: "public";
+  [field: string]: unknown;
+}
+
+export type AuthConfig = BearerAuth | AuthFunction | PublicAuth | "anonymous";
+
+export function isPublicAuth(auth: unknown): auth is PublicAuth {
+  return isRecord(auth) && auth.mode === "public";
+}
+
+export function asksToSignIn(auth: AuthConfig | undefined): auth is BearerAuth | AuthFunction {
+  return auth !== undefined && auth !== "anonymous" && !isPublicAuth(auth);
+}
 
 const httpUrl = z.url({ protocol: /^https?$/, error: "Expected an http or https URL" });
 /** RFC 6749's grammar, which also keeps a scope safe inside a quoted header value. */
@@ -44,7 +65,14 @@ const bearerAuthSchema = z
 /** Not a union, whose error would not name the field that is wrong. */
 export const authSchema = z.unknown().superRefine((auth, ctx) => {
   if (auth === "anonymous" || typeof auth === "function") return;
-  if (typeof auth !== "object") return ctx.addIssue('Expected { issuer, audience, jwks }, a function or "anonymous"');
+  if (!isRecord(auth)) return ctx.addIssue('Expected { issuer, audience, jwks }, a function or "anonymous"');
+  if (isPublicAuth(auth)) {
+    const asked = Object.keys(bearerAuthSchema.shape).find((field) => field in auth);
+    return asked ? ctx.addIssue(`The mode "public" lets everyone in, so it cannot have ${asked}`) : undefined;
+  }
+  if ("mode" in auth) {
+    return ctx.addIssue('The only mode is "public". To check tokens, give { issuer, audience, jwks } or a function');
+  }
   for (const { path, message } of bearerAuthSchema.safeParse(auth).error?.issues ?? []) {
     ctx.addIssue({ code: "custom", path, message });
   }

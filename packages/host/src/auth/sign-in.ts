@@ -1,20 +1,21 @@
 // Guarantees: under `auth`, a request goes on only with a credential, or because the operator said "anonymous".
+import { isResponse } from "../http/responses.js";
 import type { AuthContext } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { Logger } from "../logger.js";
 import { bearerSignIn } from "./bearer.js";
-import type { AuthConfig } from "./options.js";
+import { type AuthConfig, asksToSignIn } from "./options.js";
 
 /** Gives who is calling, undefined for an anonymous caller, or the response that ends the request. */
-export type SignIn = (request: Request) => Promise<AuthContext | Response | undefined>;
+export type SignIn = (request: Request, context: unknown) => Promise<AuthContext | Response | undefined>;
 
-export async function createSignIn(auth: AuthConfig | undefined, logger: Logger): Promise<SignIn> {
-  if (auth === undefined || auth === "anonymous") return async () => undefined;
-  if (typeof auth !== "function") return bearerSignIn(auth, logger);
-  return async (request) => {
-    const caller = await auth(request);
+export async function createSignIn(auth: AuthConfig | undefined, logger: Logger, mounted: boolean): Promise<SignIn> {
+  if (!asksToSignIn(auth)) return async () => undefined;
+  if (typeof auth !== "function") return bearerSignIn(auth, logger, mounted);
+  return async (request, context) => {
+    const caller = await auth(request, context);
     if (caller === "anonymous") return undefined;
-    if (caller instanceof Response || (isRecord(caller) && (caller.user || caller.token))) return caller;
+    if (isResponse(caller) || (isRecord(caller) && (caller.user || caller.token))) return caller;
     if (caller) throw new TypeError('auth() must give { user }, { token }, "anonymous", a Response, or nothing');
     return Response.json({ error: "unauthorized" }, { status: 401, headers: { "www-authenticate": "Bearer" } });
   };

@@ -14,6 +14,7 @@ import { type Class, Declarations, type Decorator, callback, check, list, text }
 import type { PluginRegistration } from "./plugin.js";
 import type { ProviderEntry } from "./provider.js";
 import type { ToolDeclaration } from "./tool.js";
+import { type TransportConfig, transportSchema } from "./transport.js";
 
 /** What a server, an app and a plugin can each hold. */
 export interface Members {
@@ -50,6 +51,7 @@ export interface ServerConfig extends Members {
   requestState?: { key: string | Uint8Array; ttlSeconds?: number };
   /** The port that `serve` uses when it is given none. */
   http?: { port?: number };
+  transport?: TransportConfig;
   logging?: LoggingOptions;
   /**
    * Called with each of the MCP SDK's servers before it connects, to add or replace handlers and capabilities. One is
@@ -93,6 +95,7 @@ const serverSchema = z.strictObject({
     })
     .optional(),
   http: z.strictObject({ port: portSchema.optional() }).optional(),
+  transport: transportSchema.optional(),
   logging: z
     .strictObject({
       level: z.enum(LOG_LEVELS).optional(),

@@ -3,22 +3,24 @@ import {
   type Server,
   type ServerContext,
   createMcpHandler,
+  isInitializeRequest,
   isLegacyRequest,
 } from "@modelcontextprotocol/server";
 import type { SignIn } from "../auth/sign-in.js";
 import { type LocalClient, createLocalClient } from "../client.js";
+import { protocolOf } from "../declare/transport.js";
 import { type RequestContext, identify } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { MaybePromise } from "../maybe.js";
 import { budgetBytes } from "../memory/budgets.js";
 import { BUSY, REQUEST_BYTES, Shares } from "../memory/shares.js";
-import { TOO_DEEP } from "../memory/weigh.js";
 import type { Exchange } from "../platform/contract.js";
 import { createSdkServer, onContentChanged, onToolsChanged } from "../protocol/sdk-server.js";
 import type { Runtime } from "../runtime.js";
 import { SHUTTING_DOWN } from "../open-requests.js";
-import { readBody } from "./body.js";
-import { MCP_PATH, pathOf, refused, unavailable } from "./responses.js";
+import { NESTED_TOO_DEEP, readBody } from "./body.js";
+import { answerInJson, takesOnlyJson } from "./json-only.js";
+import { MCP_PATH, isForMcp, isResponse, refused, unavailable } from "./responses.js";
 import { type SessionOptions, Sessions } from "./sessions.js";
 
 export interface EndpointOptions {
@@ -40,7 +42,14 @@ interface Admission {
   hold(): () => void;
 }
 
-export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...options }: EndpointOptions): Endpoint {
+export function createEndpoint(
+  runtime: Runtime,
+  signIn: SignIn,
+  { routes, ...options }: EndpointOptions,
+  mounted: boolean,
+): Endpoint {
+  const { json: offersJson = false, strictSession = true } = protocolOf(runtime.config);
+  let closed = false;
   const createServer = (onRequest?: (ctx: ServerContext) => void): Server =>
     createSdkServer(
       runtime,
@@ -55,7 +64,7 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
   const subscriptions = new Shares(budgetBytes("subscriptions"));
   const sessions = options.sessions === false ? undefined : new Sessions(createServer, options.sessions);
   const handler = createMcpHandler(() => createServer(), {
-    legacy: sessions ? "reject" : "stateless",
+    legacy: sessions && strictSession ? "reject" : "stateless",
     // They are bounded in bytes, for each caller.
     maxSubscriptions: Number.MAX_SAFE_INTEGER,
     onerror: (error) => runtime.scope.logger.debug("An HTTP request was refused", { error: error.message }),
@@ -71,14 +80,16 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
 
   return {
     async respond(request, exchange) {
-      const isMcp = pathOf(request.url) === MCP_PATH;
+      const isMcp = isForMcp(request.url, mounted);
+      const shuttingDown = (): Response => unavailable(isMcp, "SHUTTING_DOWN", SHUTTING_DOWN, { connection: "close" });
+      if (closed) return shuttingDown();
       if (runtime.requests.draining && !(isMcp && continuesWork(request, (await readBody(request)).json))) {
-        return unavailable(request, "SHUTTING_DOWN", SHUTTING_DOWN, { connection: "close" });
+        return shuttingDown();
       }
       const subscribes = isMcp && isSubscription(request);
       if (!subscribes) exchange.onEnd(runtime.requests.begin());
-      const auth = await signIn(request);
-      if (auth instanceof Response) return auth;
+      const auth = await signIn(request, exchange.context);
+      if (isResponse(auth)) return auth;
       const metadata = { clientIp: exchange.clientIp, userAgent: request.headers.get("user-agent") ?? undefined };
       const contextIn = (sessionId?: string): RequestContext => ({
         ...identify("http", auth, metadata, sessionId),
@@ -87,10 +98,11 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
 
       const { caller } = contextIn();
       const { json, bytes } = await readBody(request);
-      if (bytes === Infinity) return refused(request, { status: 400, code: "INVALID_REQUEST", message: TOO_DEEP });
+      if (bytes === Infinity) return refused(isMcp, NESTED_TOO_DEEP);
+      if (closed) return shuttingDown();
       const shares = subscribes ? subscriptions : calls;
       if (!shares.hasRoom(caller) && !(isMcp && continuesWork(request, json))) {
-        return unavailable(request, "SERVER_BUSY", BUSY);
+        return unavailable(isMcp, "SERVER_BUSY", BUSY);
       }
       const hold = shares.holder(caller, REQUEST_BYTES + bytes);
       exchange.onEnd(hold());
@@ -117,12 +129,18 @@ export function createEndpoint(runtime: Runtime, signIn: SignIn, { routes, ...op
         scopes: [],
         extra: { contextIn, hold } satisfies Admission,
       };
-      return sessions && (await isLegacyRequest(request, json))
-        ? sessions.handle(request, exchange, caller, { authInfo, parsedBody: json })
-        : handler.fetch(request, { authInfo, parsedBody: json });
+      const given = { authInfo, parsedBody: json };
+      if (offersJson && takesOnlyJson(request) && (await isLegacyRequest(request, json))) {
+        return answerInJson(createServer(), request, given);
+      }
+      const needsSession = strictSession || request.headers.has("mcp-session-id") || isInitializeRequest(json);
+      return sessions && needsSession && (await isLegacyRequest(request, json))
+        ? sessions.handle(request, exchange, caller, given)
+        : handler.fetch(request, given);
     },
 
     async close() {
+      closed = true;
       unsubscribe();
       stopAnnouncing();
       await Promise.all([handler.close(), sessions?.close()]);

@@ -1,11 +1,12 @@
 // Guarantees: a web page reaches the server only from this machine or from an origin that the operator listed,
 // also after DNS rebinding. Assumes a browser, which does not let a page choose its Host or Origin header.
 import {
-  hostHeaderValidationResponse,
   localhostAllowedHostnames,
   localhostAllowedOrigins,
   originValidationResponse,
+  validateHostHeader,
 } from "@modelcontextprotocol/server";
+import { rpcError } from "./responses.js";
 
 export interface OriginOptions {
   /** Host names that requests may be addressed to, besides localhost and `host`. `.example.com` is that and its subdomains. */
@@ -39,8 +40,8 @@ export function guardOrigins<Rest extends unknown[]>(
   const named = [...(isWildcard(host) ? [] : [host]), ...allowedHosts].map(hostnameOf);
   const domains = named.filter((name) => name.startsWith("."));
   const hosts = [...localhostAllowedHostnames(), ...named];
-  const hostsFor = ({ headers }: Request): string[] => {
-    const url = `http://${headers.get("host")}`;
+  const hostsFor = (addressed: string): string[] => {
+    const url = `http://${addressed}`;
     const given = domains.length > 0 && URL.canParse(url) ? new URL(url).hostname : undefined;
     return given && domains.some((domain) => `.${given}`.endsWith(domain)) ? [given] : hosts;
   };
@@ -58,8 +59,10 @@ export function guardOrigins<Rest extends unknown[]>(
   };
 
   return async (request, ...rest) => {
-    const foreignHost = hostHeaderValidationResponse(request, hostsFor(request));
-    if (foreignHost) return foreignHost;
+    // Under HTTP/2, and in a request that an app made itself, only the URL names the host.
+    const addressed = request.headers.get("host") ?? new URL(request.url).host;
+    const verdict = validateHostHeader(addressed, hostsFor(addressed));
+    if (!verdict.ok) return rpcError(403, -32000, `${verdict.message}. It is not among the server's allowed hosts`);
     const origin = request.headers.get("origin");
     if (origin === null || !isListed(origin)) {
       return originValidationResponse(request, localhostAllowedOrigins()) ?? next(request, ...rest);

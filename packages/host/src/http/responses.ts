@@ -5,6 +5,20 @@ export function pathOf(url: string): string {
   return new URL(url).pathname.replace(/\/$/, "");
 }
 
+/** A handler that is mounted in an app is given MCP requests alone. `serve` has other routes too. */
+export function isForMcp(url: string, mounted: boolean): boolean {
+  return mounted || pathOf(url) === MCP_PATH;
+}
+
+/** Not `instanceof`: Hono's Node server replaces the global class with one that `Response.json` need not make. */
+export function isResponse(value: unknown): value is Response {
+  return Object.prototype.toString.call(value) === "[object Response]";
+}
+
+export function isEventStream(contentType: string | null | undefined): boolean {
+  return contentType?.startsWith("text/event-stream") ?? false;
+}
+
 export function rpcError(status: number, code: number, message: string, headers?: Record<string, string>): Response {
   return Response.json({ jsonrpc: "2.0", error: { code, message }, id: null }, { status, headers });
 }
@@ -21,11 +35,18 @@ export function refusalBody(isMcp: boolean, { status, code, message }: Refusal):
   return { jsonrpc: "2.0", error: { code: status === 400 ? -32600 : -32000, message }, id: null };
 }
 
-export function refused({ url }: Request, refusal: Refusal, headers?: Record<string, string>): Response {
-  return Response.json(refusalBody(pathOf(url) === MCP_PATH, refusal), { status: refusal.status, headers });
+export function refused(isMcp: boolean, refusal: Refusal, headers?: Record<string, string>): Response {
+  return Response.json(refusalBody(isMcp, refusal), { status: refusal.status, headers });
 }
 
 /** Nothing was done, and the request may be sent again. */
-export function unavailable(request: Request, code: string, message: string, more?: Record<string, string>): Response {
-  return refused(request, { status: 503, code, message }, { "retry-after": "1", ...more });
+export function unavailable(isMcp: boolean, code: string, message: string, more?: Record<string, string>): Response {
+  return refused(isMcp, { status: 503, code, message }, { "retry-after": "1", ...more });
 }
+
+export const CROWDED: Refusal = {
+  status: 503,
+  code: "SERVER_BUSY",
+  message: "Too many requests are arriving at once. Nothing was run; try again shortly",
+};
+export const FAILED: Refusal = { status: 500, code: "SERVER_ERROR", message: "Internal server error" };

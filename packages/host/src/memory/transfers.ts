@@ -1,3 +1,6 @@
+/** What a chunk takes besides its bytes. */
+export const CHUNK_BYTES = 256;
+
 export interface Transfer {
   /** Ends it and frees its bytes. False if that cannot be done now. */
   cut(): boolean;

@@ -1,4 +1,12 @@
-import type { ListenOptions, Listener, RedisClient, RedisClientOptions, Stdio } from "./contract.js";
+import type {
+  HttpService,
+  ListenOptions,
+  Listener,
+  NodeListener,
+  RedisClient,
+  RedisClientOptions,
+  Stdio,
+} from "./contract.js";
 
 const NO_SERVING = "serve() needs Node. In a browser, use FrontMcpInstance.createDirect() and its connect()";
 
@@ -19,6 +27,10 @@ export function isProduction(): boolean {
 
 export function readFileBytes(file: string | URL, _declaredAt: string | undefined): Promise<Uint8Array> {
   return Promise.reject(new Error(`A browser cannot read the file ${String(file)}. Give the text, or { url }`));
+}
+
+export function nodeListener(_service: HttpService): Promise<NodeListener> {
+  return Promise.reject(new Error("serve() needs Node, and so does createHandler(). Use createFetchHandler()"));
 }
 
 export function listen(_options: ListenOptions): Promise<Listener> {

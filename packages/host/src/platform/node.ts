@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getHeapStatistics } from "node:v8";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import type { ListenOptions, Listener, Stdio } from "./contract.js";
+import type { HttpService, ListenOptions, Listener, NodeListener, Stdio } from "./contract.js";
 import { stderrConsole } from "./stderr.js";
 
 export { connectRedis } from "./ioredis.js";
@@ -28,6 +28,10 @@ export function readFileBytes(file: string | URL, declaredAt: string | undefined
 }
 
 /** Loaded on demand, so that a stdio server does not pay for it. */
+export async function nodeListener(service: HttpService): Promise<NodeListener> {
+  return (await import("./node-listener.js")).nodeListener(service);
+}
+
 export async function listen(options: ListenOptions): Promise<Listener> {
   return (await import("./listener.js")).listen(options);
 }
