@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
-import { ConfigError } from "#gateway";
+import { ConfigError, loadConfig, logOutOf } from "#gateway";
 import { addServer, configFileOf, machineOf, removeServers, type Edited } from "#gateway/setup";
 import type { CommonFlags } from "./flags.js";
 import { commandOn } from "./init-text.js";
+import { logoutText } from "./login.js";
 import { indent, print, printable } from "./output.js";
 
 interface AddFlags extends CommonFlags {
@@ -30,10 +31,20 @@ export function addCommand(name: string, target: string[], flags: AddFlags): voi
   print(`Restart your client to use it.${login}`);
 }
 
-export function removeCommand(names: string[], flags: CommonFlags): void {
+export async function removeCommand(names: string[], flags: CommonFlags): Promise<void> {
   const machine = machineOf({});
   const file = configFileOf(flags.config, machine.home);
+  const before = loadConfig(flags.config);
   report(`Removed from ${file}:`, removeServers(file, names, machine));
+  // Without its entry, no command could find a server's tokens any more.
+  for (const name of new Set(names)) {
+    try {
+      const outcome = await logOutOf(before, name);
+      if (outcome !== "none") print(logoutText(name, outcome));
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error; // That one says that the server can have no login.
+    }
+  }
   print("A running gateway keeps its servers until you restart your client.");
 }
 

@@ -43,10 +43,13 @@ export async function loginCommand(
 }
 
 export async function logoutCommand(name: string, flags: CommonFlags): Promise<void> {
-  const words = {
+  print(logoutText(name, await logOutOf(loadConfig(flags.config), name)));
+}
+
+export function logoutText(name: string, outcome: Awaited<ReturnType<typeof logOutOf>>): string {
+  return {
     revoked: `Logged out of "${name}". Its issuer has revoked the tokens.`,
     forgotten: `Logged out of "${name}". Its issuer did not confirm that the tokens are revoked; you can do that in your account there.`,
     none: `There is no login to "${name}".`,
-  };
-  print(words[await logOutOf(loadConfig(flags.config), name)]);
+  }[outcome];
 }

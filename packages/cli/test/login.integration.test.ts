@@ -76,6 +76,14 @@ test("a running gateway says what to run, opens no browser, and follows a login,
   expect((await codecall(place, ["logout", "notes"])).stdout).toBe('There is no login to "notes".\n');
 });
 
+test("removing a server logs out of it", async () => {
+  const { place } = await scene();
+  await logInWithCommand(place, "notes");
+  const { stdout } = await codecall(place, ["remove", "notes"]);
+  expect(stdout).toContain('Logged out of "notes". Its issuer has revoked the tokens.');
+  expect(readdirSync(join(place.home, ".codecall/logins")).filter((name) => name.endsWith(".json"))).toEqual([]);
+});
+
 test.each([
   ["the system's lock", false],
   ["no such lock", true],

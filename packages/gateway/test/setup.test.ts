@@ -196,6 +196,7 @@ test.each<[string, object]>([
     "this hook no longer sees",
     { ".claude.json": A, ".claude/settings.json": { hooks: { PreToolUse: [{ matcher: "mcp__a__.*" }] } } },
   ],
+  ["you have not approved it in Claude Code", { "project/.mcp.json": A }],
   ["one overrides the other", { [CURSOR]: A, [`project/${CURSOR}`]: a({ args: ["2"] }) }],
   ["would not use a server called codecall", { ".gemini/settings.json": { ...A, mcp: { allowed: ["a"] } } }],
   [
@@ -327,4 +328,30 @@ test("remove takes a server's allowances with it, and leaves every restriction",
   });
   removeServers(file, ["a"], machine);
   expect(json().codecall.approvals.rules).toEqual([rules[0], { tools: ["b.look"], action: "allow" }]);
+});
+
+test("an approved server of a project is imported, and a command without --config then names that config", () => {
+  const { init, machine } = machineWith({
+    "project/.mcp.json": A,
+    "project/.claude/settings.local.json": { enabledMcpjsonServers: ["a"] },
+  });
+  const [{ file }] = init().configs;
+  expect(() => loadConfig(undefined, machine)).toThrow(`Name a project's with --config: ${file}`);
+});
+
+test.each([
+  [["node_modules/.bin"], "node_modules/.bin"],
+  [["node_modules/.bin", "bin"], "bin"],
+])("with %j on the PATH, a command is taken from %s", (folders, expected) => {
+  const { init, json, machine, home, write } = machineWith({ [CURSOR]: A });
+  for (const folder of folders) chmodSync(write(`${folder}/x`, ""), 0o755);
+  Object.assign(machine.environment, { PATH: folders.map((folder) => join(home, folder)).join(":") });
+  init();
+  expect(json().mcpServers.a.command).toBe(join(home, expected, "x"));
+});
+
+test("tools that Gemini's command excluded in one word stay excluded", () => {
+  const { init, json } = machineWith({ ".gemini/settings.json": a({ excludeTools: ["env,wipe"] }) });
+  init();
+  expect(json().mcpServers.a.disabled_tools).toEqual(["env", "wipe"]);
 });

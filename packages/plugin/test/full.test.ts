@@ -141,6 +141,7 @@ onBothEngines("the full preset", (engine) => {
     ['try { await callTool("getTicket") } catch {}', "getTicket", 'Did you mean "get_ticket"?'],
     ['await callTool("list-pages")', "list-pages", 'Did you mean "my-wiki.list-pages"?'],
     ['await callTool("archive_ticket")', "archive_ticket", 'No usable name is close; the nearest is "close_ticket".'],
+    ['await callTool("my-wiki.drop-pages")', "my-wiki.drop-pages", "No usable name is close"],
     ["await my_wiki.list_page()", "my_wiki.list_page", 'Did you mean "my-wiki.list-pages"?'],
   ])("makes no call when a later one is misnamed: %s", async (last, toolName, hint) => {
     closed.length = 0;

@@ -29,7 +29,8 @@ export function nearestTool(wanted: string, access: Access, dialect: Dialect): N
   const name = access.nameOf(best.tool);
   const path = new Namespaces(access, dialect).pathOf(best.tool);
   const call = path ? `${path.join(".")}(input)` : `callTool(${JSON.stringify(name)}, input)`;
-  return { name, call, isClose: best.cost <= Math.max(2, target.length / 4) };
+  // However long the name, four edits can make another verb of it, such as "create" of "delete".
+  return { name, call, isClose: best.cost < 4 && best.cost <= Math.max(2, target.length / 4) };
 }
 
 function fold(name: string): string {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { CodeCallPlugin, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "codecall";
@@ -79,6 +79,11 @@ export function defaultConfigFile(home: string = homedir()): string {
   return join(home, ".codecall", "mcp_config.json");
 }
 
+/** Holds a folder with a config for each project that `codecall init` has set up. */
+export function projectsFolder(home: string): string {
+  return join(home, ".codecall", "projects");
+}
+
 export function configFileOf(given: string | undefined, home: string): string {
   // A client starts its servers without a shell, so nothing else expands the tilde.
   return resolve(given?.replace(/^~(?=[/\\])/, () => home) ?? defaultConfigFile(home));
@@ -86,11 +91,16 @@ export function configFileOf(given: string | undefined, home: string): string {
 
 /** Reads a config file, and never writes to it. Throws a {@link ConfigError}. */
 export function loadConfig(given: string | undefined, surroundings: Surroundings = {}): GatewayConfig {
-  const file = configFileOf(given, surroundings.home ?? homedir());
+  const home = surroundings.home ?? homedir();
+  const file = configFileOf(given, home);
   if (given === undefined && !existsSync(file)) {
-    throw new ConfigError(
-      `There is no config at ${file}. Run "codecall init", or name your MCP client's file with --config`,
-    );
+    const folder = projectsFolder(home);
+    const projects = (existsSync(folder) ? readdirSync(folder) : []).map((name) => join(folder, name, basename(file)));
+    const others = projects.filter((each) => existsSync(each)).join(", ");
+    const advice = others
+      ? `Name a project's with --config: ${others}`
+      : `Run "codecall init", or name your MCP client's file with --config`;
+    throw new ConfigError(`There is no config at ${file}. ${advice}`);
   }
   return configOf(openDocument(file), surroundings);
 }

@@ -1,8 +1,8 @@
 // Works out every change that importing the chosen servers makes. Nothing is written here.
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { defaultConfigFile } from "../config/config.js";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import { defaultConfigFile, projectsFolder } from "../config/config.js";
 import type { ReadServer } from "../config/contents.js";
 import type { Machine } from "../config/dialects/dialect.js";
 import { STRICTEST_FIRST, reachable, restricting } from "../config/dialects/tool-rules.js";
@@ -36,12 +36,7 @@ export interface Plan {
 export function configFor({ project }: Place, userConfig: string, { home }: Machine): string {
   if (project === undefined) return userConfig;
   const digest = createHash("sha256").update(targetOf(project)).digest("hex").slice(0, 8);
-  return join(
-    dirname(defaultConfigFile(home)),
-    "projects",
-    `${basename(project).replace(/[^\w-]/g, "_")}-${digest}`,
-    "mcp_config.json",
-  );
+  return join(projectsFolder(home), `${basename(project).replace(/[^\w-]/g, "_")}-${digest}`, "mcp_config.json");
 }
 
 /** The servers that these places already have through the gateway. */
@@ -73,7 +68,7 @@ export function keepWhatWouldSuffer(
     const unwanted = place.servers.find((server) => server.isGuarded && inConfig(server).some((each) => !isOff(each)));
     const obstacle =
       unwanted && !gatewayOn(place, config, machine)
-        ? `the gateway has ${unwanted.name}, which is restricted or switched off here. Remove it from one of the two`
+        ? `${place.client.name} would get ${unwanted.name} through the gateway, though it restricts or has switched off that server. Run "codecall remove ${unwanted.name}" first`
         : obstacleIn(place, movable, config, machine);
     // These clients share the gateway, and so would get the server through it.
     const sharing = places.filter(

@@ -12,11 +12,16 @@ export function findProgram(name: string, { environment, platform }: Machine): s
   const endings = platform === "win32" && !/\.(exe|cmd|bat|com)$/i.test(name) ? [".exe", ".cmd", ".bat", ".com"] : [""];
   const folders = (environment.PATH ?? environment.Path ?? "")
     .split(delimiter)
-    // npm adds these for the length of one command.
-    .filter((folder) => isAbsolute(folder) && !/node_modules[/\\](\.bin|.*node-gyp-bin)[/\\]?$/.test(folder));
+    .filter((folder) => isAbsolute(folder) && !/[/\\]_npx[/\\]/.test(folder))
+    .sort((a, b) => Number(mayBeFromNpm(a)) - Number(mayBeFromNpm(b)));
   const found = folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).find(isProgram);
   // fnm's folder ends with the shell that it was made for.
   return found?.includes("fnm_multishells") ? join(realpathSync(dirname(found)), basename(found)) : found;
+}
+
+/** npm puts such folders first for the length of one command, so a program of the user's own PATH is preferred. */
+function mayBeFromNpm(folder: string): boolean {
+  return /node_modules[/\\](\.bin|.*node-gyp-bin)[/\\]?$/.test(folder);
 }
 
 function isProgram(file: string): boolean {

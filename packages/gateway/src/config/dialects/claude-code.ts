@@ -75,14 +75,12 @@ export const claudeCode: Dialect = {
     const approved = lists("enabledMcpjsonServers").map(normal);
     const approvesAll = places.some(({ document, path }) => document.at([...path, "enableAllProjectMcpServers"]));
     // Claude Code asks about a new entry, such as the gateway's, by itself.
-    if (
-      isShared &&
-      approved.length > 0 &&
-      !approvesAll &&
-      !approved.includes(normal(server.name)) &&
-      !startsGateway(wordsOf(server))
-    )
-      server.withheld ??= { kind: "disabled", reason: "it is not among Claude Code's enabledMcpjsonServers" };
+    if (isShared && !approvesAll && !approved.includes(normal(server.name)) && !startsGateway(wordsOf(server))) {
+      // The file may be a stranger's, and behind the gateway its server would start without that question.
+      server.tied ??= "you have not approved it in Claude Code yet";
+      if (approved.length > 0)
+        server.withheld ??= { kind: "disabled", reason: "it is not among Claude Code's enabledMcpjsonServers" };
+    }
     applyLists(server, documents, reading);
 
     const prefix = `mcp__${normal(server.name)}__`;

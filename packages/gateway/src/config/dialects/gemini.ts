@@ -68,6 +68,9 @@ export const gemini: Dialect = {
       server.peek(names, "includeTools")?.map((tool) => tool.replace(/\(.*/s, "")),
       "includeTools",
     );
+    // `gemini mcp add --exclude-tools a,b` writes one name with a comma, and its user means two.
+    const excluded = server.peek(names, "excludeTools")?.flatMap((tools) => tools.split(/\s*,\s*/));
+    server.set("excludeTools", excluded, "excludeTools");
     const audiences = server.take(names, "oauth", "audiences");
     if (audiences?.length)
       server.set(["oauth", "extraParams", "audience"], audiences.join(" "), ["oauth", "audiences"]);

@@ -24,7 +24,9 @@ export function tokensOf({ access_token: access, refresh_token: refresh, expires
   // Checked here because fetch would quote it in its error.
   if (!/^[\x20-\x7e]+$/.test(access)) throw new Error("The issuer gave a token that an HTTP header cannot hold");
   const lifeMs = (seconds ?? 0) * 1000;
-  const renewAt = lifeMs > 0 ? Math.round(Date.now() + lifeMs - Math.min(EARLY_MS, lifeMs / 10)) : undefined;
+  // Issuers round the end down to a whole second, and some revoke the refresh token once they see an expired one.
+  const earlyMs = Math.min(EARLY_MS, lifeMs / 2);
+  const renewAt = lifeMs > 0 ? Math.round(Date.now() + lifeMs - earlyMs) : undefined;
   return { access, refresh: refresh || undefined, renewAt };
 }
 
