@@ -90,19 +90,24 @@ const CALL = {
   },
   NOT_SENT: { meaning: "In `writes`: the script ended before this write was sent.", retry: "safe" },
   UPSTREAM_ERROR: { meaning: "An MCP server answered with an error.", hint: CATCH_HINT, retry: "check" },
+  HTTP_ERROR: {
+    meaning: "An API answered with an error, or a redirect that is not followed. `details.status` has the status.",
+    hint: CATCH_HINT,
+    retry: "check",
+  },
   UPSTREAM_UNAVAILABLE: {
-    meaning: "An MCP server is down or needs a login. `codecall doctor` says why.",
+    meaning: "A server is down or needs a login. `codecall doctor` says why.",
     retry: "safe",
   },
-  REQUEST_TIMEOUT: { meaning: "An MCP server, or a proxy before it, did not answer in time.", retry: "check" },
-  CONNECTION_CLOSED: { meaning: "The connection to an MCP server was lost during the call.", retry: "check" },
-  INVALID_RESULT: { meaning: "An MCP server's answer is not a tool result.", retry: "check" },
+  REQUEST_TIMEOUT: { meaning: "A server, or a proxy before it, did not answer in time.", retry: "check" },
+  CONNECTION_CLOSED: { meaning: "The connection to a server was lost during the call.", retry: "check" },
+  INVALID_RESULT: { meaning: "An MCP server's answer is not a tool result, or an API's is too large.", retry: "check" },
   queue_full: {
-    meaning: "An MCP server has as many calls as it may, and its queue is full.",
+    meaning: "A server has as many calls as it may, and its queue is full.",
     retry: "safe",
   },
   queue_timeout: {
-    meaning: "The call waited too long in an MCP server's queue.",
+    meaning: "The call waited too long in a server's queue.",
     retry: "safe",
   },
 } as const satisfies Record<string, ErrorEntry>;

@@ -1,18 +1,20 @@
 import { isRecord } from "../json.js";
 import { choicesOf, declaredTypes, hasType, own, requiredOf, typeOf, type Schema } from "../declarations/schema.js";
 import { likeliest, unexpected, type Finding } from "./findings.js";
+import { brokenBound } from "./limits.js";
 import { describeProblems, MAX_PROBLEMS } from "./message.js";
 import { SchemaWalk, type Path } from "./walk.js";
 
 /**
  * Says why arguments plainly do not fit a schema: a missing field, a wrong type, a value outside an enum, or a field
  * that is not allowed. Undefined does not mean valid, since every other rule is left to the tool's own check.
+ * With `bounds`, a number or a length outside its limits is refused too.
  *
  * The schema may be hostile, so every step is charged. The library behind `compileValidator` has no such limit: it
  * lists a schema's fields anew for each object, and writes out a whole enum for each value that misses it.
  */
-export function checkArguments(schema: unknown, args: unknown): string | undefined {
-  const problems = check(new SchemaWalk(schema), schema, args, [], 0);
+export function checkArguments(schema: unknown, args: unknown, { bounds = false } = {}): string | undefined {
+  const problems = check(new SchemaWalk(schema, bounds), schema, args, [], 0);
   return problems.length === 0 ? undefined : describeProblems(schema, args, problems);
 }
 
@@ -47,7 +49,10 @@ function checkValue(walk: SchemaWalk, schema: Schema, value: unknown, path: Path
     listed === value || (typeof value === "object" && typeOf(listed) === typeOf(value));
   if (values && !values.some(mayEqual)) return unexpected(value, path, [], values);
   const types = declaredTypes(schema);
-  return types && !types.some((type) => hasType(value, type)) ? unexpected(value, path, types, []) : undefined;
+  if (types && !types.some((type) => hasType(value, type))) return unexpected(value, path, types, []);
+  const isMeasured = walk.checksBounds && walk.spend(typeof value === "string" ? value.length / 1024 : 0);
+  const detail = isMeasured ? brokenBound(schema, value) : undefined;
+  return detail === undefined ? undefined : { kind: "invalid", path, detail };
 }
 
 function checkRequired(walk: SchemaWalk, schema: Schema, parts: Schema[], value: unknown, path: Path): Finding[] {

@@ -13,7 +13,10 @@ export class SchemaWalk {
   readonly #draft: number;
   #stepsLeft = MAX_STEPS;
 
-  constructor(root: unknown) {
+  constructor(
+    root: unknown,
+    readonly checksBounds = false,
+  ) {
     this.#references = new References(root);
     this.#draft = draftOf(root);
   }

@@ -1,36 +1,12 @@
 import type { OutputUnit } from "@cfworker/json-schema";
 import { likeliest, unexpected, type Finding } from "../arguments/findings.js";
-import { listValues, MAX_PROBLEMS } from "../arguments/message.js";
+import { DETAILS } from "../arguments/limits.js";
+import { MAX_PROBLEMS } from "../arguments/message.js";
 import type { Path } from "../arguments/walk.js";
 import { isRecord } from "../json.js";
 import { declaredTypes, listOf, own, requiredOf, type Schema } from "../declarations/schema.js";
 import { smallJson } from "../declarations/text.js";
 import type { Prepared } from "./prepare.js";
-
-const count = (amount: unknown, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-const contains = (bound: string, amount: unknown): string =>
-  `must have ${bound} ${count(amount, "item")} of the kind that its "contains" rule describes`;
-
-/** What a value must do, by the keyword that it broke and that keyword's own value. */
-const DETAILS: Record<string, (limit: unknown) => string> = {
-  minimum: (limit) => `must be at least ${limit}`,
-  maximum: (limit) => `must be at most ${limit}`,
-  exclusiveMinimum: (limit) => `must be more than ${limit}`,
-  exclusiveMaximum: (limit) => `must be less than ${limit}`,
-  multipleOf: (limit) => `must be a multiple of ${limit}`,
-  minLength: (limit) => `must have at least ${count(limit, "character")}`,
-  maxLength: (limit) => `must have at most ${count(limit, "character")}`,
-  minItems: (limit) => `must have at least ${count(limit, "item")}`,
-  maxItems: (limit) => `must have at most ${count(limit, "item")}`,
-  minProperties: (limit) => `must have at least ${count(limit, "field")}`,
-  maxProperties: (limit) => `must have at most ${count(limit, "field")}`,
-  pattern: (pattern) => `must match the pattern /${pattern}/`,
-  format: (format) => `must be in the format ${listValues([format])}`,
-  uniqueItems: () => "must not have the same item twice",
-  contains: () => contains("at least", 1),
-  minContains: (limit) => contains("at least", limit),
-  maxContains: (limit) => contains("at most", limit),
-};
 
 /** Turns the library's errors, a flat list in which each is followed by its causes, into the first few findings. */
 export function findingsOf(errors: OutputUnit[], { root, targets }: Prepared, json: unknown): Finding[] {

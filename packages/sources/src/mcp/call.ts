@@ -7,12 +7,13 @@ import { ProtocolError, SdkError, SdkErrorCode, type Client } from "@modelcontex
 import type { CallContext, CallOutcome, Tool } from "codecall/core";
 import { inClientSpan } from "./client-span.js";
 import { callResourceTool, type Asking, type ServerTool } from "./content.js";
-import { markLongIntegers } from "./exact-integers.js";
+import { markLongIntegers } from "../shared/marked-integers.js";
 import { exchange, type Answering } from "./exchange.js";
 import type { Address, Command } from "./options.js";
-import { httpStatusOf, loginProblemOf, phraseOf } from "./problem.js";
+import { loginProblemOf, phraseOf } from "../shared/problem.js";
+import { httpStatusOf } from "./problem.js";
 import { CANNOT_WAIT, Unanswered, needsVisits } from "./questions.js";
-import { systemCodeOf } from "./system-errors.js";
+import { isRefusal, neverConnected } from "../shared/doubt.js";
 
 /** The JSON-RPC code that stands in for an answer whose HTTP stream was cut. */
 export const STREAM_CUT = -32_099;
@@ -23,9 +24,6 @@ const MISSING_CAPABILITY = -32_021;
 const URL_REQUIRED = -32_042;
 /** What a proxy answers when it gave up waiting: the first SDK's timeout, and a cancellation. */
 const GAVE_UP = new Set<unknown>([-32_001, -32_800]);
-/** Statuses below 500 that may follow the work: "see other", and a proxy's timeouts. */
-const AFTER_WORK = new Set([303, 408, 499]);
-const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
 
 export interface ServerCall {
   readonly server: string;
@@ -137,9 +135,9 @@ function failureOf(cause: unknown, call: Omit<ServerCall, "input">): FailedOutco
   if (login) return unavailable(server, phraseOf(login));
   const status = httpStatusOf(cause);
   if (status === 401) return unavailable(server, "it no longer accepts our credentials (HTTP 401)");
-  if (status !== undefined && status < 500 && !AFTER_WORK.has(status))
+  if (status !== undefined && isRefusal(status))
     return unavailable(server, `it refused the request with HTTP ${status}`);
-  if (NEVER_CONNECTED.has(systemCodeOf(cause) ?? "")) return unavailable(server, "it cannot be reached");
+  if (neverConnected(cause)) return unavailable(server, "it cannot be reached");
 
   if (code === SdkErrorCode.RequestTimeout)
     return inDoubt(`The server "${server}" timed out after ${timeoutMs} ms`, "REQUEST_TIMEOUT");

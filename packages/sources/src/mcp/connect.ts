@@ -6,16 +6,17 @@ import type { Address, Command } from "./options.js";
 import { STREAM_CUT } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { exactFetch } from "./exact-fetch.js";
-import { findSecrets } from "./find-secrets.js";
+import { findSecrets } from "../shared/find-secrets.js";
 import { withFreshHeaders } from "./fresh-headers.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
 import { authorizedFetch } from "./oauth/authorized-fetch.js";
 import type { Credentials } from "./oauth/credentials.js";
-import { patientFetch } from "./patient-fetch.js";
+import { patientFetch } from "../shared/patient-fetch.js";
 import { Peer, type PeerOptions } from "./peer.js";
-import { exitProblem, httpStatusOf, loginProblemOf, problemOf, type Problem } from "./problem.js";
-import type { Secrets } from "./secrets.js";
-import { systemCodeOf } from "./system-errors.js";
+import { loginProblemOf, type Problem } from "../shared/problem.js";
+import { exitProblem, httpStatusOf, problemOf } from "./problem.js";
+import type { Secrets } from "../shared/secrets.js";
+import { systemCodeOf } from "../shared/system-errors.js";
 import { dropNullMembers } from "./unset-members.js";
 
 interface Route {

@@ -1,5 +1,6 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
-import { readExactly, writeExactly } from "./exact-integers.js";
+import { writeExactly } from "../shared/marked-integers.js";
+import { readExactly } from "./exact-integers.js";
 
 /** A fetch for the SDK's HTTP transports, through which long integers keep their digits both ways. */
 export function exactFetch(fetch: FetchLike): FetchLike {

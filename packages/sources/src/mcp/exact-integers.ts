@@ -4,20 +4,6 @@ import { LONG_INTEGERS_KEY, failed, textsOf, type FailedOutcome, type ToolResult
 import { isUnsafeInteger, quoteLongIntegers, replaceLongIntegers, wouldRound } from "#schema";
 import type { Tool } from "codecall/core";
 
-/** No text that a script sends can pass for it. */
-const MARK = `integer-${crypto.randomUUID()}:`;
-const MARKED = new RegExp(`"${MARK}(-?\\d+)"|${MARK}`, "g");
-
-/** Arguments for {@link writeExactly}. */
-export function markLongIntegers(inputSchema: unknown, input: Record<string, unknown>): Record<string, unknown> {
-  return replaceLongIntegers(inputSchema, input, (digits) => MARK + digits);
-}
-
-/** A message's JSON, or a header that repeats an argument, with bare digits in place of each marked integer. */
-export function writeExactly(text: string): string {
-  return text.includes(MARK) ? text.replace(MARKED, "$1") : text;
-}
-
 /** A message's JSON with the long integers of a tool's result quoted. Those of a schema must stay numbers. */
 export function readExactly(json: string): string {
   const quoted = json.includes('"structuredContent"') ? quoteLongIntegers(json) : json;

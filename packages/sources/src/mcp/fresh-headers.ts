@@ -1,6 +1,7 @@
 import { messageOf, redactExplanation, within } from "#core/sources";
-import { headersSchema, type Address } from "./options.js";
-import type { Problem } from "./problem.js";
+import { headersSchema } from "../shared/options.js";
+import type { Address } from "./options.js";
+import type { Problem } from "../shared/problem.js";
 
 /** The address with the headers that its `getHeaders` gives now, or why it gave none. */
 export async function withFreshHeaders(

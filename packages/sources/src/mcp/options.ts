@@ -1,6 +1,15 @@
 import type { AuthProvider, OAuthClientProvider } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { z } from "zod";
+import {
+  concurrencySchema,
+  durationMs,
+  headersSchema,
+  listsOf,
+  names,
+  nameSchema,
+  urlSchema,
+} from "../shared/options.js";
 import { networkVariables } from "./network-variables.js";
 import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "./oauth/options.js";
 
@@ -26,39 +35,6 @@ export interface Address {
 export type GetHeaders = (context: {
   readonly signal: AbortSignal;
 }) => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
-
-const durationMs = z
-  .number()
-  .positive()
-  .max(2 ** 31 - 1);
-const names = z.array(z.string()).readonly();
-
-const concurrencySchema = z
-  .strictObject({
-    /** Calls under way at once. Zero is no limit. */
-    maxActive: z.int().nonnegative().default(0),
-    /** Calls that may wait for a slot. Any more fail with `queue_full`. Default: no limit. */
-    maxQueued: z.int().nonnegative().optional(),
-    queueTimeoutMs: durationMs.default(30_000),
-  })
-  .prefault({});
-
-const urlSchema = z
-  .preprocess(
-    (url: string | URL) => (url instanceof URL ? url.href : url),
-    z.url({ protocol: /^https?$/, abort: true }),
-  )
-  .transform((text) => new URL(text))
-  .refine(({ username, password }) => !username && !password, "Put credentials in headers, not in the address");
-
-/** Checked here because fetch would quote the value, which is often a secret, in its error. */
-export const headersSchema = z.record(z.string(), z.string()).refine((headers) => {
-  try {
-    return Boolean(new Headers(headers));
-  } catch {
-    return false;
-  }
-}, "A name or a value holds a character that an HTTP header cannot");
 
 const COMMAND_FIELDS = ["args", "env", "inheritEnv", "cwd"] as const;
 const ADDRESS_FIELDS = ["headers", "getHeaders", "oauth", "authProvider"] as const;
@@ -121,16 +97,6 @@ const serverSchema = z
     return { ...rest, target, enabledTools: listsOf(enabledTools) };
   });
 
-/** One list that is empty enables nothing. */
-function listsOf(given: readonly string[] | readonly (readonly string[])[] | undefined): (readonly string[])[] {
-  if (given === undefined) return [];
-  return given.every((item) => typeof item === "string") ? [given] : [...given];
-}
-
-const nameSchema = z
-  .string()
-  .regex(/^[^:\p{Cc}]+$/u, "A server's name cannot be empty, or hold a colon or a control character");
-
 export const serversSchema = z.record(nameSchema, serverSchema);
 
 /** What is wrong with servers that were pasted from a client's config at the wrong depth, if they were. */
@@ -162,4 +128,3 @@ export const sourceOptionsSchema = z.strictObject({
 export type McpServerOptions = z.input<typeof serverSchema>;
 export type McpServersOptions = z.input<typeof sourceOptionsSchema>;
 export type ServerSettings = z.output<typeof serverSchema>;
-export type Concurrency = z.output<typeof concurrencySchema>;

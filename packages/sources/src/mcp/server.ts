@@ -1,11 +1,11 @@
 import { cancelledCall, failed, unavailable, within, type Logger, type SourceContext } from "#core/sources";
 import type { ServerCapabilities } from "@modelcontextprotocol/client";
 import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
-import { CallQueue } from "./call-queue.js";
+import { CallQueue } from "../shared/call-queue.js";
 import { refuseArguments, request, type ServerCall } from "./call.js";
 import { connect, Connection } from "./connect.js";
 import { askForContent, type ContentMethod, type ContentOffer, type ContentRequest } from "./content.js";
-import { findSecrets } from "./find-secrets.js";
+import { findSecrets } from "../shared/find-secrets.js";
 import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 import { sessionLossOf } from "./lost-session.js";
@@ -14,8 +14,8 @@ import { ServerLogin } from "./oauth/server-login.js";
 import { NO_OFFER, offerOf } from "./offer.js";
 import type { Address, Command, ServerSettings } from "./options.js";
 import type { Peer, PeerOptions } from "./peer.js";
-import { phraseOf, type Problem } from "./problem.js";
-import { Secrets } from "./secrets.js";
+import { phraseOf, type Problem } from "../shared/problem.js";
+import { Secrets } from "../shared/secrets.js";
 
 export interface McpServerStatus {
   readonly name: string;

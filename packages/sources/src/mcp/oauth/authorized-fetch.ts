@@ -3,7 +3,7 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { isRecord } from "#schema";
 import type { Address } from "../options.js";
-import { LoginError, loginProblemOf } from "../problem.js";
+import { LoginError, loginProblemOf } from "../../shared/problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { challengeOf } from "./discovery.js";
 

@@ -1,5 +1,5 @@
 import type { Address } from "../options.js";
-import type { Problem } from "../problem.js";
+import type { Problem } from "../../shared/problem.js";
 import type { Challenge } from "./saved-login.js";
 
 export interface Refusal {

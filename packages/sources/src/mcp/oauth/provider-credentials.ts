@@ -2,7 +2,7 @@
 // connect would send the user to log in again.
 import { auth, type AuthProvider, type OAuthClientProvider } from "@modelcontextprotocol/client";
 import type { Address } from "../options.js";
-import { LoginError, type Problem } from "../problem.js";
+import { LoginError, type Problem } from "../../shared/problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { issuerFetch } from "./issuer-fetch.js";
 import { oauthSchema } from "./options.js";

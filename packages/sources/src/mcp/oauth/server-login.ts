@@ -1,7 +1,7 @@
 import { within } from "#core/sources";
 import type { Address, Command } from "../options.js";
-import type { Problem } from "../problem.js";
-import type { Secrets } from "../secrets.js";
+import type { Problem } from "../../shared/problem.js";
+import type { Secrets } from "../../shared/secrets.js";
 import type { Credentials } from "./credentials.js";
 import { oauthSchema, type Logins } from "./options.js";
 import { ProviderCredentials } from "./provider-credentials.js";

@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { clip } from "#core/sources";
 import { OAuthError } from "@modelcontextprotocol/client";
 import type { Address } from "../options.js";
-import { LoginError, type Problem } from "../problem.js";
+import { LoginError, type Problem } from "../../shared/problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { discover } from "./discovery.js";
 import { issuerFetch } from "./issuer-fetch.js";

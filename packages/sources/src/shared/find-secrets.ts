@@ -1,7 +1,6 @@
 // Tells a config's credentials from its ordinary values, by their names and by their looks. Masking a path, a port or
 // a package's name would spoil the very errors that are about them.
 import { isRecord } from "#schema";
-import type { Address, Command } from "./options.js";
 
 const SECRET_WORD = /(token|secret|password|passwd|passphrase|credentials?|authorization|cookie)\b|\b(pass|pat|pw)\b/;
 const SECRET_KEY = /(api|access|private|license|subscription|master|admin) ?key\b/;
@@ -17,10 +16,21 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const SCHEME = /^(bearer|basic|token|bot|api-?key)\s+(\S+)$/i;
 const MAX_DEPTH = 8;
 
+type Target =
+  | { readonly env: Readonly<Record<string, unknown>>; readonly args: readonly string[] }
+  | { readonly headers: Readonly<Record<string, string>>; readonly url: URL };
+
 /** What is secret in a server's variables, arguments, headers and address. */
-export function findSecrets(target: Command | Address): string[] {
-  if (target.kind === "stdio") return [...inFields(target.env, 0), ...inArguments(target.args, 0)];
+export function findSecrets(target: Target): string[] {
+  if ("args" in target) return [...inFields(target.env, 0), ...inArguments(target.args, 0)];
   return [...inFields(target.headers, 0), ...inUrl(target.url.href, 0)];
+}
+
+/** Only what a header's name shows to be a credential. An id that merely looks like one is left alone. */
+export function findCredentials(headers: Readonly<Record<string, string>>): string[] {
+  const isNamed = (words: string): boolean =>
+    SECRET_WORD.test(words) || SECRET_KEY.test(words) || /\b(key|auth)$/.test(words);
+  return inFields(Object.fromEntries(Object.entries(headers).filter(([name]) => isNamed(wordsOf(name)))), 0);
 }
 
 function inFields(fields: Readonly<Record<string, unknown>>, depth: number): string[] {
@@ -78,12 +88,16 @@ function inBasic(token: string): string[] {
   return rest.length === 0 ? [] : [rest.join(":"), ...(looksRandom(user) ? [user] : [])];
 }
 
-function isSecret(name: string, value: string): boolean {
-  const words = name
+function wordsOf(name: string): string {
+  return name
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[^a-z]+/gi, " ")
     .trim()
     .toLowerCase();
+}
+
+function isSecret(name: string, value: string): boolean {
+  const words = wordsOf(name);
   if (ABOUT.test(words) || PACKAGE.test(value) || (/^\d{1,5}$/.test(value) && !words.includes("pass"))) return false;
   // Base64 may start with a slash.
   if (PATH.test(value)) return SECRET_WORD.test(words) && /^[a-z\d+/=]{32,}$/i.test(value) && /[A-Z].*\d/.test(value);

@@ -1,7 +1,8 @@
 // Node's fetch gives up after five minutes of silence. That would cut a longer call short, and an idle event stream.
-import type { FetchLike } from "@modelcontextprotocol/client";
 import type { Dispatcher } from "undici";
 import { withMessageLimit } from "./message-limit.js";
+
+export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
 /** Lets the request's own timeout come first, since its message names the limit. */
 const SLACK_MS = 5000;
@@ -9,7 +10,7 @@ const SLACK_MS = 5000;
 let undici: ReturnType<typeof loadUndici> | undefined;
 
 /** A fetch that waits for an answer for as long as a request may take, and on an event stream without end. */
-export function patientFetch(longestRequestMs: number): FetchLike {
+export function patientFetch(longestRequestMs: number): Fetch {
   const ms = longestRequestMs + SLACK_MS;
   return async (url, init) => {
     const { getGlobalDispatcher } = await (undici ??= loadUndici());

@@ -1,5 +1,5 @@
 // Keeps a server's credentials out of its errors and its log, where we repeat them. It finds only what it has been
-// given, in the usual encodings. A successful result is data, and is never passed through here.
+// given, in the usual encodings. A successful result is data, and goes only through `maskCertain`.
 import { messageOf, type FailedOutcome, type Logger } from "#core/sources";
 
 const MASK = "[redacted]";
@@ -33,15 +33,31 @@ export class Secrets {
     for (const oldest of [...this.#added.keys()].slice(0, -MAX_ADDED)) this.#added.delete(oldest);
   }
 
+  /** These, and those that it has been given by `add`. For one caller's credentials, which no other call should keep. */
+  with(others: readonly string[]): Secrets {
+    return new Secrets([...others, ...this.#added.keys()]);
+  }
+
+  includes(text: string): boolean {
+    return this.#forms.includes(text);
+  }
+
   mask(text: string): string {
-    const forms = [...this.#configured, ...[...this.#added.values()].flat()];
-    const found = forms.flatMap((form) => placesOf(form, text)).sort(([a], [b]) => a - b);
+    const found = this.#forms.flatMap((form) => placesOf(form, text)).sort(([a], [b]) => a - b);
     let [masked, done] = ["", 0];
     for (const [start, end] of found) {
       if (start >= done) masked += text.slice(done, start) + MASK;
       done = Math.max(done, end);
     }
     return masked + text.slice(done);
+  }
+
+  /** For data, which a false match would spoil: only whole secrets that are too long to be there by chance. */
+  maskCertain(text: string): string {
+    return this.#forms.reduce(
+      (rest, form) => (form.length < DISTINCT_CHARS ? rest : rest.replaceAll(form, MASK)),
+      text,
+    );
   }
 
   /** A copy with every string masked, names of fields included. An error keeps its name, code, stack and cause. */
@@ -82,6 +98,10 @@ export class Secrets {
       enabled: (level) => logger.enabled(level),
       child: (name) => this.guard(logger.child(name)),
     };
+  }
+
+  get #forms(): string[] {
+    return [...this.#configured, ...[...this.#added.values()].flat()];
   }
 
   #copy(value: unknown, depth: number): unknown {

@@ -1,0 +1,132 @@
+// One operation as a tool, with all that a call of it needs.
+import { clip, messageOf } from "#core/sources";
+import type { Tool } from "codecall/core";
+import { bodyOf, type Body } from "./body.js";
+import { proseOf, recordOf, textOf, textsOf, type Data } from "./data.js";
+import type { Document } from "./document.js";
+import { bestOf, kindOf } from "./media.js";
+import { completed, type Listed } from "./operations.js";
+import { parametersOf, type Parameters } from "./parameters.js";
+import { leavesPath } from "./http.js";
+import type { Schemas } from "./schemas.js";
+import type { Security } from "./security.js";
+import type { Servers } from "./servers.js";
+
+export interface Endpoint {
+  readonly tool: Tool;
+  readonly method: string;
+  readonly base: URL;
+  /** With its variables in braces, and perhaps a query. */
+  readonly path: string;
+  readonly parameters: Parameters;
+  readonly body: Body | undefined;
+  /** The body's own, with its definitions. */
+  readonly bodySchema: Data;
+  /** The best media type of its successful replies. */
+  readonly replyType: string | undefined;
+  /** The operation's `security`, or else the document's. */
+  readonly security: unknown;
+}
+
+export interface Api {
+  readonly name: string;
+  readonly document: Document;
+  readonly servers: Servers;
+  readonly security: Security;
+  readonly inputs: Schemas;
+  readonly outputs: Schemas;
+  warn(text: string): void;
+}
+
+const BINARY: Data = {
+  type: "object",
+  properties: { base64: { type: "string" }, mimeType: { type: "string" } },
+  required: ["base64", "mimeType"],
+};
+
+/** Throws an error whose message says, as a clause, why the operation cannot be used. */
+export function endpointOf(api: Api, listed: Listed): Endpoint {
+  const { document, inputs } = api;
+  const { method } = listed;
+  // Some documents tell operations on one path apart by a fragment.
+  const path = listed.path.trim().replace(/#.*/s, "").replace(/^\/?/, "/");
+  if (leavesPath(path.replace(/\?.*/s, ""))) throw new Error("its path leads out of the API");
+  const operation = completed(document, listed);
+  const isWrite = method !== "GET" && method !== "HEAD";
+  const parameters = parametersOf(operation, { path, isWrite }, inputs, api.security.supplies);
+  const { offered } = parameters;
+  const declared = bodyOf(document, operation.requestBody, inputs, new Set(offered.map(({ field }) => field)));
+  if (!isWrite && declared?.required) throw new Error(`it needs a body, which a ${method} cannot have`);
+  const body = isWrite ? declared : undefined;
+  const needed = offered
+    .filter(({ required, fallback }) => required && fallback === undefined)
+    .map(({ field }) => field);
+  const required = [...needed, ...(body?.shown.required ?? [])];
+  const inputSchema = inputs.standalone({
+    type: "object",
+    properties: {
+      ...Object.fromEntries(offered.map(({ field, schema }) => [field, schema])),
+      ...body?.shown.properties,
+    },
+    ...(required.length > 0 && { required }),
+    // An API ignores what it does not know, so a misspelt filter would give a wrong answer and no error.
+    additionalProperties: body?.shown.others ?? false,
+    ...(operation.deprecated === true && { deprecated: true }),
+  });
+  const { replyType, outputSchema } = repliesOf(api, operation);
+  const title = textOf(operation.summary ?? listed.item.summary)?.replace(/\s+/g, " ");
+  const details = proseOf(operation.description ?? listed.item.description);
+  const tags = textsOf(operation.tags);
+  const tool: Tool = {
+    name: `${api.name}.${listed.name}`,
+    appId: api.name,
+    ...(title && { title }),
+    description: [...new Set([title, details, `${method} ${clip(path, 500)}`])].filter(Boolean).join("\n\n"),
+    ...(tags.length > 0 && { tags }),
+    inputSchema,
+    ...(outputSchema && { outputSchema: method === "HEAD" ? { type: "null" } : outputSchema }),
+    ...(!isWrite && { annotations: { readOnlyHint: true } }),
+  };
+  return {
+    tool,
+    method,
+    base: api.servers.baseOf(operation.servers),
+    path,
+    parameters,
+    body,
+    bodySchema: inputs.standalone(body?.schema ?? {}),
+    replyType,
+    security: operation.security ?? document.root.security,
+  };
+}
+
+function repliesOf({ document, outputs, warn }: Api, operation: Data): { replyType?: string; outputSchema?: Data } {
+  const all = Object.entries(recordOf(operation.responses));
+  const successes = all.filter(([status]) => status.startsWith("2"));
+  try {
+    const replies = (successes.length > 0 ? successes : all.filter(([status]) => status === "default")).map(
+      ([status, reply]) => {
+        const content = recordOf(document.resolve(reply).content);
+        const type = bestOf(Object.keys(content));
+        if (type === undefined) return { schema: status === "204" ? { type: "null" } : undefined };
+        const { schema: given } = recordOf(content[type]);
+        const schema = outputs.convert(given);
+        const kind = type === "*/*" ? "json" : kindOf(type);
+        if (kind !== "text" && (kind === "binary" || schema.format === "binary")) return { type, schema: BINARY };
+        return {
+          type,
+          schema: kind !== "json" ? { type: "string" } : Object.keys(schema).length > 0 ? schema : undefined,
+        };
+      },
+    );
+    const replyType = bestOf(replies.flatMap(({ type }) => type ?? []))?.replace(/[^ -~]/g, "");
+    const forms = [...new Map(replies.map(({ schema }) => [recordOf(schema).$ref ?? schema, schema])).values()].filter(
+      (each) => each !== undefined,
+    );
+    const [first] = forms;
+    return { replyType, outputSchema: first && outputs.standalone(forms.length > 1 ? { anyOf: forms } : first) };
+  } catch (error) {
+    warn(`A reply's type is unknown: ${messageOf(error)}`);
+    return {};
+  }
+}

@@ -1,0 +1,2 @@
+export type { OpenApiOptions } from "./options.js";
+export { fromOpenApi, type OpenApiSource } from "./source.js";
