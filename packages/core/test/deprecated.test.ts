@@ -56,7 +56,7 @@ test("the replacement takes the only place, unless it is excluded", async () => 
   expect(await found("read file", 0, { excludeToolNames: ["s0.read_text_file"] })).toEqual(["read_file"]);
 });
 
-test("the reference's presets keep their order", async () => {
+test("the AgentScript presets keep their order", async () => {
   const secure = await open({ preset: "secure" });
   expect((await found("read file", 0, {}, secure))[0]).toBe("read_file");
   await secure.close();

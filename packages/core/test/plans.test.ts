@@ -161,7 +161,7 @@ describe("a plan", () => {
     expect([askedIds(), effects, files.get("todo")]).toEqual([asked, ["todo"], written]);
   });
 
-  test("works under the reference's dialect", async () => {
+  test("works under the agentscript dialect", async () => {
     const { execute: run } = await start({ tools, approvals, vm: { preset: "secure", patterns: "off" } });
     await run(`const done = []; for (const id of ["a", "b"]) done.push(await callTool("s.pay", { id })); return done`);
     expect([askedIds(), questions[0].partial]).toEqual([["a,b"], false]);

@@ -43,7 +43,7 @@ describe("what a result gives a script", () => {
     });
   });
 
-  test("the reference's presets read the first text alone", async () => {
+  test("the AgentScript presets read the first text alone", async () => {
     answer(["1.10", "2"].map(text));
     const { execute } = await secure();
     expect(await execute("return await callTool('s.read', {});")).toEqual({ status: "ok", result: 1.1 });

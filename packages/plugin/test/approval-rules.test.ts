@@ -159,7 +159,7 @@ describe("a tool's _meta", () => {
     expect([await found(desk), made]).toEqual([["both", "sign"], []]);
   });
 
-  test("means nothing under the reference's presets without approvals", async () => {
+  test("means nothing under the AgentScript presets without approvals", async () => {
     const desk = await start({ tools });
     await desk.invoke("sign");
     expect([await found(desk), made.length]).toEqual([["both", "sign", "widget"], 1]);

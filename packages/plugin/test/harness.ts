@@ -46,7 +46,7 @@ async function open(setup) {
     search: (queries, args = {}, caller?) => data("search", { queries, ...args }, caller),
     describe: (toolNames, args = {}, caller?) => data("describe", { toolNames, ...args }, caller),
     invoke: (tool, input = {}, caller?) => call("invoke", { tool, input }, caller),
-    /** Short scripts are padded to the 23 characters that the reference's presets ask for. */
+    /** Short scripts are padded to the 23 characters that the AgentScript presets ask for. */
     execute: (script, args = {}, caller?) => data("execute", { script: script?.padEnd(23), ...args }, caller),
     listed: async (caller?) => (await server.listTools(caller)).tools.map((tool) => tool.name),
   };

@@ -14,7 +14,7 @@ const full = shared({ tools, vm: { preset: "full" } });
 const secure = shared({ tools });
 const script = `return [await callTool("post", {}), await callTool("reply", {})];`;
 
-test("a record that has a content list reaches a script whole, but for the reference's presets", async () => {
+test("a record that has a content list reaches a script whole, but for the AgentScript presets", async () => {
   expect(await (await full()).execute(script)).toEqual({ status: "ok", result: [post, "hello"] });
   expect(await (await secure()).execute(script)).toEqual({ status: "ok", result: ["hello", "hello"] });
 });

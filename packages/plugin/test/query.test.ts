@@ -97,7 +97,7 @@ describe("codecall:query", () => {
   });
 });
 
-test("under the reference's presets too, a literal write is refused before any call", async () => {
+test("under the AgentScript presets too, a literal write is refused before any call", async () => {
   const desk = await start({ ...setup, vm: { preset: "secure" } });
   const { error } = await queryOn(desk, { script: "await callTool('db.read', {}); await callTool('db.drop', {});" });
   expect(error.message).toBe(

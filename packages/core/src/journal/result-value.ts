@@ -10,7 +10,7 @@ export interface ResultValue {
   readonly quoted: boolean;
 }
 
-/** `agentscript` has the reference's rule, which reads no further than the first text. */
+/** Under `agentscript` it reads no further than the first text, as FrontMCP does. */
 export function valueOf(result: ToolResult, dialect: Language["dialect"]): ResultValue {
   const { structuredContent, content } = result;
   if (structuredContent !== undefined) return { value: structuredContent, quoted: false };

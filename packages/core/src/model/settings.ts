@@ -23,7 +23,7 @@ export interface Settings {
   readonly profile: Profile;
   readonly codeExecutionProfile: Profile;
   /**
-   * Set outside the reference's four presets. The listing is short and names the apps, a search gives fewer hits and
+   * Set for `full` and `metered`. The listing is short and names the apps, a search gives fewer hits and
    * puts deprecated tools last, and describe has a budget for each tool.
    */
   readonly savesTokens: boolean;
@@ -52,6 +52,6 @@ export interface Settings {
   };
   readonly history?: HistoryLimits & { readonly store: HistoryStore; readonly samples: boolean };
   readonly approvals?: ApprovalSettings;
-  /** Whether a tool's `_meta` can ask for a person, or hide the tool. The reference's presets know neither. */
+  /** Whether a tool's `_meta` can ask for a person, or hide the tool. The AgentScript presets know neither. */
   readonly obeysToolMeta: boolean;
 }

@@ -173,7 +173,7 @@ async function settle(services: RunServices, run: OpenRun, answer: GivenAnswer |
   const { id, askedAt = Infinity } = run.record.head.question ?? {};
   applyAnswer(run, answer);
   const { savesTokens, approvals } = services.settings;
-  // The reference's presets, with the options that they have always had, make no further call.
+  // The AgentScript presets, with the options that they have always had, make no further call.
   const mayReread = savesTokens || approvals?.plan || id !== undefined;
   if (mayReread && Date.now() - askedAt > FRESH_MS) forgetLatestReads(run.record);
   if (id === undefined) return "answered";

@@ -62,7 +62,7 @@ export function readOutcome(outcome: Outcome, profile: Profile, failures: readon
   }
 }
 
-/** The reference hides paths. Elsewhere they stay: a script holds only what its tools made public, and could return it. */
+/** Only `agentscript` hides paths, as FrontMCP does. A script holds only what its tools made public, and could return it. */
 export function publicText(text: string, { language }: Profile): string {
   return (language.dialect === "agentscript" ? redactError : withoutStack)(text, MAX_MESSAGE_LENGTH);
 }

@@ -18,7 +18,7 @@ export class HostSource implements Source {
   constructor(
     private readonly scope: Scope,
     private readonly mounted: readonly MountedSource[],
-    /** Off under the reference's dialect, which takes any record with a `content` list for a result. */
+    /** Off under the agentscript dialect, which takes any record with a `content` list for a result. */
     private readonly readsRecords: boolean,
   ) {}
 

@@ -61,7 +61,7 @@ export interface ExecuteReply {
   readonly result: ExecuteResult;
   /** The media that was taken out of the script's value. */
   readonly blocks: readonly ContentBlock[];
-  /** Where the value holds a number that JSON cannot. The reference reports that as a fault of the meta-tool. */
+  /** Where the value holds a number that JSON cannot. The plugin reports that as a fault of the meta-tool, as FrontMCP does. */
   readonly nonFinite?: string;
 }
 

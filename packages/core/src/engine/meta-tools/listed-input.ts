@@ -29,7 +29,7 @@ export function listedInput<Schema extends JsonSchema>(
     return { ...schema, properties: Object.fromEntries(names.map((name) => [name, { type: "string" }])) };
   }
   const unlisted = [
-    // No description is cut under the reference's presets. A reply that cuts instructions names the first two itself.
+    // No description is cut under the AgentScript presets. A reply that cuts instructions names the first two itself.
     ...(savesTokens ? [] : ["path", "offset", "dryRun"]),
     ...(metaTool === "invoke" ? ["dryRun", approvals?.waitMs === undefined && "resume"] : []),
   ];

@@ -27,7 +27,7 @@ const HELPERS = new Set(
   "AbortController AbortSignal Buffer CSV DOMParser Node XMLSerializer YAML crypto load parseLiteral store".split(" "),
 );
 
-/** What the presets that are not the reference's differ in, beside their profiles. */
+/** How `full` and `metered` differ from the AgentScript presets, beside their profiles. */
 export function presetSettings(preset: EngineOptions["vm"]["preset"]): Pick<Settings, "savesTokens" | "topK"> {
   const savesTokens = preset === "full" || preset === "metered";
   return { savesTokens, topK: savesTokens ? 5 : 8 };
