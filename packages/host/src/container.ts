@@ -1,4 +1,6 @@
 import { type ProviderEntry, type ProviderRecipe, type Token, recipeOf, tokenName } from "./declare/provider.js";
+import { Disposals } from "./disposals.js";
+import { isRecord } from "./json.js";
 import type { ClientRequest } from "./request.js";
 
 interface Slot {
@@ -10,12 +12,18 @@ interface Slot {
 
 /** The providers of a server, an app or a plugin. A token that it lacks is looked up in its parent. */
 export class Container {
+  /** Those of the global providers, shared by all of a server's containers. */
+  readonly disposals: Disposals;
+  /** A factory may hand on another provider's value, which is disposed once, and by its first provider. */
+  readonly #owned: WeakSet<object>;
   readonly #slots = new Map<Token, Slot>();
   readonly #parent: Container | undefined;
   #requestFactories: readonly Slot[] | undefined;
 
   constructor(parent?: Container) {
     this.#parent = parent;
+    this.disposals = parent?.disposals ?? new Disposals();
+    this.#owned = parent ? parent.#owned : new WeakSet();
   }
 
   /** A later provider of a token replaces an earlier one. */
@@ -79,6 +87,7 @@ export class Container {
     if (!request || !slot.recipe.perRequest || slot.recipe.isFactory) throw unavailable(slot, request);
     const value = slot.recipe.create(slot.recipe.dependencies().map((each) => slot.home.get(each, request)));
     (request.provided ??= new Map()).set(slot, { value });
+    this.#disposeLater(slot, value, request);
     return value as T;
   }
 
@@ -91,7 +100,9 @@ export class Container {
         dependencies.push((await this.#build(slot.home.#require(token), inner, request)).value);
       }
       const made = slot.recipe.create(dependencies);
-      return { value: slot.recipe.isFactory ? await made : made };
+      const value = slot.recipe.isFactory ? await made : made;
+      this.#disposeLater(slot, value, slot.recipe.perRequest ? request : undefined);
+      return { value };
     };
     if (!slot.recipe.perRequest) return (slot.built = await create());
     if (!request) throw unavailable(slot, request);
@@ -101,6 +112,19 @@ export class Container {
     const built = (await provided.get(slot)) as { value: unknown };
     provided.set(slot, built);
     return built;
+  }
+
+  #disposeLater({ recipe }: Slot, value: unknown, request: ClientRequest | undefined): void {
+    let { onDispose } = recipe;
+    if (isRecord(value) && !this.#owned.has(value)) {
+      this.#owned.add(value);
+      // Asked with `in`, since a client that is a proxy has a method of every name.
+      const method = !recipe.isGiven && "onDispose" in value && value.onDispose;
+      if (typeof method === "function") onDispose ??= () => method.call(value);
+    }
+    if (!onDispose) return;
+    const disposals = request ? (request.disposals ??= new Disposals()) : this.disposals;
+    disposals.add(tokenName(recipe.token), () => onDispose(value as never));
   }
 
   #checkDependencies(slot: Slot, path: readonly Slot[]): void {

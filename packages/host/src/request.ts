@@ -1,7 +1,9 @@
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/server";
 import type { LoggingLevel, Progress, ProgressToken } from "@modelcontextprotocol/server";
 import type { SpanContext } from "@opentelemetry/api";
+import type { Disposals } from "./disposals.js";
 import type { RequestContext } from "./identity.js";
+import type { Logger } from "./logger.js";
 
 export const SURFACES = ["mcp", "cli", "http-trigger", "job", "agent"] as const;
 export type Surface = (typeof SURFACES)[number];
@@ -33,6 +35,9 @@ export interface ClientRequest {
   readonly channel: ClientChannel | undefined;
   /** The instances of its per-request providers. */
   provided: Map<object, unknown> | undefined;
+  disposals: Disposals | undefined;
+  /** How many of its tools, resources and prompts are running. */
+  running: number;
 }
 
 /** One run of a tool, a resource or a prompt. */
@@ -48,7 +53,15 @@ export interface Invocation {
 }
 
 export function clientRequest(context: RequestContext, channel?: ClientChannel): ClientRequest {
-  return { context, surface: "mcp", channel, provided: undefined };
+  return { context, surface: "mcp", channel, provided: undefined, disposals: undefined, running: 0 };
+}
+
+/** After the last one, the request's providers are disposed. A detached call that comes later gets new ones. */
+export function endInvocation(request: ClientRequest, logger: Logger): Promise<void> | undefined {
+  const { disposals } = request;
+  if (--request.running > 0 || !disposals) return undefined;
+  request.provided = request.disposals = undefined;
+  return disposals.run(logger);
 }
 
 export function abortedSignal({ signals }: Invocation): AbortSignal | undefined {

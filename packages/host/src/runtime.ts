@@ -100,10 +100,11 @@ export class Runtime {
         }
       }
       await this.guards.destroy();
-      if (!this.redis) return;
+      const { disposals } = this.#root.providers;
       // Calls that have just been cancelled are still storing what they did.
-      await this.requests.idle(WIND_UP_MS);
-      this.redis.close();
+      if (this.redis || !disposals.isEmpty) await this.requests.idle(WIND_UP_MS);
+      await disposals.run(this.scope.logger);
+      this.redis?.close();
     })());
   }
 

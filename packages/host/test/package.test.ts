@@ -27,7 +27,8 @@ test.each([
   const outDir = join(scratch, form);
   const options = "--ignoreConfig --strict --skipLibCheck --target es2022 --module nodenext --types node".split(" ");
   const tsc = join(root, "node_modules/typescript/bin/tsc");
-  await node(tsc, ...options, ...flags, "--rootDir", fixtures, "--outDir", outDir, join(fixtures, "typed-app.ts"));
+  const files = ["typed-app.ts", "tool-types.ts"].map((file) => join(fixtures, file));
+  await node(tsc, ...options, ...flags, "--rootDir", fixtures, "--outDir", outDir, ...files);
   expect(JSON.parse(await node(join(outDir, "typed-app.js")))).toEqual({
     seats: { room: "attic", seats: 4 },
     double: { value: 2 },

@@ -2,6 +2,7 @@ export { CodeCallPlugin, CodeCallPlugin as default } from "./plugin.js";
 export { CodeCallRuntime } from "./runtime.js";
 export type { CodeRequest, CodeResult } from "#core/plugin";
 export { AuditLoggerService } from "./audit.js";
+export { jsonSchemas } from "./json-schemas.js";
 export { AUDIT_EVENT_TYPES } from "#core/plugin";
 export type { AuditEventListener, AuditEventType } from "#core/plugin";
 export { codeCallDirectCallsOptionsSchema, codeCallModeSchema, codeCallPluginOptionsSchema } from "./options.js";

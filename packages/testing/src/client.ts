@@ -11,6 +11,10 @@ import {
   type Tool,
 } from "@modelcontextprotocol/client";
 
+type Decision = "allow" | "allow-tool" | "decline";
+/** An answer, or a function that gives one for the text that a user would be shown. */
+export type Approver = Decision | ((question: string) => Decision | Promise<Decision>);
+
 export interface Failure {
   /** A tool's `_meta.code`, or a JSON-RPC error's number. */
   code: string | number | undefined;
@@ -60,7 +64,7 @@ export class ToolResult extends Answer<CallToolResult> {
   }
 
   mimeType(): string | undefined {
-    return this.raw.content.flatMap((block) => ("mimeType" in block ? (block.mimeType ?? []) : []))[0];
+    return firstMimeType(this.raw);
   }
 }
 
@@ -72,6 +76,23 @@ export class ResourceResult extends Answer<ReadResourceResult> {
   mimeType(): string | undefined {
     return this.raw.contents[0]?.mimeType;
   }
+}
+
+class PromptResult extends Answer<GetPromptResult> {
+  text(): string | undefined {
+    return firstText({ content: this.raw.messages.map(({ content }) => content) });
+  }
+
+  mimeType(): string | undefined {
+    return firstMimeType({ content: this.raw.messages.map(({ content }) => content) });
+  }
+}
+
+/** A prompt's result is the MCP result itself, so its answer is kept beside it. */
+const promptAnswers = new WeakMap<object, PromptResult>();
+
+export function answerOf(result: unknown): Answer<unknown> | undefined {
+  return result instanceof Answer ? result : promptAnswers.get(Object(result));
 }
 
 export interface McpTestClient {
@@ -88,17 +109,38 @@ export interface McpTestClient {
   };
   prompts: {
     list(): Promise<Prompt[]>;
+    /** Rejects for an unknown prompt or a missing argument. */
     get(name: string, args?: Record<string, string>): Promise<GetPromptResult>;
   };
+  /** The text of each approval that `approvals` has been asked for, in order. */
+  questions: string[];
   /** The SDK's own client, for anything else. */
   client: Client;
 }
 
-export async function connect(url: string, headers: Record<string, string> | undefined): Promise<McpTestClient> {
-  const client = new Client({ name: "codecall-testing", version: "1" }, { versionNegotiation: { mode: "auto" } });
+export async function connect(
+  url: string,
+  headers: Record<string, string> | undefined,
+  approver: Approver | undefined,
+): Promise<McpTestClient> {
+  const client = new Client(
+    { name: "codecall-testing", version: "1" },
+    { versionNegotiation: { mode: "auto" }, ...(approver && { capabilities: { elicitation: { form: {} } } }) },
+  );
+  const questions: string[] = [];
+  if (approver) {
+    client.setRequestHandler("elicitation/create", async ({ params }) => {
+      const asksDecision = params.mode !== "url" && "decision" in params.requestedSchema.properties;
+      if (!asksDecision) return { action: "cancel" };
+      questions.push(params.message);
+      const decision = checkedDecision(typeof approver === "function" ? await approver(params.message) : approver);
+      return { action: "accept", content: { decision } };
+    });
+  }
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
   return {
     client,
+    questions,
     tools: {
       list: async () => (await client.listTools()).tools,
       async call(name, args = {}) {
@@ -119,9 +161,20 @@ export async function connect(url: string, headers: Record<string, string> | und
     },
     prompts: {
       list: async () => (await client.listPrompts()).prompts,
-      get: (name, args) => client.getPrompt({ name, arguments: args }),
+      async get(name, args) {
+        const start = performance.now();
+        const raw = await client.getPrompt({ name, arguments: args });
+        promptAnswers.set(raw, new PromptResult(raw, undefined, performance.now() - start));
+        return raw;
+      },
     },
   };
+}
+
+/** The server would take anything else for a no, and a test of a refusal would pass by accident. */
+function checkedDecision(given: Decision): Decision {
+  if (["allow", "allow-tool", "decline"].includes(given)) return given;
+  throw new TypeError(`approvals must give "allow", "allow-tool" or "decline", not ${JSON.stringify(given)}`);
 }
 
 /** A JSON-RPC error is an answer. A broken connection is not, and fails the test. */
@@ -133,6 +186,10 @@ async function attempt<Raw>(request: Promise<Raw>): Promise<{ raw?: Raw; error?:
     if (!(error instanceof ProtocolError)) throw error;
     return { error: { code: error.code, message: error.message }, durationMs: performance.now() - start };
   }
+}
+
+function firstMimeType({ content }: CallToolResult): string | undefined {
+  return content.flatMap((block) => ("mimeType" in block ? (block.mimeType ?? []) : []))[0];
 }
 
 function firstText({ content }: CallToolResult): string | undefined {

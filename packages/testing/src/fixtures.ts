@@ -39,11 +39,12 @@ const extended = base.extend<Fixtures & { fileServer: ServerUnderTest }>({
     { scope: "file" },
   ],
   server: async ({ fileServer, task }, use) => {
-    const { headers: _headers, ...options } = optionsFor(task);
+    const { headers: _headers, approvals: _approvals, ...options } = optionsFor(task);
     await use(await fileServer.start(options, task.file));
   },
   mcp: async ({ server, task }, use) => {
-    const mcp = await connect(server.url, optionsFor(task).headers);
+    const { headers, approvals } = optionsFor(task);
+    const mcp = await connect(server.url, headers, approvals);
     await use(mcp);
     await mcp.client.close();
   },
@@ -63,4 +64,4 @@ export const test: TestAPI<Fixtures> & {
   },
 });
 
-const OPTION_NAMES = ["server", "env", "port", "headers", "publicMode"];
+const OPTION_NAMES = ["server", "env", "port", "headers", "publicMode", "approvals", "project"];

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { Answer } from "./client.js";
+import { type Answer, answerOf } from "./client.js";
 
 declare module "vitest" {
   // Without type parameters, since Vitest 4 and 5 have different ones.
@@ -12,6 +12,7 @@ declare module "vitest" {
     toHaveMimeType(type: string): void;
     toContainTool(name: string): void;
     toContainResource(uri: string): void;
+    toContainPrompt(name: string): void;
   }
 }
 
@@ -26,8 +27,11 @@ function verdict(pass: boolean, expected: string, found: string): Verdict {
 
 // These two throw for a wrong subject, since a verdict of "no" would pass under `.not`.
 function answer(received: unknown): Answer<unknown> {
-  if (received instanceof Answer) return received;
-  throw new TypeError("This matcher takes the awaited result of mcp.tools.call() or mcp.resources.read()");
+  const found = answerOf(received);
+  if (found) return found;
+  throw new TypeError(
+    "This matcher takes the awaited result of mcp.tools.call(), mcp.resources.read() or mcp.prompts.get()",
+  );
 }
 
 function listing(received: unknown, field: string, wanted: string): Verdict {
@@ -68,6 +72,7 @@ expect.extend({
     return verdict(found === type, `the MIME type {not}to be ${type}`, `it is ${found}`);
   },
   toContainTool: (received: unknown, name: string) => listing(received, "name", name),
+  toContainPrompt: (received: unknown, name: string) => listing(received, "name", name),
   toContainResource: (received: unknown, uri: string) => listing(received, "uri", uri),
 });
 

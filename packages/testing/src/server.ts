@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { RunningServer, ServerConfig } from "codecall/host";
 import { vi } from "vitest";
 import * as firstHost from "#host/testing";
+import type { Approver } from "./client.js";
 
 export interface TestOptions {
   /**
@@ -17,11 +18,15 @@ export interface TestOptions {
   port?: number;
   /** Sent with every request, to sign in. */
   headers?: Record<string, string>;
+  /** How the client answers when a call needs approval. By default it cannot be asked. */
+  approvals?: Approver;
+  /** A name for the server. Tests under different names do not share one. */
+  project?: string;
   /** Leaves out the server's `auth`. Default false. */
   publicMode?: boolean;
 }
 
-type ServerOptions = Omit<TestOptions, "headers">;
+type ServerOptions = Omit<TestOptions, "headers" | "approvals">;
 /** `name` is its path from Vitest's root. */
 type TestFile = { filepath: string; name: string };
 

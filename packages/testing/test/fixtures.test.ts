@@ -1,4 +1,5 @@
-import { FrontMcp, tool } from "codecall/host";
+import { CodeCallPlugin } from "codecall";
+import { FrontMcp, prompt, tool } from "codecall/host";
 import { expect, test } from "codecall/testing";
 import { Only } from "./fixtures/app.js";
 
@@ -66,6 +67,14 @@ test("each matcher passes what it should, and says what it found otherwise", asy
   }
 });
 
+test.describe("project", () => {
+  test.use({ project: "another" });
+
+  test("names a server of its own", async ({ mcp }) => {
+    expect(await who(mcp)).toMatchObject({ calls: 1 });
+  });
+});
+
 const config = { info: { name: "inline", version: "1" }, tools: [tool({ name: "inline", inputSchema: {} })(() => 1)] };
 
 test.describe.each([
@@ -79,6 +88,52 @@ test.describe.each([
   test("can be the server", async ({ mcp, server: running }) => {
     expect(await mcp.tools.list()).toContainTool(toolName);
     expect(running.scope.tools.list()).toHaveLength(1);
+  });
+});
+
+test.describe("prompts", () => {
+  test.use({ server: { ...config, prompts: [prompt({ name: "thank" })(() => "Thank you")] } });
+
+  test("fit the matchers, and a result is still the MCP result", async ({ mcp }) => {
+    const [listed, result] = [await mcp.prompts.list(), await mcp.prompts.get("thank")];
+    expect(listed).toContainPrompt("thank");
+    expect(() => expect(listed).toContainPrompt("scold")).toThrow('it holds ["thank"]');
+    expect(result).toBeSuccessful();
+    expect(result).not.toBeError();
+    expect(result).toHaveTextContent("Thank");
+    expect(result.messages).toEqual([{ role: "user", content: { type: "text", text: "Thank you" } }]);
+    await expect(mcp.prompts.get("scold")).rejects.toThrow("not found");
+  });
+});
+
+test.describe("approvals", () => {
+  const sent = [];
+  const send = tool({ name: "send", inputSchema: {}, rawInputSchema: { type: "object" } })(({ to }) => sent.push(to));
+  const plugins = [CodeCallPlugin.init({ approvals: { require: "writes" } })];
+  test.use({ server: { ...config, tools: [send], plugins } });
+  test.beforeEach(() => void (sent.length = 0));
+  const sendTo = (mcp, to) => mcp.tools.call("codecall:invoke", { tool: "send", input: { to } });
+
+  test.describe.each([
+    ["allow", ["ann", "bob"], 2],
+    ["decline", [], 2],
+    [(question) => (question.includes("bob") ? "allow" : "decline"), ["bob"], 2],
+    [undefined, [], 0],
+  ])("%s", (approvals, expected, asked) => {
+    test.use({ approvals });
+
+    test("decides which writes are made", async ({ mcp }) => {
+      for (const to of ["ann", "bob"]) await sendTo(mcp, to);
+      expect([sent, mcp.questions.length]).toEqual([expected, asked]);
+    });
+  });
+
+  test.describe("a function that gives no decision", () => {
+    test.use({ approvals: () => true });
+
+    test("fails the test", async ({ mcp }) => {
+      await expect(sendTo(mcp, "ann")).rejects.toThrow('approvals must give "allow"');
+    });
   });
 });
 

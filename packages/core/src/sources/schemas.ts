@@ -101,7 +101,12 @@ function toJsonSchema(schema: StandardSchema | OldZodSchema, side: Side): JsonSc
 
 /** Each cast follows the test that tells which library made the schema. */
 function convert(schema: StandardSchema | OldZodSchema, side: Side): JsonSchema | undefined {
-  if ("_zod" in schema) return z.toJSONSchema(schema as unknown as z.ZodType, { io: side, unrepresentable: "any" });
+  if ("_zod" in schema)
+    return z.toJSONSchema(schema as unknown as z.ZodType, {
+      io: side,
+      unrepresentable: "any",
+      override: describeAsJson,
+    });
   const standard: { vendor: string; jsonSchema?: Record<Side, (options: object) => JsonSchema> } = isStandardSchema(
     schema,
   )
@@ -116,6 +121,14 @@ function convert(schema: StandardSchema | OldZodSchema, side: Side): JsonSchema 
     removeAdditionalStrategy: "strict",
     allowedAdditionalProperties: undefined,
   });
+}
+
+/** Zod says nothing of a date or a bigint, though both have a form in JSON. */
+function describeAsJson({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: JsonSchema }): void {
+  const { def } = zodSchema._zod;
+  if (def.type === "date") Object.assign(jsonSchema, { type: "string", format: "date-time" });
+  if (def.type === "bigint" && def.coerce)
+    Object.assign(jsonSchema, { anyOf: [{ type: "integer" }, { type: "string" }] });
 }
 
 /** What a transform gives is not known, so it is not promised. */

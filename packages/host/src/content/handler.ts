@@ -3,7 +3,7 @@ import type { Class, Declarations } from "../declare/declarations.js";
 import { asError } from "../errors.js";
 import { EarlyAnswer } from "../flows/run.js";
 import { logFailure } from "../logger.js";
-import type { Invocation } from "../request.js";
+import { type Invocation, endInvocation } from "../request.js";
 import type { Scope } from "../scope.js";
 import { type Home, describeOwner } from "../tools/entry.js";
 
@@ -43,12 +43,15 @@ export class Handler<Metadata extends { name: string }, Args extends unknown[]> 
   }
 
   async run<Result>(invocation: Invocation, args: Args, toResult: (value: unknown) => Result): Promise<Result> {
+    invocation.request.running++;
     try {
       return toResult(await this.#execute({ scope: this.#scope, providers: this.#home.providers, invocation }, args));
     } catch (thrown) {
       const error = asError(thrown);
       logFailure(this.#scope.logger, "A resource or prompt failed", error, { name: this.metadata.name });
       throw error;
+    } finally {
+      await endInvocation(invocation.request, this.#scope.logger);
     }
   }
 

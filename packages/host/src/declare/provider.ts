@@ -24,11 +24,11 @@ export interface ProviderMetadata {
 
 export type ProviderEntry =
   | Class
-  | (Partial<ProviderMetadata> & { provide: Token } & (
-        | { useValue: unknown }
-        | { useClass: Class }
-        | { useFactory: (...dependencies: never[]) => unknown }
-      ));
+  | (Partial<ProviderMetadata> & {
+      provide: Token;
+      /** Gets the value when its server or request ends. Default: the `onDispose()` method of what a class or factory made. */
+      onDispose?: (value: never) => unknown;
+    } & ({ useValue: unknown } | { useClass: Class } | { useFactory: (...dependencies: never[]) => unknown }));
 
 /** Every way to write a provider, in one form. */
 export interface ProviderRecipe {
@@ -36,6 +36,9 @@ export interface ProviderRecipe {
   readonly perRequest: boolean;
   /** A factory may be async, so it cannot wait for a synchronous `get`. */
   readonly isFactory: boolean;
+  /** A value that was given, and so is its owner's to dispose. */
+  readonly isGiven: boolean;
+  readonly onDispose?: ((value: never) => unknown) | undefined;
   dependencies(): readonly Token[];
   create(dependencies: unknown[]): unknown;
 }
@@ -54,6 +57,7 @@ const entrySchema = metadataSchema
     useValue: z.unknown().optional(),
     useClass: callback.optional(),
     useFactory: callback.optional(),
+    onDispose: callback.optional(),
   })
   .refine(
     (entry) => ["useValue", "useClass", "useFactory"].filter((key) => key in entry).length === 1,
@@ -72,12 +76,16 @@ export function tokenName(token: Token): string {
 export function recipeOf(entry: ProviderEntry, where: string): ProviderRecipe {
   if (typeof entry !== "object") return classRecipe(entry, entry, providers.require(entry, where));
   check(entrySchema, entry, `provider in ${where}`);
-  const token = entry.provide;
-  if ("useClass" in entry) return classRecipe(token, entry.useClass, { ...providers.find(entry.useClass), ...entry });
+  const { provide: token, onDispose } = entry;
+  if ("useClass" in entry) {
+    return { ...classRecipe(token, entry.useClass, { ...providers.find(entry.useClass), ...entry }), onDispose };
+  }
   const isFactory = "useFactory" in entry;
   return {
     token,
     isFactory,
+    isGiven: !isFactory,
+    onDispose,
     perRequest: isFactory && entry.scope === ProviderScope.CONTEXT,
     dependencies: entry.inject ?? (() => []),
     create: (dependencies) => (isFactory ? entry.useFactory(...(dependencies as never[])) : entry.useValue),
@@ -88,6 +96,7 @@ function classRecipe(token: Token, type: Class, { scope, inject }: Partial<Provi
   return {
     token,
     isFactory: false,
+    isGiven: false,
     perRequest: scope === ProviderScope.CONTEXT,
     dependencies: inject ?? (() => parameterTypes(type)),
     create: (dependencies) => Reflect.construct(type, dependencies),

@@ -5,7 +5,8 @@ import { type Concurrency, type RateLimit, type Timeout, limitSchemas } from "..
 import { type JsonSchema, isRecord } from "../json.js";
 import { SURFACES, type Surface } from "../request.js";
 import type { ToolContext } from "../tools/context.js";
-import { type Class, Declarations, type Decorator, check, text } from "./declarations.js";
+import { type Class, Declarations, check, text } from "./declarations.js";
+import type { ToolDecorator } from "./tool-types.js";
 
 export type Visibility = "public" | "hidden" | "internal";
 export type ZodFields = Readonly<Record<string, z.ZodType>>;
@@ -22,7 +23,7 @@ export interface ToolMetadata {
   /** Zod fields (`{}` for none), or a whole `z.object()`. */
   inputSchema: ZodFields | z.ZodType;
   outputSchema?: ZodFields | z.ZodType | "string";
-  /** Listed as given. With `inputSchema: {}`, arguments reach the tool unchecked. */
+  /** Listed as given. With `inputSchema: {}`, arguments reach the tool unchecked; `jsonSchemas()` of `codecall` enforces it. */
   rawInputSchema?: JsonSchema;
   /** Listed as given. */
   rawOutputSchema?: JsonSchema;
@@ -66,9 +67,13 @@ export type ToolDeclaration = Class<ToolContext> | FunctionTool;
 
 const tools = new Declarations<ToolMetadata>("@Tool or tool(metadata)(handler)");
 
-export function Tool(metadata: ToolMetadata): Decorator<ToolContext> {
+/** The compiler refuses a class whose `execute` contradicts the schemas. To overrule it, type `metadata` as `ToolMetadata`. */
+export function Tool<Input extends ToolMetadata["inputSchema"], Output extends ToolMetadata["outputSchema"]>(
+  metadata: Omit<ToolMetadata, "inputSchema" | "outputSchema"> & { inputSchema: Input; outputSchema?: Output },
+): ToolDecorator<Input, Output> {
   checkTool(metadata);
-  return tools.decorator(metadata);
+  // The first of its two signatures exists for the compiler's message alone.
+  return tools.decorator(metadata) as ToolDecorator<Input, Output>;
 }
 
 /** Declares a tool as a function: `tool({ name, inputSchema })((input, context) => ...)`. */

@@ -15,7 +15,7 @@ import { isInputRequiredResult } from "../input-required.js";
 import { isRecord } from "../json.js";
 import { logFailure } from "../logger.js";
 import { andThen } from "../maybe.js";
-import { type Invocation, abortedSignal, combinedSignal } from "../request.js";
+import { type Invocation, abortedSignal, combinedSignal, endInvocation } from "../request.js";
 import type { Runtime } from "../runtime.js";
 import type { CallToolOptions, ToolCall } from "../tools/context.js";
 import { RegisteredTool, type ToolEntry, isReachable } from "../tools/entry.js";
@@ -85,9 +85,13 @@ class CallRun extends FlowRun<CallFields> {
   }
 
   async run(): Promise<Outcome> {
+    const { request } = this.#invocation;
+    request.running++;
     await this.runStages("tools:call-tool");
     // A hook may have skipped releaseSemaphore, and a slot must not leak.
     this.#release();
+    const disposing = endInvocation(request, this.#runtime.scope.logger);
+    if (disposing) await disposing;
     const { error, output, tool, input } = this.state;
     if (!error) return this.#reportJson(output ?? this.#result());
     logFailure(this.#runtime.scope.logger, "A tool call failed", error, { tool: tool?.fullName ?? input.name });

@@ -43,11 +43,20 @@ function givesObject(schema: z.core.$ZodType): boolean {
   }
 }
 
+type Override = (found: { zodSchema: z.core.$ZodTypes; jsonSchema: z.core.JSONSchema.BaseSchema }) => void;
+
+/** JSON Schema has no date or bigint, so Zod says nothing of them. A model needs to know how they travel. */
+const describeAsJson: Override = ({ zodSchema, jsonSchema }) => {
+  const { def } = zodSchema._zod;
+  if (def.type === "date") Object.assign(jsonSchema, { type: "string", format: "date-time" });
+  if (def.type === "bigint" && def.coerce) jsonSchema.anyOf = [{ type: "integer" }, { type: "string" }];
+};
+
 /** The root always says `type: "object"`, also beside a union: without it, clients refuse or rewrap the schema. */
 export function toJsonSchema(
   schema: z.ZodType,
   io: "input" | "output",
-  override?: (found: { jsonSchema: z.core.JSONSchema.BaseSchema }) => void,
+  override: Override = describeAsJson,
 ): JsonSchema {
   // MCP's default dialect is the one that Zod writes, so naming it would only cost tokens.
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, override, unrepresentable: "any" });

@@ -2,6 +2,7 @@ import { categoryOf, invalidInput, messageOf, type FailedOutcome } from "#core/s
 import { explainIssues } from "#schema";
 import type { Tool } from "codecall/core";
 import { InvalidInputError, McpError, PublicMcpError, RateLimitError, ToolExecutionError } from "codecall/host";
+import { wordedProblem } from "../json-schemas.js";
 
 /** Carries the failure of a mounted source through the host's flow. */
 export class SourceError extends PublicMcpError {
@@ -20,7 +21,8 @@ export function failureOfError(error: unknown, call?: { tool: Tool; input: Recor
   if (error instanceof SourceError) return { ...error.outcome, effect: "none", cause: error };
   if (error instanceof InvalidInputError && call) {
     const { tool, input } = call;
-    const why = error.issues.length > 0 ? explainIssues(tool.inputSchema, input, error.issues) : error.message;
+    const { issues, message } = error;
+    const why = issues.length > 0 ? (wordedProblem(issues) ?? explainIssues(tool.inputSchema, input, issues)) : message;
     return { ...invalidInput(tool.name, why), cause: error };
   }
   const known = error instanceof McpError ? error : undefined;
