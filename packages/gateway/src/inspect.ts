@@ -18,7 +18,10 @@ export interface Checkup {
   readonly servers: readonly UpstreamStatus[];
   /** What each tool will get, denied ones included. */
   readonly rules: readonly ToolRule[];
-  /** Estimates, of the JSON that a client gets: every usable tool listed, against the gateway's own list. */
+  /**
+   * Estimates, of the JSON that a client gets: every usable tool listed, against the gateway's own list. They leave out
+   * what searches cost.
+   */
   readonly tokens: { readonly direct: number; readonly gateway: number };
   readonly listedTools: readonly string[];
   readonly fieldsWithoutEffect: readonly string[];

@@ -54,6 +54,7 @@ export const codeCallDirectCallsOptionsSchema = directCallsSchema<DirectCallsFil
 
 export const codeCallPluginOptionsSchema = z.strictObject({
   mode: codeCallModeSchema.default("codecall_only"),
+  /** In `codecall_only`, unlists only these apps' tools. Empty is every app. It never narrows search or calls. */
   appIds: z.array(z.string()).optional(),
   ...engineOptionsSchema.shape,
   includeTools: callback<IncludeToolsFilterFn>().optional(),
@@ -61,6 +62,10 @@ export const codeCallPluginOptionsSchema = z.strictObject({
 });
 
 export type CodeCallPluginOptions = z.output<typeof codeCallPluginOptionsSchema>;
+/**
+ * Every option is optional. By default the mode is `codecall_only`, names are `original`, and `vm.preset` is `secure`,
+ * which keeps no runs. The preset supplies the default of every other field of `vm`.
+ */
 export type CodeCallPluginOptionsInput = z.input<typeof codeCallPluginOptionsSchema>;
 export type CodeCallMode = z.output<typeof codeCallModeSchema>;
 export type CodeCallVmPreset = z.output<typeof codeCallVmPresetSchema>;

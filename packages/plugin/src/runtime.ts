@@ -10,6 +10,7 @@ export abstract class CodeCallRuntime {
   /** While this is set, execute and query are not listed, and a call of either fails with this message. */
   abstract executeDisabled: string | undefined;
 
+  /** The engine that runs scripts, why that one does, and the counts of its pool now. */
   abstract readonly sandbox: Pick<Sandbox, "engine" | "engineReason" | "stats">;
 
   /** Changes `sandbox.maxActive` and `sandbox.maxWaiting` from now on. Undefined restores the option's value. */

@@ -40,7 +40,10 @@ export interface AuditEvent {
   readonly timestamp: string;
   /** Shared by the events of one request. */
   readonly executionId: string;
-  /** Set when the caller is signed in. */
+  /**
+   * Set when the caller is signed in: `user:<subject>`, with `#<issuer>` if its token has one, or `key:<hash of the API
+   * key>`. For `createCodeCall`, the request's `caller`.
+   */
   readonly caller?: string;
   readonly durationMs?: number;
   readonly data: Readonly<Record<string, unknown>>;

@@ -5,7 +5,7 @@ type Fields = Record<string, unknown>;
 /** The server adds `payload` where parsing the result's text would round an integer. */
 type Slot = { ok: boolean; result?: Fields; payload?: unknown; error?: { code: string; message: string } };
 
-/** `input`, `call_tool` and `call_tools`. */
+/** `input`, `call_tool` and `call_tools`. A script is a function's body, so its own `var input` hides the global. */
 export function codeExecutionGlobals(runtime: GuestRuntime): void {
   const { parse, stringify } = JSON;
   const { defineProperty, keys } = Object;

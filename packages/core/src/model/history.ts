@@ -73,8 +73,9 @@ export interface HistoryUpdate {
 export interface RunSummary {
   /** The `runId` that a model is given. */
   readonly id: string;
-  /** `execute`, `query`, `invoke` or `code_execution`. */
+  /** `execute`, `query`, `invoke`, `code_execution` or `dry_run`. */
   readonly metaTool: string;
+  /** As audit events name it. A stdio caller is named by its connection. */
   readonly caller?: string;
   readonly startedAt: number;
   readonly updatedAt: number;
@@ -94,9 +95,10 @@ export interface RunHistory extends RunSummary {
 }
 
 export interface RunFilter {
-  /** By `startedAt`. */
+  /** Both bound `startedAt`, in milliseconds since 1970. */
   readonly since?: number;
   readonly until?: number;
+  /** Any of these. Default: all. */
   readonly statuses?: readonly RunStatus[];
   /** A tool's name, in which `*` stands for any text. */
   readonly tool?: string;

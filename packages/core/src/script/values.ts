@@ -1,5 +1,6 @@
 // The server's side of `store` and `load`. What a script stores is written once it has ended, and a run that is
-// replayed loads what it first loaded, so running a script again changes neither its path nor the values.
+// replayed loads what it first loaded, so running a script again changes neither its path nor the values. Of two
+// scripts that store one key, the later to end wins.
 import { tryParse } from "../data/json.js";
 import { clip, digest } from "../data/text.js";
 import { RunError } from "../journal/claim.js";

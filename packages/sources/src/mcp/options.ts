@@ -43,6 +43,7 @@ const serverSchema = z
   .strictObject({
     /** Default: `stdio` with a `command`, and `http` with a `url`. */
     type: z.enum(["stdio", "http", "sse"]).optional(),
+    /** No shell runs it, and no variable in it or in `args` is expanded. */
     command: z.string().optional(),
     args: names.optional(),
     /** A variable that is undefined is left out. */
@@ -70,6 +71,7 @@ const serverSchema = z
     /** Whether it is told that it may ask the user, where CodeCall serves MCP clients. */
     elicitation: z.boolean().default(true),
     concurrency: concurrencySchema,
+    /** How long it may take to start and list its tools, and how long a command may stay silent with nothing to do. */
     connectTimeoutMs: durationMs.default(60_000),
     callTimeoutMs: durationMs.default(600_000),
   })
@@ -125,6 +127,11 @@ export const sourceOptionsSchema = z.strictObject({
   concurrency: concurrencySchema,
 });
 
+/**
+ * A server has a `command` or a `url`. By default all its tools are offered, any number of calls may be under way, and
+ * it has 60 seconds to connect and ten minutes for a call.
+ */
 export type McpServerOptions = z.input<typeof serverSchema>;
+/** By default CodeCall's start waits up to 30 seconds for the servers, and no login is kept. */
 export type McpServersOptions = z.input<typeof sourceOptionsSchema>;
 export type ServerSettings = z.output<typeof serverSchema>;

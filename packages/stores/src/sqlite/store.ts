@@ -21,6 +21,7 @@ export interface SqliteStore extends TrackingRunStore, HistoryStore {
 /**
  * Keeps runs and their history in a SQLite file, which the processes of one machine may share. The file, and any folder
  * that is made for it, is for its owner only. An operation waits up to three seconds for another process, then fails.
+ * It must be on a local disk. A commit outlives a killed process, but is not synced, which keeps a write quick.
  *
  * Throws if the optional package `libsql` does not load, the path cannot be written, or the file is not such a store or
  * comes from a later release. With `create: false`, a missing file throws with the code `ENOENT`.
