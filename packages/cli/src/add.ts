@@ -10,6 +10,7 @@ interface AddFlags extends CommonFlags {
   readonly env?: string[];
   readonly header?: string[];
   readonly cwd?: string;
+  readonly openapi?: string;
   readonly type?: "stdio" | "http" | "sse";
 }
 
@@ -54,7 +55,11 @@ function report(title: string, { changes, warnings }: Edited): void {
 }
 
 /** No error quotes a value, which may be a secret. */
-function entryOf([first = "", ...args]: string[], { env, header, cwd, type }: AddFlags): Record<string, unknown> {
+function entryOf(
+  [first = "", ...args]: string[],
+  { env, header, cwd, type, openapi }: AddFlags,
+): Record<string, unknown> {
+  if (openapi !== undefined && type) throw new ConfigError("--type does not go with --openapi");
   if (type ? type !== "stdio" : /^([a-z][\w+.-]+:\/\/|localhost:\d)/i.test(first)) {
     const stray = args.length > 0 ? "Arguments go" : env ? "--env goes" : cwd && "--cwd goes";
     if (stray) throw new ConfigError(`${stray} with a command, not with an address`);
@@ -64,9 +69,16 @@ function entryOf([first = "", ...args]: string[], { env, header, cwd, type }: Ad
         throw new ConfigError("--header takes a name, a colon and a value, such as 'X-Key: ${env:KEY}'");
       return [key, value];
     });
-    return { ...(type === "sse" && { type }), url: first, ...(headers && { headers: Object.fromEntries(headers) }) };
+    const document = openapi && (/^([~$]|https?:)/i.test(openapi) ? openapi : resolve(openapi));
+    return {
+      ...(type === "sse" && { type }),
+      ...(document !== undefined && { openapi: document }),
+      url: first,
+      ...(headers && { headers: Object.fromEntries(headers) }),
+    };
   }
-  if (header) throw new ConfigError("--header goes with an address, which begins with http:// or https://");
+  const stray = header ? "--header" : openapi !== undefined && "--openapi";
+  if (stray) throw new ConfigError(`${stray} goes with an address, which begins with http:// or https://`);
   const variables = env?.map((pair) => {
     const [, key, value = `\${env:${key}}`] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(pair) ?? [];
     if (key === undefined) throw new ConfigError("--env takes NAME=VALUE, or NAME");

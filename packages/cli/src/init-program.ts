@@ -29,6 +29,7 @@ export function addSetupCommands(program: Command): void {
     .argument("<target...>", "its address, or after -- its command")
     .option("-e, --env <NAME=VALUE>", "a variable for a command; NAME alone passes the gateway's own on", each)
     .option("-H, --header <line>", "a header for an address, as 'Name: value'", each)
+    .option("--openapi <document>", "the path or address of the OpenAPI document of the API at that address")
     .option("--cwd <folder>", "where a command starts")
     .addOption(
       new Option("--type <transport>", "default: stdio for a command, http for an address").choices([

@@ -1,34 +1,45 @@
 // Logins to the config's servers. Only the command logs in; a running gateway reads what it saved.
-import { logIn, logOut, type McpLoginOptions, type McpServerOptions } from "codecall/mcp";
+import { logIn, logOut, type McpLoginOptions } from "codecall/mcp";
+import type { OpenApiSource } from "codecall/openapi";
+import { isApi, openApi } from "./api-server.js";
 import type { GatewayConfig } from "./config/config.js";
 import { ConfigError } from "./config/document.js";
 import { LoginFolder } from "./login-folder.js";
 import { optionsOf } from "./upstreams.js";
+import { messageOf } from "./values.js";
 
-/** Throws a `ConfigError` for a server that can have no login. */
-export function logInTo(
+type Logins = Pick<OpenApiSource, "logIn" | "logOut">;
+
+/** Rejects with a `ConfigError` for a server that can have no login. */
+export async function logInTo(
   config: GatewayConfig,
   name: string,
   options: Omit<McpLoginOptions, "store">,
 ): ReturnType<typeof logIn> {
-  return logIn(name, serverNamed(config, name), { ...options, store: new LoginFolder(config.dataDir) });
+  return (await loginsOf(config, name)).logIn(options);
 }
 
-/** Throws a `ConfigError` for a server that can have no login. */
-export function logOutOf(config: GatewayConfig, name: string): ReturnType<typeof logOut> {
-  return logOut(name, serverNamed(config, name), new LoginFolder(config.dataDir));
+/** Rejects with a `ConfigError` for a server that can have no login. */
+export async function logOutOf(config: GatewayConfig, name: string): ReturnType<typeof logOut> {
+  return (await loginsOf(config, name)).logOut();
 }
 
-function serverNamed({ servers, file }: GatewayConfig, name: string): McpServerOptions {
+async function loginsOf({ servers, file, dataDir }: GatewayConfig, name: string): Promise<Logins> {
+  const store = new LoginFolder(dataDir);
   const entry = servers.find((server) => server.name === name);
   if (!entry) {
     const names = servers.filter(({ target }) => "url" in target).map((server) => server.name);
     throw new ConfigError(`${file} has no server "${name}". Those with an address are: ${names.join(", ") || "none"}`);
   }
+  if ("oauth" in entry.target && entry.target.oauth === false)
+    throw new ConfigError(`The server "${name}" has "oauth": false, so it uses no login`);
+  if (isApi(entry))
+    return openApi(entry, { logins: { store } }).catch((error: unknown) =>
+      Promise.reject(new ConfigError(messageOf(error))),
+    );
   const options = optionsOf(entry);
   if ("reason" in options) throw new ConfigError(`The server "${name}" is ${options.kind}: ${options.reason}`);
   if (!options.url)
     throw new ConfigError(`The server "${name}" is a command. Only a server with an address has a login`);
-  if (options.oauth === false) throw new ConfigError(`The server "${name}" has "oauth": false, so it uses no login`);
-  return options;
+  return { logIn: (given) => logIn(name, options, { ...given, store }), logOut: () => logOut(name, options, store) };
 }

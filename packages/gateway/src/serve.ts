@@ -78,6 +78,6 @@ export async function openGateway(
 }
 
 function pointsAt({ target }: ServerEntry, { host, port }: Listen): boolean {
-  if (!("url" in target) || target.url.protocol !== "http:" || Number(target.url.port || 80) !== port) return false;
+  if (!("url" in target) || target.url?.protocol !== "http:" || Number(target.url.port || 80) !== port) return false;
   return [host, "localhost", "127.0.0.1", "[::1]", "0.0.0.0"].includes(target.url.hostname);
 }

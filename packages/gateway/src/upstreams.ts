@@ -1,5 +1,6 @@
 import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { fromMcpServers, type McpServerOptions, type McpServerStatus, type McpServersSource } from "codecall/mcp";
+import { ApiServer, isApi } from "./api-server.js";
 import { shellWord } from "./config/approvals.js";
 import type { GatewayConfig } from "./config/config.js";
 import type { ServerEntry, Withheld } from "./config/servers.js";
@@ -26,11 +27,13 @@ export class Upstreams implements Source {
   /** A model is not told that one of these is down, since it would see none of its tools anyway. */
   readonly #denied: ReadonlySet<string>;
   readonly #running: McpServersSource;
+  readonly #apis: readonly ApiServer[];
+  readonly #onDemand: boolean;
 
   constructor({ servers, startupWaitMs, concurrency, codecall, dataDir }: GatewayConfig, onDemand: boolean) {
     this.#entries = servers;
     this.#denied = new Set(servers.map(({ name }) => name).filter((name) => deniesServer(codecall, name)));
-    const all = servers.map((entry) => [entry.name, optionsOf(entry)] as const);
+    const all = servers.filter((entry) => !isApi(entry)).map((entry) => [entry.name, optionsOf(entry)] as const);
     this.#withheld = all.flatMap(([name, each]) => ("reason" in each ? [{ name, ...each }] : []));
     const runnable = all.flatMap(([name, each]) => ("reason" in each ? [] : [[name, each] as const]));
     const command = (name: string): string =>
@@ -38,6 +41,9 @@ export class Upstreams implements Source {
     const logins = { store: new LoginFolder(dataDir), command };
     const options = { connect: onDemand ? "on-demand" : "in-background", waitMs: startupWaitMs, concurrency } as const;
     this.#running = fromMcpServers(Object.fromEntries(runnable), { ...options, logins });
+    const shared = { logins, sharedQueue: this.#running.queue, waitMs: startupWaitMs };
+    this.#apis = servers.filter(isApi).map((entry) => new ApiServer(entry, shared));
+    this.#onDemand = onDemand;
   }
 
   async start(context: Parameters<NonNullable<Source["start"]>>[0]): Promise<void> {
@@ -46,6 +52,8 @@ export class Upstreams implements Source {
       context.logger.child(`upstream:${name}`)[level](`The server is not started: it is ${kind}`, { reason });
     }
     await this.#running.start?.(context);
+    for (const api of this.#apis) api.start(context);
+    if (!this.#onDemand) for (const api of this.#apis) void api.connect();
   }
 
   /** @internal */
@@ -54,8 +62,8 @@ export class Upstreams implements Source {
   }
 
   /** Resolves when every server has had its first attempt to connect. */
-  connect(): Promise<void> {
-    return this.#running.connect();
+  async connect(): Promise<void> {
+    await Promise.all([this.#running, ...this.#apis].map((each) => each.connect()));
   }
 
   /** In the order of the config. */
@@ -63,39 +71,51 @@ export class Upstreams implements Source {
     const withheld = this.#withheld.map(({ name, kind: state, reason }) => {
       return { name, tools: 0, withheldTools: 0, warnings: [], state, reason };
     });
-    return this.#inOrder<UpstreamStatus>([...this.#running.status(), ...withheld], ({ name }) => name);
+    return this.#inOrder<UpstreamStatus>(
+      [...this.#running.status(), ...this.#apis.map((api) => api.status), ...withheld],
+      ({ name }) => name,
+    );
   }
 
   outages(): Outage[] {
     const withheld = this.#withheld.map(({ name, kind }) => {
       return { appId: name, state: WITHHELD[kind], reason: `it is ${kind} in the gateway's config` };
     });
-    const outages = this.#inOrder<Outage>([...(this.#running.outages?.() ?? []), ...withheld], ({ appId }) => appId);
+    const outages = this.#inOrder<Outage>(
+      [...(this.#running.outages?.() ?? []), ...this.#apis.flatMap((api) => api.outages), ...withheld],
+      ({ appId }) => appId,
+    );
     return outages
       .filter(({ appId }) => !this.#denied.has(appId))
       .map((outage) => ({ advice: adviceOn(outage), ...outage }));
   }
 
   tools(): readonly Tool[] {
-    return this.#running.tools();
+    return [this.#running, ...this.#apis.map((api) => api.source)].flatMap((source) => source?.tools() ?? []);
   }
 
   instructionsFor(tool: Tool): string | undefined {
-    return this.#running.instructionsFor?.(tool);
+    const source = this.#sourceOf(tool);
+    return source.instructionsFor ? source.instructionsFor(tool) : source.instructions;
   }
 
   async ready(appId?: string): Promise<void> {
-    await this.#running.ready?.(appId);
+    const apis = this.#apis.filter(({ name }) => (appId ?? name) === name);
+    await Promise.all([this.#running.ready?.(appId), ...apis.map((api) => api.ready())]);
   }
 
-  readonly checkInput: Source["checkInput"] = (...args) => this.#running.checkInput?.(...args);
+  readonly checkInput: Source["checkInput"] = (tool, ...rest) => this.#sourceOf(tool).checkInput?.(tool, ...rest);
 
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
-    return this.#running.call(tool, input, context);
+    return this.#sourceOf(tool).call(tool, input, context);
   }
 
   async close(): Promise<void> {
-    await this.#running.close?.();
+    await Promise.all([this.#running, ...this.#apis].map((each) => each.close?.()));
+  }
+
+  #sourceOf({ appId }: Tool): Source {
+    return this.#apis.find(({ name }) => name === appId)?.source ?? this.#running;
   }
 
   #inOrder<Item>(items: Item[], nameOf: (item: Item) => string): Item[] {
@@ -108,6 +128,7 @@ export class Upstreams implements Source {
 export function optionsOf(entry: ServerEntry): McpServerOptions | Withheld {
   const { name: _name, target, enabledTools, ...rest } = entry;
   if ("reason" in target) return target;
+  if (target.kind === "openapi") throw new TypeError("An API is no MCP server");
   // An address's `oauth` and `getHeaders` pass with it.
   const { kind: type, ...place } = target;
   // The config has already chosen what a command inherits.

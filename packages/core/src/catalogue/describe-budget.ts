@@ -13,6 +13,8 @@ import {
 
 /** For the JSON of one tool's entry. */
 const MAX_ENTRY_CHARS = 10_000;
+/** Of an entry that is cut, a declared result takes at most this, with its cuts. A call needs the input, and little of the result. */
+const MAX_RESULT_CHARS = 4_000;
 /** A declaration is shorter than its schema, by up to about this much. */
 const SCHEMA_CHARS_PER_DECLARED = 5;
 const MAX_EXTRA_CHARS = 1_000;
@@ -43,15 +45,16 @@ export function describeWithinBudget(tool: Tool, access: Access, options: Descri
       ["$defs", "definitions"].filter((table) => tool[key]?.[table]).map((table) => `/${key}/${table}`),
     ),
   ];
+  const resultChars = output && !isJson ? roomForResult(output, name, most) : most;
   return shrunk(most, (maxChars) => {
     // Definitions that nothing refers to take no room, so a schema's size is that of its excerpt.
-    const sizes = [description, input?.whole(maxChars).schema, output?.whole(maxChars).schema];
+    const sizes = [description, input?.whole(maxChars).schema, output?.whole(Math.min(maxChars, resultChars)).schema];
     const share = fairShare(
       sizes.map((part) => sizeUpTo(part, maxChars)),
       maxChars,
     );
     const text = pageOf(description, "/description", 0, share);
-    const [given, result] = [input?.whole(share), output?.whole(share)];
+    const [given, result] = [input?.whole(share), output?.whole(Math.min(share, resultChars))];
     const excerpt: Tool = {
       name,
       appId,
@@ -96,6 +99,14 @@ export function describePart(
     const shown = format === "json" ? { value: part.schema } : { declaration: declareType(name, part.schema) };
     return withCuts({ ...head, ...shown }, part.cuts);
   });
+}
+
+function roomForResult(output: SchemaExcerpts, name: string, most: number): number {
+  for (let maxChars = most; ; maxChars = Math.floor(maxChars * 0.8)) {
+    const { schema, cuts } = output.whole(maxChars);
+    if (maxChars < MIN_CHARS || sizeUpTo([declareType(name, schema), cuts], MAX_RESULT_CHARS) <= MAX_RESULT_CHARS)
+      return maxChars;
+  }
 }
 
 function startingChars({ format }: DescribeOptions): number {

@@ -26,6 +26,8 @@ export interface Tool {
   readonly description?: string;
   readonly inputSchema: JsonSchema;
   readonly outputSchema?: JsonSchema;
+  /** @internal Set when `outputSchema` only describes. It is then not listed to a client, which would refuse a result by it. */
+  readonly outputIsHint?: boolean;
   readonly annotations?: ToolAnnotations;
   /** More words that search finds it by. */
   readonly tags?: readonly string[];

@@ -72,6 +72,15 @@ export const SERVER_FIELDS = {
   url: text,
   serverUrl: text,
   httpUrl: text,
+  openapi: z.string({ error: "expected the path or the address of an OpenAPI document" }).min(1),
+  credentials: z.record(
+    z.string(),
+    z.union([scalar, z.strictObject({ username: scalar, password: scalar })], {
+      error: "expected a string, or a username and a password",
+    }),
+  ),
+  allow: z.unknown(),
+  max_reply_size_mb: z.number().positive().max(128),
   headers: table,
   headersHelper: text,
   oauth: z.unknown(),

@@ -1,17 +1,18 @@
 // Turns one entry of a config file into a server to connect to, or into the reason why there is none.
 // An entry that asks for a protection that the gateway cannot give is withheld, never run without it.
 import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import { z } from "codecall/host";
 import { fromMcpServers, type McpOAuthOptions, type McpServerOptions } from "codecall/mcp";
+import type { OpenApiOptions } from "codecall/openapi";
 import { LoginFolder } from "../login-folder.js";
 import { decodeText } from "../text.js";
 import { mapTexts } from "../values.js";
 import { wordsOf } from "./command-line.js";
 import { ConfigError, readBytes, type Locator, type Path } from "./document.js";
-import { oauthSchema, type ConcurrencyFields, type RootFields, type ServerFields } from "./fields.js";
+import { names, oauthSchema, type ConcurrencyFields, type RootFields, type ServerFields } from "./fields.js";
 import { headersFrom } from "./headers-helper.js";
 import { startsGateway } from "./itself.js";
 import { NETWORK_VARIABLES, withoutOverridden } from "./network-variables.js";
@@ -34,6 +35,13 @@ export interface Address {
   readonly oauth?: McpOAuthOptions | false;
 }
 
+export interface Api extends Pick<OpenApiOptions, "headers" | "credentials" | "oauth" | "allow" | "maxReplyBytes"> {
+  readonly kind: "openapi";
+  /** A full path, or an address. */
+  readonly document: string;
+  readonly url: URL | undefined;
+}
+
 export interface Withheld {
   readonly kind: "disabled" | "quarantined" | "skipped" | "misconfigured";
   readonly reason: string;
@@ -48,7 +56,7 @@ export interface Concurrency {
 
 export interface ServerEntry {
   readonly name: string;
-  readonly target: Command | Address | Withheld;
+  readonly target: Command | Address | Api | Withheld;
   /** A tool must be in each of these lists. */
   readonly enabledTools: readonly (readonly string[])[];
   readonly disabledTools: readonly string[];
@@ -82,6 +90,14 @@ export function concurrencyOf(fields: ConcurrencyFields): Concurrency {
   };
 }
 
+const API_FIELDS = ["credentials", "allow", "max_reply_size_mb"] as const;
+const MCP_FIELDS = ["command", "args", "env", "headersHelper", "roots"] as const;
+const allowSchema = z
+  .strictObject(
+    { refs: names, servers: names, redirects: names },
+    { error: 'expected lists under "refs", "servers" or "redirects"' },
+  )
+  .partial();
 const OWN_KEY = /^(CODECALL|MCPPROXY)_API_KEY$/i;
 
 /** `withheld` is a reason that is already known not to start it. */
@@ -147,12 +163,15 @@ function targetOf(name: string, fields: ServerFields, context: EntryContext): Se
   const field = runs ? "command" : urlField;
   const value = field && fields[field];
   try {
+    if (/[:\p{Cc}]/u.test(name))
+      throw document.error(path, "a server's name cannot hold a colon or a control character. Rename it");
+    if (fields.openapi !== undefined) return apiOf(name, fields.openapi, urlField, fields, context);
+    for (const stray of API_FIELDS.filter((each) => fields[each] !== undefined))
+      context.warnings?.push(document.describe([...path, stray], 'this has an effect only beside "openapi"'));
     if (field === undefined || value === undefined) {
       const wanted = runs ? 'a "command"' : type === "auto" ? 'a "command" or a "url"' : 'a "url"';
       throw document.error(path, `this server needs ${wanted}`);
     }
-    if (/[:\p{Cc}]/u.test(name))
-      throw document.error(path, "a server's name cannot hold a colon or a control character. Rename it");
     return runs
       ? commandOf(value, fields, context)
       : addressOf(name, type === "sse" ? "sse" : "http", field, value, fields, context);
@@ -246,6 +265,44 @@ function addressOf(
     headers,
     oauth,
     getHeaders: headersFrom(fields.headersHelper, { env, cwd: cwdOf(fields, context) }),
+  };
+}
+
+/** A relative path starts in the config file's folder. */
+function apiOf(
+  name: string,
+  written: string,
+  urlField: "httpUrl" | "serverUrl" | "url" | undefined,
+  fields: ServerFields,
+  context: EntryContext,
+): Api {
+  const { document, path } = context;
+  const stray = MCP_FIELDS.find((field) => fields[field] !== undefined);
+  if (stray) throw document.error([...path, stray], 'this does not go with "openapi"');
+  const placeAt = (field: Path, text: string): string => {
+    const place = expandAt(context, field, text).trim();
+    return /^(https?|file):\/\//i.test(place) ? place : resolve(dirname(document.file), place);
+  };
+  const place = placeAt(["openapi"], written);
+  if (isAbsolute(place) && !existsSync(place)) throw document.error([...path, "openapi"], `there is no file ${place}`);
+  const { refs = [], ...origins } = document.parse(allowSchema, fields.allow ?? {}, [...path, "allow"]);
+  if (!urlField && !/^https?:/i.test(place) && !origins.servers)
+    throw document.error(path, 'this server needs a "url": the address to which the document\'s paths are appended');
+  // Without a url, the headers and the OAuth options are checked all the same.
+  const address = (urlField && fields[urlField]) ?? "https://api.invalid";
+  const { url, headers, oauth } = addressOf(name, "http", urlField ?? "url", address, fields, context);
+  const expandAll = <Value>(field: string, value: Value): Value =>
+    // Only texts are replaced, by texts.
+    mapTexts(value, (text) => expandAt(context, [field], text)) as Value;
+  return {
+    kind: "openapi",
+    document: place,
+    url: urlField && url,
+    headers,
+    oauth,
+    credentials: expandAll("credentials", fields.credentials),
+    allow: { ...expandAll("allow", origins), refs: refs.map((each, index) => placeAt(["allow", "refs", index], each)) },
+    maxReplyBytes: fields.max_reply_size_mb && Math.ceil(fields.max_reply_size_mb * 2 ** 20),
   };
 }
 

@@ -20,11 +20,13 @@ const AS_WRITTEN =
   "init_timeout call_tool_timeout max_concurrent_requests queue_size queue_timeout read_only_tools elicitation".split(
     " ",
   );
-const TARGET = "type command args env env_vars envFile cwd url headers headersHelper oauth roots".split(" ");
+const TARGET =
+  "type command args env env_vars envFile cwd url openapi credentials headers headersHelper oauth roots".split(" ");
 
 /** Variables stay references. Throws {@link TiedToClient}. */
 export function portableEntry({ draft, fields, entry, context }: ReadServer, machine: Machine): Entry {
   const { project } = draft;
+  if (fields.openapi !== undefined) throw new TiedToClient("its paths start in the folder of this file");
   const inProject = (what: string): string => {
     if (project) return project;
     throw new TiedToClient(`${what} depends on the folder in which the client runs`);
@@ -127,7 +129,7 @@ export function variablesOf(entry: Entry): string[] {
 /** For a person. Arguments, variables, headers and an address's path may all hold secrets, so it shows none of them. */
 export function summaryOf({ target }: ReadServer["entry"]): string {
   if ("reason" in target) return "";
-  if (target.kind !== "stdio") return target.url.origin;
+  if (target.kind !== "stdio") return target.url?.origin ?? "an OpenAPI document";
   const program = basename(target.command);
   const first = target.args.find((arg) => !/^(-y|--yes)$/.test(arg)) ?? "";
   return /^(npx|uvx|bunx|pnpx)(\.\w+)?$/.test(program) && /^(@[\w.-]+\/)?\w[\w.-]*(@[\w.-]+)?$/.test(first)

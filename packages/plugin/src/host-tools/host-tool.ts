@@ -42,7 +42,7 @@ class HostTool implements Tool {
 
   get outputSchema(): JsonSchema | undefined {
     return (this.#outputSchema ??= isMounted(this.entry)
-      ? this.entry.outputSchema
+      ? mountedTool(this.entry)?.outputSchema
       : asWrapped(this.entry.outputSchema));
   }
 }

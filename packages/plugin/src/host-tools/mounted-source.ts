@@ -120,7 +120,7 @@ export class MountedSource {
 
   #declare(tool: Tool): ToolDeclaration {
     const { name, aliases, title, description, annotations, tags, examples, _meta } = tool;
-    const schemas = { inputSchema: {}, rawInputSchema: tool.inputSchema, rawOutputSchema: tool.outputSchema };
+    const schemas = { inputSchema: {}, rawInputSchema: tool.inputSchema, rawOutputSchema: promisedBy(tool) };
     const metadata = { name, aliases, title, description, annotations, tags, examples, _meta, ...schemas };
     return declare(metadata)((input, context) => this.#call(tool, input, context));
   }
@@ -153,8 +153,13 @@ export class MountedSource {
   }
 }
 
+function promisedBy({ outputSchema, outputIsHint }: Tool): Tool["outputSchema"] {
+  return outputIsHint ? undefined : outputSchema;
+}
+
 /** A client that calls a listed tool throws away a result with a string where the schema promises a number. */
-function asPromised({ outputSchema }: Tool, result: ToolResult): ToolResult {
+function asPromised(tool: Tool, result: ToolResult): ToolResult {
+  const outputSchema = promisedBy(tool);
   if (!outputSchema || result.structuredContent === undefined) return result;
   return { ...result, structuredContent: replaceLongIntegers(outputSchema, result.structuredContent, Number) };
 }

@@ -1,6 +1,7 @@
 export { fromMcpClient, type McpClientOptions } from "./client.js";
-export { logIn, logOut, type McpLoginOptions } from "./oauth/log-in.js";
-export type { McpLoginStore, McpOAuthOptions } from "./oauth/options.js";
+export { logIn, logOut } from "./log-in.js";
+export type { McpLoginOptions } from "../shared/oauth/log-in.js";
+export type { McpLoginStore, McpOAuthOptions } from "../shared/oauth/options.js";
 export type { McpServerOptions, McpServersOptions } from "./options.js";
 export type { McpServerStatus } from "./server.js";
 export { fromMcpServers, type McpServersSource } from "./servers.js";

@@ -11,7 +11,7 @@ import {
   urlSchema,
 } from "../shared/options.js";
 import { networkVariables } from "./network-variables.js";
-import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "./oauth/options.js";
+import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "../shared/oauth/options.js";
 
 export interface Command {
   readonly kind: "stdio";

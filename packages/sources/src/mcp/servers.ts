@@ -21,6 +21,8 @@ export interface McpServersSource extends Source {
   connect(): Promise<void>;
   /** @internal */
   readonly content: ServersContent;
+  /** @internal The limit across all the servers, which other sources may share. */
+  readonly queue: Pick<CallQueue, "run">;
 }
 
 /**
@@ -45,6 +47,7 @@ export function fromMcpServers(
   for (const [name, { target }] of Object.entries(settings))
     if (!logins && target.kind !== "stdio" && target.oauth && target.oauth.grant === "authorization_code")
       throw new TypeError(`A person logs in to "${name}", so the second argument needs logins: { store }`);
+  const queue = new CallQueue("CodeCall", concurrency);
   let running = new Map<string, Server>();
   let startup: Promise<void> | undefined;
   const all = (): Server[] => [...running.values()];
@@ -67,6 +70,7 @@ export function fromMcpServers(
   return {
     asksUser: true,
     content,
+    queue,
     async start(context: SourceContext): Promise<void> {
       const lacking = context.clients
         ? undefined
@@ -76,7 +80,7 @@ export function fromMcpServers(
       unfollowRoots = context.clients?.onRootsChanged(() => all().forEach((server) => server.announceRoots()));
       startup = undefined;
       const contentChanged = (kind: keyof typeof notices): void => notices[kind]();
-      const shared = { ...context, waitMs, logins, contentChanged, queue: new CallQueue("CodeCall", concurrency) };
+      const shared = { ...context, waitMs, logins, contentChanged, queue };
       running = new Map(Object.entries(settings).map(([name, each]) => [name, new Server(name, each, shared)]));
       if (connect === "at-start") await awaitStartup();
       if (connect === "in-background") void connectAll();

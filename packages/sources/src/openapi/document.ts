@@ -42,11 +42,11 @@ export class Document {
         "A document's address is http, https or file, and holds no credentials. Put those in headers",
       );
     const { headers, baseUrl = given, allow } = settings;
+    // `AbortSignal.any` lets a timeout's signal be collected before it fires, so this one is held to the end.
+    const timeout = AbortSignal.timeout(settings.connectTimeoutMs);
     const loading: Loading = {
-      signal: AbortSignal.any([
-        AbortSignal.timeout(settings.connectTimeoutMs),
-        ...(settings.signal ? [settings.signal] : []),
-      ]),
+      timeout,
+      signal: AbortSignal.any([timeout, ...(settings.signal ? [settings.signal] : [])]),
       headersFor: ({ origin }) => (origin === baseUrl?.origin && typeof headers !== "function" ? headers : {}),
       mayFollow: (url) => isAmong(allow.redirects, url),
     };

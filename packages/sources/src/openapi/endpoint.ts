@@ -84,6 +84,7 @@ export function endpointOf(api: Api, listed: Listed): Endpoint {
     description: [...new Set([title, details, `${method} ${clip(path, 500)}`])].filter(Boolean).join("\n\n"),
     ...(tags.length > 0 && { tags }),
     inputSchema,
+    outputIsHint: true,
     ...(outputSchema && { outputSchema: method === "HEAD" ? { type: "null" } : outputSchema }),
     ...(!isWrite && { annotations: { readOnlyHint: true } }),
   };

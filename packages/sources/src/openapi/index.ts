@@ -1,2 +1,3 @@
+export { fromOpenApi } from "./from-open-api.js";
 export type { OpenApiOptions } from "./options.js";
-export { fromOpenApi, type OpenApiSource } from "./source.js";
+export type { OpenApiSource } from "./source.js";

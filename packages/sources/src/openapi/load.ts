@@ -10,6 +10,8 @@ import { MAX_REDIRECTS, redirectOf, USER_AGENT } from "./http.js";
 const MAX_BYTES = 128 * 2 ** 20;
 
 export interface Loading {
+  readonly timeout: AbortSignal;
+  /** Aborts with `timeout`, or when the caller gives up. */
   readonly signal: AbortSignal;
   /** What a request to this address may carry. */
   headersFor(url: URL): Readonly<Record<string, string>>;
@@ -31,7 +33,7 @@ export async function load(given: URL, loading: Loading): Promise<{ data: unknow
     return { data: await parse(text), url };
   } catch (cause) {
     const code = systemCodeOf(cause);
-    const why = loading.signal.aborted
+    const why = loading.timeout.aborted
       ? "it did not arrive in time"
       : (networkProblemOf(cause)?.fix ?? (code === "ENOENT" ? "there is no such file" : (code ?? messageOf(cause))));
     throw new Error(`The document ${placeOf(given)} cannot be read: ${why}`);

@@ -1,6 +1,6 @@
 import type { ToolCallContext } from "codecall/core";
 import { z } from "zod";
-import { loginsSchema, oauthSchema } from "../mcp/oauth/options.js";
+import { loginsSchema, oauthSchema } from "../shared/oauth/options.js";
 import { concurrencySchema, durationMs, headersSchema, listsOf, names, nameSchema } from "../shared/options.js";
 import { urlSchema } from "../shared/options.js";
 

@@ -2,8 +2,8 @@
 // 403, or if it changes nothing. A `LoginError` from here therefore means that the request had no effect.
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { isRecord } from "#schema";
-import type { Address } from "../options.js";
-import { LoginError, loginProblemOf } from "../../shared/problem.js";
+import type { LoginTarget } from "./target.js";
+import { LoginError, loginProblemOf } from "../problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { challengeOf } from "./discovery.js";
 
@@ -11,7 +11,7 @@ const HARMLESS = /^(initialize|ping|server\/discover|subscriptions\/listen|[a-z/
 /** The first may carry another process's token, which has ended too. */
 const MAX_REPEATS = 2;
 
-export function authorizedFetch(fetch: FetchLike, target: Address, credentials: Credentials): FetchLike {
+export function authorizedFetch(fetch: FetchLike, target: LoginTarget, credentials: Credentials): FetchLike {
   return async (url, init) => {
     const send = (token: string | undefined): Promise<Response> => {
       const headers = new Headers(init?.headers);
@@ -19,9 +19,11 @@ export function authorizedFetch(fetch: FetchLike, target: Address, credentials: 
       return fetch(url, { ...init, headers });
     };
     // Ending a session is not worth a refresh.
-    if (init?.method === "DELETE") return send(await credentials.token(target, { renew: false }));
+    if (init?.method === "DELETE" && target.kind !== "api")
+      return send(await credentials.token(target, { renew: false }));
     let token = await credentials.token(target);
-    const isCall = (): boolean => init?.method === "POST" && !HARMLESS.test(methodOf(init.body));
+    const isCall = (): boolean =>
+      target.kind === "api" || (init?.method === "POST" && !HARMLESS.test(methodOf(init.body)));
     for (let repeats = 0; ; repeats++) {
       const response = await send(token);
       const kind = kindOf(response, token, isCall);

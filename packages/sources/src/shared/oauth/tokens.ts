@@ -11,8 +11,8 @@ import {
   type OAuthTokens,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { networkProblemOf } from "../../shared/problem.js";
-import { rootCauseOf } from "../../shared/system-errors.js";
+import { networkProblemOf } from "../problem.js";
+import { rootCauseOf } from "../system-errors.js";
 import type { OAuthSettings } from "./options.js";
 import type { Login, OAuthClient } from "./saved-login.js";
 

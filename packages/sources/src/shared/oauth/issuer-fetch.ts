@@ -3,7 +3,7 @@
 import { gunzipSync } from "node:zlib";
 import { isRecord } from "#schema";
 import type { FetchLike } from "@modelcontextprotocol/client";
-import type { Address } from "../options.js";
+import type { LoginTarget } from "./target.js";
 import type { OAuthSettings } from "./options.js";
 
 const REQUEST_MS = 30_000;
@@ -29,7 +29,7 @@ export function checkedAddress(address: string | URL, server: URL, settings: OAu
 
 /** Gives up after a while, and resolves with the head of the reply. */
 export async function askOnce(
-  target: Address,
+  target: LoginTarget,
   settings: OAuthSettings,
   ...[address, init]: Parameters<FetchLike>
 ): Promise<Response> {
@@ -50,7 +50,7 @@ export async function askOnce(
 }
 
 /** The fetch that the SDK's OAuth functions get. It adds `extraParams` to token requests, and mends replies. */
-export function issuerFetch(target: Address, settings: OAuthSettings): FetchLike {
+export function issuerFetch(target: LoginTarget, settings: OAuthSettings): FetchLike {
   return async (url, init) => {
     const form = init?.body instanceof URLSearchParams && init.body.has("grant_type") ? init.body : undefined;
     for (const [name, value] of Object.entries(settings.extraParams)) if (!form?.has(name)) form?.set(name, value);

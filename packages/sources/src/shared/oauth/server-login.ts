@@ -1,7 +1,7 @@
 import { within } from "#core/sources";
-import type { Address, Command } from "../options.js";
-import type { Problem } from "../../shared/problem.js";
-import type { Secrets } from "../../shared/secrets.js";
+import type { LoginTarget } from "./target.js";
+import type { Problem } from "../problem.js";
+import type { Secrets } from "../secrets.js";
 import type { Credentials } from "./credentials.js";
 import { oauthSchema, type Logins } from "./options.js";
 import { ProviderCredentials } from "./provider-credentials.js";
@@ -18,7 +18,12 @@ export class ServerLogin {
   #identity: string | undefined;
   #timer: ReturnType<typeof setInterval> | undefined;
 
-  constructor(name: string, target: Command | Address, logins: Logins | undefined, secrets: Secrets) {
+  constructor(
+    name: string,
+    target: LoginTarget | { readonly kind: "stdio" },
+    logins: Logins | undefined,
+    secrets: Secrets,
+  ) {
     if (target.kind === "stdio" || target.oauth === false) return;
     const onSecrets = (found: readonly string[]): void => secrets.add(...found);
     if (target.authProvider) this.credentials = new ProviderCredentials(target.authProvider, onSecrets);

@@ -4,8 +4,8 @@
 import { randomUUID } from "node:crypto";
 import { clip } from "#core/sources";
 import { OAuthError } from "@modelcontextprotocol/client";
-import type { Address } from "../options.js";
-import { LoginError, type Problem } from "../../shared/problem.js";
+import type { LoginTarget } from "./target.js";
+import { LoginError, type Problem } from "../problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { discover } from "./discovery.js";
 import { issuerFetch } from "./issuer-fetch.js";
@@ -58,7 +58,7 @@ export class StoredCredentials implements Credentials {
     await Promise.allSettled([this.#renewal]);
   }
 
-  async token(target: Address, { renew } = { renew: true }): Promise<string | undefined> {
+  async token(target: LoginTarget, { renew } = { renew: true }): Promise<string | undefined> {
     const tokens = (await this.#read())?.tokens;
     if (!renew) return tokens?.access;
     if (!tokens) return this.#needsPerson ? undefined : this.#renew(target, undefined);
@@ -72,7 +72,7 @@ export class StoredCredentials implements Credentials {
     if (token && token === this.#untried?.token && (!this.#untried.isCall || isCall())) this.#untried = undefined;
   }
 
-  async replace(target: Address, { kind, token, challenge, isCall }: Refusal): Promise<string | undefined> {
+  async replace(target: LoginTarget, { kind, token, challenge, isCall }: Refusal): Promise<string | undefined> {
     const login = await this.#read();
     const now = performance.now();
     if (login?.tokens && login.tokens.access !== token) return login.tokens.access;
@@ -92,7 +92,7 @@ export class StoredCredentials implements Credentials {
     return renewed;
   }
 
-  async giveUp(target: Address, { kind, status, token, challenge, isCall }: Refusal): Promise<Problem> {
+  async giveUp(target: LoginTarget, { kind, status, token, challenge, isCall }: Refusal): Promise<Problem> {
     const http = `(HTTP ${status})`;
     if (!this.#needsPerson) {
       const lacking = kind === "scope" && challenge.scope ? `. It wants the scopes ${challenge.scope}` : "";
@@ -133,7 +133,7 @@ export class StoredCredentials implements Credentials {
   }
 
   /** The token that follows `stale`, or undefined if the login has ended. */
-  async #renew(target: Address, stale: string | undefined, moreScope?: string): Promise<string | undefined> {
+  async #renew(target: LoginTarget, stale: string | undefined, moreScope?: string): Promise<string | undefined> {
     const change = (saved: Saved): Saved | Promise<Saved> => {
       const login = this.record.fitting(saved);
       if (login?.tokens && login.tokens.access !== stale) return saved;
@@ -152,7 +152,7 @@ export class StoredCredentials implements Credentials {
     return this.#renew(target, stale, moreScope);
   }
 
-  async #refresh(target: Address, saved: Saved, login: Login | undefined): Promise<Saved> {
+  async #refresh(target: LoginTarget, saved: Saved, login: Login | undefined): Promise<Saved> {
     const { settings } = this;
     if (!login?.tokens?.refresh) return saved;
     try {
@@ -167,7 +167,7 @@ export class StoredCredentials implements Credentials {
     }
   }
 
-  async #fetchAnew(target: Address, saved: Saved, known: Login | undefined, moreScope?: string): Promise<Saved> {
+  async #fetchAnew(target: LoginTarget, saved: Saved, known: Login | undefined, moreScope?: string): Promise<Saved> {
     const { settings, record } = this;
     const client = { client_id: settings.clientId ?? "" };
     const base = known ?? {

@@ -1,8 +1,8 @@
 // An app's own provider. Left to the SDK's transport, each of several refused calls would refresh, and each attempt to
 // connect would send the user to log in again.
 import { auth, type AuthProvider, type OAuthClientProvider } from "@modelcontextprotocol/client";
-import type { Address } from "../options.js";
-import { LoginError, type Problem } from "../../shared/problem.js";
+import type { LoginTarget } from "./target.js";
+import { LoginError, type Problem } from "../problem.js";
 import type { Credentials, Refusal } from "./credentials.js";
 import { issuerFetch } from "./issuer-fetch.js";
 import { oauthSchema } from "./options.js";
@@ -33,7 +33,7 @@ export class ProviderCredentials implements Credentials {
 
   accepted(): void {}
 
-  async replace(target: Address, refusal: Refusal): Promise<string | undefined> {
+  async replace(target: LoginTarget, refusal: Refusal): Promise<string | undefined> {
     if (refusal.kind !== "token" || refusal.repeats > 0) return undefined;
     if ((await this.token()) === refusal.token && !this.#awaitsUser)
       await (this.#renewal ??= this.#guard(() => this.#renew(target, refusal)).finally(
@@ -43,13 +43,13 @@ export class ProviderCredentials implements Credentials {
     return token === refusal.token ? undefined : token;
   }
 
-  async giveUp(_: Address, { kind, status, challenge }: Refusal): Promise<Problem> {
+  async giveUp(_: LoginTarget, { kind, status, challenge }: Refusal): Promise<Problem> {
     const reason = `it needs ${kind === "scope" ? "more permissions" : "a login"} (HTTP ${status})`;
     const scopes = challenge.scope ? `, with the scopes ${challenge.scope}` : "";
     return { state: "needs-login", reason, fix: `Its authProvider must give a token that it accepts${scopes}` };
   }
 
-  async #renew(target: Address, { response, challenge }: Refusal): Promise<void> {
+  async #renew(target: LoginTarget, { response, challenge }: Refusal): Promise<void> {
     const { provider } = this;
     const request = { serverUrl: target.url, fetchFn: issuerFetch(target, oauthSchema.parse({})) };
     if (!("tokens" in provider)) return provider.onUnauthorized?.({ ...request, response });

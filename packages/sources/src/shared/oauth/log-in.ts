@@ -1,7 +1,6 @@
 // The one place where a person logs in. The verifier and `state` stay in this call's memory, so logins that run at
 // the same time do not disturb each other, and the earlier login stays good until the new one has its tokens.
 import { randomUUID } from "node:crypto";
-import { parseOptions } from "#core/sources";
 import {
   OAuthError,
   RegistrationRejectedError,
@@ -11,14 +10,13 @@ import {
   validateAuthorizationResponseIssuer,
   type FetchLike,
 } from "@modelcontextprotocol/client";
-import { withFreshHeaders } from "../fresh-headers.js";
-import { FOREIGN_FIELDS, serversSchema, type Address, type McpServerOptions } from "../options.js";
 import { Callback } from "./callback.js";
 import { discover, sameIssuer, type Discovered } from "./discovery.js";
 import { checkedAddress, isLoopback, issuerFetch } from "./issuer-fetch.js";
 import { oauthSchema, type McpLoginStore, type OAuthSettings } from "./options.js";
 import { SavedLogin, parseClient, type Login, type OAuthClient, type Saved } from "./saved-login.js";
 import { unionOf } from "./scopes.js";
+import type { LoginTarget } from "./target.js";
 import { clientOf, explain, revoke, secretsOf, tokensOf, useClientCredentials } from "./tokens.js";
 
 export interface McpLoginOptions {
@@ -38,30 +36,21 @@ export interface McpLoginOptions {
 }
 
 interface Entry {
-  readonly target: Address;
+  readonly target: LoginTarget;
   readonly settings: OAuthSettings;
   readonly record: SavedLogin;
-  readonly timeoutMs: number;
 }
 
-/**
- * Logs in to a server with OAuth, and saves the login, where `fromMcpServers` finds it under the same name and options.
- * Resolves with the issuer and the scopes that were asked for. Rejects with a message for the person.
- */
-export async function logIn(
+/** Resolves with the issuer and the scopes that were asked for. Rejects with a message for the person. */
+export async function logInAt(
   name: string,
-  server: McpServerOptions,
+  target: LoginTarget,
   options: McpLoginOptions,
 ): Promise<{ issuer: string; scopes: string[] }> {
-  const entry = entryOf(name, server, options.store);
-  const { settings, record, timeoutMs } = entry;
+  const entry = entryOf(name, target, options.store);
+  const { settings, record } = entry;
   const secrets = secretsOf(undefined, settings);
   try {
-    const target = await withFreshHeaders(entry.target, {
-      timeoutMs,
-      signal: options.signal ?? new AbortController().signal,
-    });
-    if ("reason" in target) throw new Error(`Its headers could not be made. ${target.fix}`);
     const saved = await record.read();
     secrets.push(...secretsOf(saved.login, settings));
     const found = await discover(target, settings, {
@@ -69,7 +58,7 @@ export async function logIn(
       login: saved.login && { ...saved.login, scope: record.fitting(saved)?.scope },
     });
     const flow = settings.grant === "client_credentials" ? asClient : asPerson;
-    const { issuer, scope } = await flow({ ...entry, target }, found, { ...options, saved, secrets });
+    const { issuer, scope } = await flow(entry, found, { ...options, saved, secrets });
     return { issuer: issuer.issuer, scopes: scope?.split(" ") ?? [] };
   } catch (error) {
     const refusesResource =
@@ -81,30 +70,25 @@ export async function logIn(
   }
 }
 
-/** Forgets a login, and asks its issuer to revoke the tokens. `forgotten` means that the issuer did not confirm that. */
-export async function logOut(
+export async function logOutAt(
   name: string,
-  server: McpServerOptions,
+  target: LoginTarget,
   store: McpLoginStore,
 ): Promise<"revoked" | "forgotten" | "none"> {
-  const { target, settings, record } = entryOf(name, server, store);
+  const { settings, record } = entryOf(name, target, store);
   let login: Login | undefined;
   await record.update((saved) => ((login = saved.login), {}));
   if (!login?.tokens) return "none";
   return (await revoke(login, settings, issuerFetch(target, settings))) ? "revoked" : "forgotten";
 }
 
-function entryOf(name: string, server: McpServerOptions, store: McpLoginStore): Entry {
-  const parsed = parseOptions(serversSchema, { [name]: server }, "MCP servers", FOREIGN_FIELDS)[name];
-  if (!parsed || parsed.target.kind === "stdio")
-    throw new TypeError(`"${name}" is a command. Only a server with a url has a login`);
-  const { target, connectTimeoutMs: timeoutMs } = parsed;
+function entryOf(name: string, target: LoginTarget, store: McpLoginStore): Entry {
   if (target.oauth === false || target.authProvider)
     throw new TypeError(
       `"${name}" uses no login, since it has ${target.authProvider ? "an authProvider" : '"oauth": false'}`,
     );
   const settings = target.oauth ?? oauthSchema.parse({});
-  return { target, settings, timeoutMs, record: new SavedLogin(store, name, target.url, settings) };
+  return { target, settings, record: new SavedLogin(store, name, target.url, settings) };
 }
 
 type Attempt = McpLoginOptions & { readonly saved: Saved; readonly secrets: string[] };

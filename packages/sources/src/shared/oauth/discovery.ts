@@ -7,7 +7,7 @@ import {
   type FetchLike,
   type OAuthProtectedResourceMetadata,
 } from "@modelcontextprotocol/client";
-import type { Address } from "../options.js";
+import type { DeclaredLogin, LoginTarget } from "./target.js";
 import { askOnce, checkedAddress, issuerFetch } from "./issuer-fetch.js";
 import type { OAuthSettings } from "./options.js";
 import { parseIssuer, type Challenge, type Issuer, type Saved } from "./saved-login.js";
@@ -32,13 +32,16 @@ export function challengeOf({ headers }: Response): Challenge & { readonly error
 
 /** Finds who issues this server's tokens, and what to ask for. Throws an error whose message is for a person. */
 export async function discover(
-  target: Address,
+  target: LoginTarget,
   settings: OAuthSettings,
   { login, wanted }: Saved,
 ): Promise<Discovered> {
   const fetch = issuerFetch(target, settings);
-  const challenge = await provoke(target, settings);
-  const described = await describe(target, challenge?.resourceMetadataUrl ?? wanted?.resourceMetadataUrl, fetch);
+  // A request that an MCP server takes for a listing could be anything to an API.
+  const challenge = target.kind === "api" ? undefined : await provoke(target, settings);
+  const described = target.declared
+    ? undefined
+    : await describe(target, challenge?.resourceMetadataUrl ?? wanted?.resourceMetadataUrl, fetch);
   const issuer = await findIssuer(target, settings, described, Boolean(challenge ?? wanted), fetch);
   const isPinned = settings.issuer ?? settings.authServerMetadataUrl;
   if (
@@ -50,18 +53,19 @@ export async function discover(
     const change = `The server now names the issuer ${issuer.issuer}, but its client belongs to ${login.issuer.issuer}`;
     throw new Error(`${change}. If that is right, set "issuer", or log out first`);
   }
-  const offered = challenge?.scope ?? wanted?.scope ?? described?.scopes_supported?.join(" ");
+  const offered =
+    target.declared?.scopes.join(" ") ?? challenge?.scope ?? wanted?.scope ?? described?.scopes_supported?.join(" ");
   const had = login?.scope?.split(" ").filter((name) => name !== "offline_access");
   return {
     issuer,
-    resource: resourceOf(target.url, settings, described),
+    resource: resourceOf(target, settings, described),
     // Scopes in the options are a limit, which no server widens.
     scope: settings.scopes ? unionOf(...settings.scopes) : unionOf(...(had ?? []), offered, wanted?.scope),
   };
 }
 
 /** What the server says to a request with no token, if it refuses one. Neither request starts a call. */
-async function provoke(target: Address, settings: OAuthSettings): Promise<Challenge | undefined> {
+async function provoke(target: LoginTarget, settings: OAuthSettings): Promise<Challenge | undefined> {
   const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
   const post = { method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list" }) };
   for (const request of target.kind === "sse" ? [{}] : [post, {}]) {
@@ -74,7 +78,7 @@ async function provoke(target: Address, settings: OAuthSettings): Promise<Challe
 }
 
 async function describe(
-  { url }: Address,
+  { url }: LoginTarget,
   resourceMetadataUrl: string | undefined,
   fetch: FetchLike,
 ): Promise<OAuthProtectedResourceMetadata | undefined> {
@@ -91,7 +95,7 @@ async function describe(
 }
 
 async function findIssuer(
-  { url }: Address,
+  { kind, url, declared }: LoginTarget,
   settings: OAuthSettings,
   described: OAuthProtectedResourceMetadata | undefined,
   wantsLogin: boolean,
@@ -109,13 +113,23 @@ async function findIssuer(
     if (!response.ok) throw new Error(`"authServerMetadataUrl" answered with HTTP ${response.status}`);
     return checked(await response.json());
   }
-  const named = settings.issuer ?? described?.authorization_servers?.[0];
+  const named = settings.issuer ?? described?.authorization_servers?.[0] ?? (declared && issuerOf(declared, url));
   const address = named ?? new URL("/", url).href;
   const metadata = await discoverAuthorizationServerMetadata(address, { fetchFn }).catch((error: unknown) => {
     if (!(error instanceof IssuerMismatchError)) throw error;
     throw new Error(`${error.message}. If you trust that metadata, give its address as "authServerMetadataUrl"`);
   });
   if (metadata) return checked(metadata);
+  if (declared?.tokenUrl && new URL(declared.tokenUrl).origin === new URL(address).origin)
+    return checked({
+      issuer: address,
+      authorization_endpoint: declared.authorizationUrl,
+      token_endpoint: declared.tokenUrl,
+    });
+  if (kind === "api")
+    throw new Error(
+      `${address} publishes no OAuth metadata, and the document names no token endpoint there. Set "issuer"`,
+    );
   if (!named && !wantsLogin) throw new Error("The server asks for no login, and publishes no OAuth metadata");
   // What MCP's revision of March 2025 prescribes for a server without metadata.
   const at = (path: string): string => new URL(path, address).href;
@@ -128,9 +142,21 @@ async function findIssuer(
   });
 }
 
-function resourceOf(url: URL, settings: OAuthSettings, described?: OAuthProtectedResourceMetadata): string | undefined {
+/** The issuer gets the client's secret, so a document may name only the API's own origin for it. */
+function issuerOf({ tokenUrl, metadataUrl }: DeclaredLogin, api: URL): string {
+  const issuer = metadataUrl?.replace(/\/\.well-known\/.*/, "") ?? new URL(tokenUrl ?? api).origin;
+  if (new URL(issuer).origin === api.origin) return issuer;
+  throw new Error(`The document says that ${issuer} issues its tokens. If that is right, set "issuer" to it`);
+}
+
+function resourceOf(
+  { kind, url }: LoginTarget,
+  settings: OAuthSettings,
+  described?: OAuthProtectedResourceMetadata,
+): string | undefined {
   const given = settings.resource ?? settings.extraParams.resource;
   if (given !== undefined) return given || undefined;
+  if (kind === "api" && !described) return undefined;
   // Without its query, which may hold a key.
   if (!described) return url.origin + url.pathname.replace(/^\/$/, "");
   // Otherwise a server could collect a token that is good at another.

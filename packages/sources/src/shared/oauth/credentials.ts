@@ -1,5 +1,5 @@
-import type { Address } from "../options.js";
-import type { Problem } from "../../shared/problem.js";
+import type { LoginTarget } from "./target.js";
+import type { Problem } from "../problem.js";
 import type { Challenge } from "./saved-login.js";
 
 export interface Refusal {
@@ -18,10 +18,10 @@ export interface Refusal {
 
 /** Where one server's tokens come from. It outlives the server's connections. Its methods throw a `LoginError`. */
 export interface Credentials {
-  token(target: Address, options?: { readonly renew: boolean }): Promise<string | undefined>;
+  token(target: LoginTarget, options?: { readonly renew: boolean }): Promise<string | undefined>;
   accepted(token: string | undefined, isCall: () => boolean): void;
   /** A token that may do better, if there is one. */
-  replace(target: Address, refusal: Refusal): Promise<string | undefined>;
+  replace(target: LoginTarget, refusal: Refusal): Promise<string | undefined>;
   /** What to tell of a refusal that no token has overcome. */
-  giveUp(target: Address, refusal: Refusal): Promise<Problem>;
+  giveUp(target: LoginTarget, refusal: Refusal): Promise<Problem>;
 }

@@ -1,7 +1,7 @@
 // Where the browser comes back to. It listens on loopback alone, for the length of one login.
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
-import { systemCodeOf } from "../../shared/system-errors.js";
+import { systemCodeOf } from "../system-errors.js";
 import { isLoopback } from "./issuer-fetch.js";
 import type { OAuthSettings } from "./options.js";
 
