@@ -1,5 +1,5 @@
 export { createCodeCall } from "./engine/create-code-call.js";
-export type { AgentTool, CodeCall, InvokeResult, RequestOptions } from "./engine/in-process/code-call.js";
+export type { AgentTool, CodeCall, InvokeResult, RequestOptions, ToolsOptions } from "./engine/in-process/code-call.js";
 export type { CodeCallOptions } from "./engine/options/create.js";
 export type { FunctionTool } from "./sources/functions.js";
 

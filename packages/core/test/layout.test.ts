@@ -23,8 +23,9 @@ async function modulesBehind(entry, platform) {
   return Object.keys(metafile.inputs);
 }
 
-test.each(["node", "browser"])("codecall/core loads neither the host nor the MCP SDK in %s", async (platform) => {
-  const isForeign = (path) => /dist\/(host|plugin|gateway|sources)\/|@modelcontextprotocol/.test(path);
+test.each(["node", "browser"])("codecall/core loads neither the host nor an SDK in %s", async (platform) => {
+  const isForeign = (path) =>
+    /dist\/(host|plugin|gateway|sources|adapters)\/|@modelcontextprotocol|@openai|\/ai\//.test(path);
   expect((await modulesBehind("codecall/core", platform)).filter(isForeign)).toEqual([]);
   expect((await modulesBehind("codecall", platform)).some(isForeign)).toBe(true);
 });

@@ -47,8 +47,9 @@ export class ApprovalStep {
       action === "allow" ||
       entry?.approval === "granted" ||
       (by !== "tool" && replay?.head.allowedTools.includes(name));
-    if (isAllowed && !(replay?.plan && isWrite(tool))) return SEND;
-    const judging = this.#last.then(() => this.#examine(call, isAllowed ? "allow" : action));
+    const toolMayAsk = tool.approval === "depends" && entry?.approval !== "granted";
+    if (isAllowed && !toolMayAsk && !(replay?.plan && isWrite(tool))) return SEND;
+    const judging = this.#last.then(() => this.#examine(call, isAllowed ? "allow" : action, toolMayAsk));
     this.#last = judging.catch(() => undefined); // The gate gets the failure.
     return judging;
   }
@@ -58,7 +59,7 @@ export class ApprovalStep {
     return journal?.takeAnswer(key) ?? (head?.struckOut?.includes(key) ? "APPROVAL_DECLINED" : undefined);
   }
 
-  async #examine(call: Call, action: string): Promise<Judgement> {
+  async #examine(call: Call, action: string, toolMayAsk: boolean): Promise<Judgement> {
     const { services, request } = this;
     const { tool, input: given, entry } = call;
     const checked =
@@ -77,7 +78,8 @@ export class ApprovalStep {
     // A rule that was written for the arguments as they are sent must still hold when the tool's schema changes them.
     const isRequired = (): boolean =>
       !input || this.#requires(view(input)) || (changes(given, input) && this.#requires(view(given)));
-    if (action === "allow" || (action === "depends" && !isRequired())) return { kind: "send", shown };
+    const toolAsks = toolMayAsk && !checked?.needsNobody;
+    if (!toolAsks && (action === "allow" || (action === "depends" && !isRequired()))) return { kind: "send", shown };
     if (shown && (this.replay?.plan || this.#canAsk)) return { kind: "hold", shown };
     if (!this.replay?.rehearsal) request.emit({ type: "approval", step: "unavailable", toolNames: [call.name] });
     return this.#refuse(call, "APPROVAL_UNAVAILABLE");
@@ -94,7 +96,8 @@ export class ApprovalStep {
 
   get #canAsk(): boolean {
     const { ask, via = [] } = this.services.settings.approvals ?? {};
-    return Boolean(ask || via.includes("console") || (via.includes("elicitation") && this.request.canAskClient));
+    const { canAskClient, takesTickets } = this.request;
+    return Boolean(ask || takesTickets || via.includes("console") || (via.includes("elicitation") && canAskClient));
   }
 
   #refuse({ entry }: Call, code: "APPROVAL_DECLINED" | "APPROVAL_UNAVAILABLE"): Judgement {

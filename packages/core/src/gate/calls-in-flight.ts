@@ -75,7 +75,7 @@ export class CallsInFlight {
       if (failure) throw failure.error;
     }
     if (!this.#sending) return void undo();
-    const delivery = new Delivery(services, request, call);
+    const delivery = new Delivery(services, request, call, before.approval === "granted");
     const flight: Flight = { delivery, since: performance.now(), wasUnknown: before.state === "unknown", undo };
     this.#flights.set(call, flight);
     request.emit({ type: "call:start", call });

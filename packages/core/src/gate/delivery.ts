@@ -16,6 +16,7 @@ export class Delivery {
     private readonly services: GateServices,
     private readonly request: EngineRequest,
     private readonly call: Call,
+    private readonly approved: boolean,
   ) {}
 
   /** A lone call has no budgets. */
@@ -36,7 +37,7 @@ export class Delivery {
   }
 
   #context(): CallContext {
-    const { caller, context, onProgress } = this.request;
+    const { caller, context, onProgress, sdk } = this.request;
     return {
       caller: caller.name,
       context,
@@ -44,6 +45,8 @@ export class Delivery {
       signal: this.#controller.signal,
       progress: (progress, total, message) => onProgress?.({ progress, total, message }),
       setSent: (sent) => void (this.sent = sent),
+      ...(sdk && { sdk }),
+      ...(this.approved && this.call.tool.approval && { approved: true }),
     };
   }
 

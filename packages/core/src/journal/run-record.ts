@@ -41,6 +41,8 @@ export interface RunHead extends Epochs {
   question?: {
     /** Set when it is in the store too. */
     readonly id?: string;
+    /** Set when an agent SDK is to ask it. */
+    readonly ticket?: string;
     /** In the order in which they are shown. */
     readonly calls: readonly (readonly [key: string, tool: string])[];
     readonly askedAt: number;

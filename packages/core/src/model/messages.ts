@@ -20,6 +20,8 @@ export const messages = {
   paused: "The client will ask the user no more in this request. Send `resume` with this runId to go on.",
   awaitingPerson: (summary: string, where: string, next: string): string =>
     `The run waits for a person to approve: ${summary}. Those calls have not been made. ${where} Only they may answer. Then ${next}.`,
+  awaitingTicket: (tool: string, input: object): string =>
+    `Some calls need the user's approval, and have not been made. Do not ask in words. Call ${tool} now, with exactly: ${JSON.stringify(input)}`,
   running:
     "The script is still going. Send `resume` with this runId to wait for it, and add `cancel: true` to stop it.",
   timedOut: (ms: number): string => `Script execution timed out after ${ms}ms`,

@@ -1,3 +1,4 @@
+import type { SdkCall } from "./agent-sdk.js";
 import type { ApprovalAnswer } from "./approval.js";
 import type { EngineEvent } from "./events.js";
 import type { Progress } from "./source.js";
@@ -29,6 +30,10 @@ export interface RequestOrigin {
   readonly disconnected?: AbortSignal;
   /** Handed to sources and permissions as it is. */
   readonly context?: unknown;
+  /** Set by the adapter of an agent SDK. */
+  readonly sdk?: SdkCall;
+  /** Whether that SDK can put a question to a person, once the model has brought it a ticket. */
+  readonly takesTickets?: boolean;
   /** Set when a tool's call made the request, so that a script may be waiting for it. */
   readonly nested?: boolean;
   /** Set for a query, and for a request that one of its tools makes. It can call read-only tools alone. */

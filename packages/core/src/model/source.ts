@@ -1,4 +1,5 @@
 import type { SpanContext } from "@opentelemetry/api";
+import type { SdkCall } from "./agent-sdk.js";
 import type { Logger } from "./logger.js";
 import type { Tool, ToolResult } from "./tool.js";
 
@@ -26,11 +27,7 @@ export interface Source {
    * What the tool will make of these arguments, for whoever is to approve the call. It must have no effect. Without it,
    * the defaults of the tool's `inputSchema` are filled in, and the call is taken for valid.
    */
-  checkInput?(
-    tool: Tool,
-    input: Record<string, unknown>,
-    request: Pick<ToolCallContext, "context" | "signal">,
-  ): InputCheck | Promise<InputCheck>;
+  checkInput?(tool: Tool, input: Record<string, unknown>, request: CheckContext): InputCheck | Promise<InputCheck>;
   /** Makes one call, once. If it rejects, the call may have taken effect. */
   call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome>;
   /** @internal Set when a call may ask its `user` something while it goes on. */
@@ -40,7 +37,19 @@ export interface Source {
 }
 
 /** The arguments as the tool will get them, or the failure that the call would have. Undefined says neither. */
-export type InputCheck = { readonly input: Record<string, unknown> } | FailedOutcome | undefined;
+export type InputCheck =
+  | {
+      readonly input: Record<string, unknown>;
+      /** @internal Set when a tool whose approval `depends` lets this call go. */
+      readonly needsNobody?: boolean;
+    }
+  | FailedOutcome
+  | undefined;
+
+export interface CheckContext extends Pick<ToolCallContext, "context" | "signal"> {
+  /** @internal Set by the adapter of an agent SDK. */
+  readonly sdk?: SdkCall;
+}
 
 export interface SourceContext {
   readonly logger: Logger;
@@ -103,6 +112,10 @@ export interface CallContext extends ToolCallContext {
   setSent(sent: boolean): void;
   /** @internal Set in the plugin, for a source that `asksUser`. */
   readonly user?: User;
+  /** @internal Set by the adapter of an agent SDK. */
+  readonly sdk?: SdkCall;
+  /** @internal Set when a person has approved this very call of a tool whose approval `depends`. */
+  readonly approved?: true;
   /** @internal The span that the call belongs to. */
   readonly trace?: SpanContext;
 }

@@ -34,6 +34,8 @@ export interface Tool {
   readonly examples?: readonly { readonly description: string; readonly input: Record<string, unknown> }[];
   /** Listed as given, where a client is shown the tool itself. */
   readonly _meta?: Record<string, unknown>;
+  /** @internal Set on a tool with its own `needsApproval`. With `depends`, its source's `checkInput` judges each call. */
+  readonly approval?: "always" | "depends";
   /** @internal Set on a tool that we add to an app, through which its resources are read or listed. */
   readonly resources?: "read" | "list";
 }

@@ -10,7 +10,7 @@ export interface Permissions {
   barredFor(tool: Tool): string | undefined;
   /** Whether some callers may use the tool and others may not. */
   dependsOnCaller(tool: Tool): boolean;
-  rightsOf(origin: Pick<RequestOrigin, "context">): Promise<Rights>;
+  rightsOf(origin: Pick<RequestOrigin, "context" | "sdk">): Promise<Rights>;
   /** The refusal that a call would meet for its arguments. A recorded answer must pass the same test. */
   judgeInput(tool: Tool, input: Record<string, unknown>, origin: RequestOrigin): Promise<FailedOutcome | undefined>;
   /** The tools that a name means in a spelling of the server's own. */

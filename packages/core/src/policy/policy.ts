@@ -57,7 +57,7 @@ export class Policy {
     return barred ?? (includeTools && filteredBy("includeTools", includeTools, tool));
   }
 
-  async accessFor(origin: Pick<RequestOrigin, "context" | "readOnly">): Promise<Access> {
+  async accessFor(origin: Pick<RequestOrigin, "context" | "readOnly" | "sdk">): Promise<Access> {
     const { registry, permissions, settings } = this;
     const { version } = registry;
     const rights = await permissions.rightsOf(origin);

@@ -8,7 +8,7 @@ import { fullNameOf, isWrite, type Tool } from "../model/tool.js";
 export interface Ruling {
   /** `depends` is for a function in `require`, which judges each call. */
   readonly action: ApprovalRule["action"] | "depends";
-  /** The index of a rule, the `require` option, the tool's own `_meta`, or nothing at all. */
+  /** The index of a rule, the `require` option, the tool's own `_meta` or `needsApproval`, or nothing at all. */
   readonly by: number | "require" | "tool" | "default";
 }
 
@@ -39,6 +39,7 @@ function decide({ approvals, obeysToolMeta }: RuleSettings, tool: Tool): Ruling 
   if (rule?.action === "deny") return { action: "deny", by: index };
   if (obeysToolMeta && isForAppsOnly(tool)) return { action: "deny", by: "tool" };
   if (obeysToolMeta && tool._meta?.["anthropic/requiresUserInteraction"] === true) return { action: "ask", by: "tool" };
+  if (tool.approval === "always") return { action: "ask", by: "tool" };
   if (rule) return { action: rule.action, by: index };
   if (require === undefined) return { action: "allow", by: "default" };
   if (typeof require === "function") return { action: "depends", by: "require" };

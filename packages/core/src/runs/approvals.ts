@@ -11,6 +11,7 @@ import type { OpenRun } from "./open-runs.js";
 import type { Plan } from "./plan.js";
 import { composeQuestion, messageOfQuestion, type QuestionText } from "./question.js";
 import type { RunServices } from "./services.js";
+import { newTicket, questionIdOf } from "./tickets.js";
 import { awaitAnswer } from "./waiting.js";
 
 /** The MCP SDK re-enters a handler at most this often for a legacy client; its modern client allows two more. */
@@ -29,6 +30,8 @@ export interface ClientQuestion {
 export interface Paused {
   readonly kind: "paused";
   readonly summary?: string;
+  /** Set when the model is to have its agent SDK ask. */
+  readonly ticket?: string;
 }
 
 export type ApprovalEnd = "answered" | Paused | ClientQuestion;
@@ -46,21 +49,24 @@ export async function seekApproval(
   const { ask, via, waitMs } = settings.approvals ?? {};
   const inConsole = via?.includes("console") ?? false;
   const form = formOf(services, run);
-  if (!form && !inConsole) return park(run);
+  const ticket = request.takesTickets ? newTicket(head.face, record.id) : undefined;
+  if (!form && !inConsole && !ticket) return park(run);
   // Any later request may come from a client with a form.
-  const needsForm = ask ? !plan && !inConsole : via?.includes("elicitation") && request.canAskClient;
+  const needsForm = ask ? !plan && !inConsole : via?.includes("elicitation") && (request.canAskClient || ticket);
   const { asked, text } = composeQuestion(held, plan, needsForm ? "form" : "page");
   // An answer that may come after this request has ended needs a place to wait in.
-  const id = inConsole || (waitMs !== undefined && form !== "round trip") ? randomHex(32) : undefined;
+  const mayComeLater = inConsole || (waitMs !== undefined && form !== "round trip");
+  const id = ticket ? questionIdOf(ticket) : mayComeLater ? randomHex(32) : undefined;
   const askedAt = Date.now();
   head.question = {
     id,
+    ticket,
     askedAt,
     calls: asked.map(({ entry }) => [entry.key, entry.tool]),
     ...(plan && { planned: true }),
   };
   const toolNames = asked.map(({ entry }) => entry.tool);
-  const who: Asked = ask ? "app" : form ? "client" : "console";
+  const who: Asked = ask ? "app" : form || ticket ? "client" : "console";
   const announce = (): void => request.emit({ type: "approval", step: "requested", asked: who, toolNames });
   if (id === undefined && !ask) return askClient(services, run, text).finally(announce);
   await record.save();
@@ -151,7 +157,7 @@ async function keepAsking(
   // Nobody has been given the run's id, so nobody could go on after an answer.
   if (request.signal.aborted && !open.told) return settle(services, run, undefined);
   open.told = true;
-  return { ...(await park(run)), summary: question.summary };
+  return { ...(await park(run)), summary: question.summary, ticket: request.takesTickets ? open.ticket : undefined };
 }
 
 async function askClient({ settings }: RunServices, { record }: OpenRun, text: QuestionText): Promise<ClientQuestion> {

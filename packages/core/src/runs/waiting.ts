@@ -12,8 +12,9 @@ export async function awaitAnswer(
   id: string,
 ): Promise<GivenAnswer | "open" | undefined> {
   const { request } = run;
-  // In the background there is no client to keep waiting. Its next `resume` is told.
-  const until = performance.now() + (request.detached ? 0 : (settings.approvals?.waitMs ?? 0));
+  // In the background there is no client to keep waiting. Its next `resume` is told. An agent SDK asks only
+  // once the request has ended.
+  const until = performance.now() + (request.detached || request.takesTickets ? 0 : (settings.approvals?.waitMs ?? 0));
   let hurried = false;
   run.stopWaiting = () => (hurried = true);
   try {

@@ -41,7 +41,7 @@ export async function checkInput(
     const checked = await source.checkInput?.(...args);
     if (!checked || "kind" in checked) return checked;
     const input: unknown = JSON.parse(JSON.stringify(checked.input, withoutLoss));
-    return isRecord(input) ? { input } : undefined;
+    return isRecord(input) ? { ...checked, input } : undefined;
   } catch {
     return undefined; // The person is shown the arguments as they were given, and the call meets the same fault.
   }

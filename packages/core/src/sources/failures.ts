@@ -93,3 +93,20 @@ export function reportedFailure(result: ToolResult): FailedOutcome {
     ...(typeof retryAfterSeconds === "number" && { retryAfterSeconds }),
   };
 }
+
+/** What a tool's own code threw. */
+export function failureOfThrown(error: unknown, signal: AbortSignal): FailedOutcome {
+  const { code, effect, retryAfterSeconds, details, message: own } = isRecord(error) ? error : {};
+  const message = typeof own === "string" ? own : messageOf(error);
+  const guessed = signal.aborted || isInterruption(error) ? "unknown" : "none";
+  return {
+    kind: "failure",
+    effect: effect === "none" || effect === "unknown" ? effect : guessed,
+    message,
+    category: categoryOf(message),
+    details,
+    cause: error,
+    ...(typeof code === "string" && { code }),
+    ...(typeof retryAfterSeconds === "number" && { retryAfterSeconds }),
+  };
+}

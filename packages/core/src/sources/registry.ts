@@ -111,8 +111,8 @@ export class ToolRegistry {
   }
 
   /** Never rejects. */
-  checkInput(tool: Tool, input: Record<string, unknown>, { context, signal }: RequestOrigin): Promise<InputCheck> {
-    return checkInput(this.#sourceOf.get(tool) as Source, tool, input, { context, signal });
+  checkInput(tool: Tool, input: Record<string, unknown>, { context, signal, sdk }: RequestOrigin): Promise<InputCheck> {
+    return checkInput(this.#sourceOf.get(tool) as Source, tool, input, { context, signal, ...(sdk && { sdk }) });
   }
 
   async close(): Promise<void> {

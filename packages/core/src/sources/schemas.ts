@@ -2,7 +2,9 @@
 import { compileValidator, explainIssues, isRecord } from "#schema";
 import { z } from "zod";
 import { zodToJsonSchema } from "zod-to-json-schema";
+import { messageOf } from "../data/text.js";
 import type { JsonSchema } from "../model/tool.js";
+import { isWrapped, unwrap, type WrappedSchema } from "./sdk/ai-schema.js";
 
 type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] };
 type Verdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
@@ -30,7 +32,7 @@ export interface OldZodSchema<Output = unknown> {
   safeParseAsync(value: unknown): Promise<{ data?: Output; error?: { issues: readonly Issue[] } }>;
 }
 
-export type ToolSchema = StandardSchema | OldZodSchema | JsonSchema;
+export type ToolSchema = StandardSchema | OldZodSchema | WrappedSchema | JsonSchema;
 
 /** At least one of them stands at the root of any JSON Schema that asks for something. */
 const KEYWORDS = "type properties required $ref allOf anyOf oneOf not if enum const items additionalProperties".split(
@@ -39,7 +41,7 @@ const KEYWORDS = "type properties required $ref allOf anyOf oneOf not if enum co
 
 /** Why a value is no schema, if it is none. Taken for JSON Schema, it would let everything through. */
 export function whyNoSchema(value: unknown): string | undefined {
-  if (isLibrarySchema(value)) return undefined;
+  if (isLibrarySchema(value) || isWrapped(value)) return undefined;
   if (!isRecord(value)) return "expected a Standard Schema, such as Zod's, or a JSON Schema";
   if (Object.values(value).some(isLibrarySchema))
     return "expected one schema, not an object of fields. Wrap the fields, as in z.object({ ... })";
@@ -64,7 +66,8 @@ function isStandardSchema(schema: unknown): schema is StandardSchema {
 }
 
 /** Throws for a JSON Schema that cannot be enforced. */
-export function enforce(schema: ToolSchema, side: Side): EnforcedSchema {
+export async function enforce(schema: ToolSchema, side: Side): Promise<EnforcedSchema> {
+  if (isWrapped(schema)) return enforceWrapped(schema, side);
   if (!isLibrarySchema(schema)) {
     const validate = compileValidator(schema, side);
     return {
@@ -80,15 +83,35 @@ export function enforce(schema: ToolSchema, side: Side): EnforcedSchema {
     json,
     async check(value) {
       const verdict = await judge(schema, value);
-      if (!verdict.issues) return verdict;
-      const issues = verdict.issues.map((issue) => ({
-        ...issue,
-        message: issue.message,
-        path: Array.from(issue.path ?? [], (step) => (typeof step === "object" ? step.key : step)),
-      }));
-      return { problem: explainIssues(json, value, issues, side) };
+      return verdict.issues ? { problem: explain(json, value, verdict.issues, side) } : verdict;
     },
   };
+}
+
+/** The AI SDK lets anything through a schema without `validate`, since a provider holds its model to it. A script is not. */
+async function enforceWrapped(schema: WrappedSchema, side: Side): Promise<EnforcedSchema> {
+  const { json: whole, validate } = await unwrap(schema);
+  const { $schema: _dialect, ...json } = whole;
+  if (!validate) return { ...(await enforce(whole, side)), json };
+  return {
+    json,
+    async check(value) {
+      const verdict = await validate(value);
+      if (verdict.success) return { value: verdict.value };
+      const { error } = verdict;
+      const issues = "issues" in error ? error.issues : error.cause;
+      return { problem: Array.isArray(issues) ? explain(json, value, issues, side) : messageOf(error) };
+    },
+  };
+}
+
+function explain(json: JsonSchema | undefined, value: unknown, issues: readonly Issue[], side: Side): string {
+  const plain = issues.map((issue) => ({
+    ...issue,
+    message: issue.message,
+    path: Array.from(issue.path ?? [], (step) => (typeof step === "object" ? step.key : step)),
+  }));
+  return explainIssues(json, value, plain, side);
 }
 
 function toJsonSchema(schema: StandardSchema | OldZodSchema, side: Side): JsonSchema | undefined {

@@ -21,6 +21,14 @@ export interface RequestOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
+export interface ToolsOptions extends RequestOptions {
+  /**
+   * Gives schemas that pass OpenAI's strict mode. Every field is then required, null stands for one that is left out,
+   * and invoke's `input` is JSON text. Default: false.
+   */
+  readonly strict?: boolean;
+}
+
 export type InvokeResult =
   /** `content` has the blocks of an MCP result, when they hold more than `result` does. */
   | {
@@ -41,7 +49,7 @@ export type InvokeResult =
 export interface AgentTool {
   readonly name: string;
   readonly description: string;
-  readonly inputSchema: JsonSchema;
+  readonly inputSchema: JsonSchema & { readonly type: "object" };
   readonly annotations?: ToolAnnotations;
   /** Gives plain JSON for the model, also for arguments that do not fit: `{ status: "invalid_input", error }`. */
   execute(input: unknown, options?: Pick<RequestOptions, "signal">): Promise<object>;
@@ -66,7 +74,7 @@ export interface CodeCall {
     options?: RequestOptions,
   ): Promise<ExecuteResult & { readonly content?: readonly ContentBlock[] }>;
   /** The meta-tools, bound to these options. */
-  tools(options?: RequestOptions): AgentTool[];
+  tools(options?: ToolsOptions): AgentTool[];
   /** What to tell the model in its system prompt. It ends with the sources' own instructions. */
   readonly instructions: string;
   /** Cancels the requests under way, and ends the sandbox's processes and the sources. */

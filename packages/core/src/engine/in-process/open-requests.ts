@@ -8,15 +8,12 @@ export class OpenRequests {
   readonly #open = new Map<AbortController, Promise<unknown>>();
   #closed = false;
 
-  /** `work` gets a signal that aborts with any of `signals`, and on `close`. */
-  async run<Result>(
-    signals: readonly (AbortSignal | undefined)[],
-    work: (signal: AbortSignal) => Promise<Result>,
-  ): Promise<Result> {
+  /** `work` gets a signal that aborts with `signal`, and on `close`. */
+  async run<Result>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     if (this.#closed) throw new Error("This CodeCall has been closed");
     const controller = new AbortController();
     // The app's signal may outlive many requests, and gets no listener of ours that could pile up on it.
-    const working = work(AbortSignal.any([controller.signal, ...signals.filter((signal) => signal !== undefined)]));
+    const working = work(AbortSignal.any([controller.signal, ...(signal ? [signal] : [])]));
     this.#open.set(controller, working);
     return working.finally(() => this.#open.delete(controller));
   }

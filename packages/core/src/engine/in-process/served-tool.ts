@@ -13,8 +13,10 @@ import { parseOptions } from "../options/explain.js";
 import { callback } from "../options/schema.js";
 import { failureOutcome } from "../telemetry/operation.js";
 import { startRequestSpan } from "../telemetry/spans.js";
-import type { AgentTool, RequestOptions } from "./code-call.js";
+import type { RequestOptions } from "./code-call.js";
 import type { OpenRequests } from "./open-requests.js";
+import type { ListedTool, SdkRequest } from "./sdk-access.js";
+import { fromStrict, strictSchema } from "./strict.js";
 
 const requestOptionsSchema = z.strictObject({
   caller: z.string().min(1, "Invalid input: expected a string that is not empty").optional(),
@@ -29,10 +31,20 @@ export function checkRequestOptions(options: RequestOptions = {}): RequestOption
   return parseOptions(requestOptionsSchema, options, "request options", { allowedTools: inInput, resume: inInput });
 }
 
+const toolsOptionsSchema = requestOptionsSchema.extend({ strict: z.boolean().optional() });
+
+/** Throws a `ZodError`. `more` has an adapter's own options. */
+export function checkToolsOptions<Options extends object>(options: Options, more: z.ZodRawShape = {}): Options {
+  parseOptions(toolsOptionsSchema.extend(more), options, "request options");
+  return options;
+}
+
 /** A meta-tool for code, and for a model. */
 export interface ServedTool<Result> {
   call(input: unknown, options?: RequestOptions): Promise<Result>;
-  forAgent(options: RequestOptions | undefined): AgentTool;
+  forAgent(strict: boolean): ListedTool;
+  /** Does other work as a request of this meta-tool. */
+  perform(work: (request: EngineRequest) => Promise<Result>, options: SdkRequest): Promise<Result>;
 }
 
 export function serveMetaTool<Input, Result extends object>(
@@ -46,19 +58,21 @@ export function serveMetaTool<Input, Result extends object>(
   const name = listedName(shortName, settings);
   const { $schema: _dialect, ...inputSchema }: JsonSchema = z.toJSONSchema(schema, { io: "input" });
 
-  const send = (input: Input, options: RequestOptions = {}, alsoCancels?: AbortSignal): Promise<Result> =>
-    requests.run([options.signal, alsoCancels], async (signal) => {
-      const { context, onProgress } = options;
+  const perform: ServedTool<Result>["perform"] = (answer, options) =>
+    requests.run(options.signal, async (signal) => {
+      const { context, onProgress, sdk, takesTickets } = options;
       const caller = callerOf(options.caller);
       const span = startRequestSpan(listedName(shortName, { toolNames: "original" }));
       const origin = {
         caller,
         signal,
         context,
+        sdk,
+        takesTickets,
         onProgress:
           onProgress && ((report: Progress) => notify(onProgress, report, logger, "A progress listener failed")),
       };
-      const work = (): Promise<Result> => run(engine.openRequest(origin, span), input);
+      const work = (): Promise<Result> => answer(engine.openRequest(origin, span));
       if (!span) return work();
       try {
         const result = await span.operation.run(work);
@@ -70,26 +84,28 @@ export function serveMetaTool<Input, Result extends object>(
       }
     });
 
+  const listed = listedInput(settings, shortName, inputSchema);
   return {
+    perform,
     async call(input, options) {
       const misplaced = isRecord(input) && Object.keys(requestOptionsSchema.shape).find((key) => key in input);
       if (misplaced) throw new TypeError(`\`${misplaced}\` goes in the second argument of ${shortName}()`);
       const parsed = parseOptions(schema, mendArguments(settings, inputSchema, input), `input for ${shortName}`);
-      return send(parsed, checkRequestOptions(options));
+      return perform((request) => run(request, parsed), checkRequestOptions(options));
     },
-    forAgent: (bound) => ({
+    forAgent: (strict) => ({
       name,
       description,
-      inputSchema: structuredClone(listedInput(settings, shortName, inputSchema)),
+      inputSchema: { ...structuredClone(strict ? strictSchema(listed) : listed), type: "object" },
       ...(annotations && { annotations }),
-      async execute(given, options) {
-        const input = mendArguments(settings, inputSchema, given);
+      async run(given, options) {
+        const input = mendArguments(settings, inputSchema, strict ? fromStrict(inputSchema, given) : given);
         const { data, error } = schema.safeParse(input);
         if (error) {
           const message = explainIssues(inputSchema, input, error.issues);
           return { status: "invalid_input", error: { code: "INVALID_INPUT", message } };
         }
-        return send(data, bound, options?.signal);
+        return perform((request) => run(request, data), options);
       },
     }),
   };

@@ -13,7 +13,7 @@ import type { Settings } from "../../model/settings.js";
 import type { FailedOutcome } from "../../model/source.js";
 import type { ClientQuestion } from "../../runs/approvals.js";
 import { performRun } from "../../runs/lifecycle.js";
-import type { AttemptEnd, RunEnd } from "../../runs/task.js";
+import type { AttemptEnd, RunEnd, RunTask } from "../../runs/task.js";
 import { whyAbsent } from "../../script/diagnosis.js";
 import { strayFieldNote } from "../../script/observations.js";
 import type { Services } from "../services.js";
@@ -53,18 +53,39 @@ export function defineInvoke(settings: Settings, scriptsEnabled: boolean): MetaT
   };
 }
 
-export async function invoke(
+export function invoke(
   services: Services,
   request: EngineRequest,
   { tool: name, input, resume }: InvokeInput,
 ): Promise<InvokeReply | ClientQuestion> {
-  if (services.registry.findAll(name).length === 0) await services.registry.ready(request.signal);
-  const since = performance.now();
-  const end = await performRun<InvokeReply>(services, request, {
-    metaTool: "invoke",
+  return performCall(services, request, name, {
     // A lone call is stored as a script that is only its tool's name.
     input: { script: name, input },
     resume: (services.settings.approvals?.waitMs !== undefined && resume) || undefined,
+  });
+}
+
+/** Goes on with the call that the run has stored. `name` is only for the wording of a failure. */
+export function resumeInvoke(
+  services: Services,
+  request: EngineRequest,
+  name: string,
+  runId: string,
+): Promise<InvokeReply | ClientQuestion> {
+  return performCall(services, request, name, { input: {}, resume: runId });
+}
+
+async function performCall(
+  services: Services,
+  request: EngineRequest,
+  name: string,
+  task: Pick<RunTask<InvokeReply>, "input" | "resume">,
+): Promise<InvokeReply | ClientQuestion> {
+  if (services.registry.findAll(name).length === 0) await services.registry.ready(request.signal);
+  const since = performance.now();
+  const end = await performRun<InvokeReply>(services, request, {
+    ...task,
+    metaTool: "invoke",
     isOneCall: true,
     keepsIncomplete: false,
     attempt: (stored, run) => attemptCall(services, request, stored, run),

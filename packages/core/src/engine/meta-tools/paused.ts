@@ -1,3 +1,5 @@
+import { APPROVAL_TOOL } from "../../model/agent-sdk.js";
+import { listedName } from "../../model/meta-tools.js";
 import { messages } from "../../model/messages.js";
 import type { Settings } from "../../model/settings.js";
 import type { Paused } from "../../runs/approvals.js";
@@ -5,12 +7,13 @@ import type { Receipt } from "../../runs/receipt.js";
 
 /** What a model is to tell its user, and to do next. It holds nothing by which a call could be approved. */
 export function pausedMessage(
-  { approvals }: Settings,
-  { summary, receipt: { runId } }: Paused & { readonly receipt: Receipt },
+  settings: Settings,
+  { summary, ticket, receipt: { runId } }: Paused & { readonly receipt: Receipt },
   next = "send `resume` with this runId, and no script",
 ): string {
   if (summary === undefined) return messages.paused;
-  const { via, command } = approvals ?? {};
+  if (ticket !== undefined) return messages.awaitingTicket(listedName(APPROVAL_TOOL, settings), { summary, ticket });
+  const { via, command } = settings.approvals ?? {};
   const where = !via?.includes("console")
     ? "Tell the user to answer the question that they have been shown."
     : command === undefined

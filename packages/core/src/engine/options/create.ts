@@ -4,9 +4,11 @@ import { z } from "zod";
 import { LOG_LEVELS, type LogSink } from "../../model/logger.js";
 import { PORTABLE_QUERY } from "../../model/meta-tools.js";
 import { isReservedName } from "../../policy/policy.js";
-import type { FunctionTool } from "../../sources/functions.js";
+import type { FunctionTool, OpenAiFunctionTool, SdkToolOf } from "../../sources/functions.js";
 import { whyNoSchema, type ToolSchema } from "../../sources/schemas.js";
+import { isOpenAiTool } from "../../sources/sdk/openai-tools.js";
 import {
+  callback,
   codeCallVmOptionsSchema,
   codeCallVmPresetSchema,
   engineOptionsSchema,
@@ -28,8 +30,17 @@ export const FOREIGN_OPTIONS: Readonly<Record<string, string>> = {
   servers: "Give them as sources: [fromMcpServers({ ... })], from codecall/mcp",
 };
 
+/** A tool of the AI SDK may have these. They are about what a provider or a UI is sent, and neither meets it here. */
+const PRESENTATION =
+  "type id args title metadata _meta providerOptions strict deferLoading isProviderExecuted onInputStart onInputDelta onInputAvailable";
+
 const functionToolSchema = z.strictObject({
-  description: z.string().optional(),
+  ...Object.fromEntries(PRESENTATION.split(" ").map((field) => [field, z.unknown().optional()])),
+  description: z.union([z.string(), callback()]).optional(),
+  needsApproval: z.union([z.boolean(), callback()]).optional(),
+  toModelOutput: callback().optional(),
+  contextSchema: toolSchemaOption.optional(),
+  inputExamples: z.array(z.object({ input: z.looseObject({}) })).optional(),
   inputSchema: toolSchemaOption.optional(),
   outputSchema: toolSchemaOption.optional(),
   annotations: z
@@ -45,9 +56,16 @@ const functionToolSchema = z.strictObject({
   examples: z.array(z.object({ description: z.string(), input: z.looseObject({}) })).optional(),
   execute: z.custom<FunctionTool["execute"]>(
     (value) => typeof value === "function",
-    "A tool needs an execute function",
+    "A tool needs an execute function. Give one that the client or the provider runs to your SDK itself, beside CodeCall's",
   ),
 });
+
+/** A tool of OpenAI Agents has been checked by that SDK, but for the fields that an app adds for CodeCall. */
+const toolSchema = z.preprocess((tool) => {
+  if (!isOpenAiTool(tool)) return tool;
+  const { annotations, tags, examples, invoke } = tool;
+  return { annotations, tags, examples, execute: invoke };
+}, functionToolSchema);
 
 const RESERVED = "This name is reserved, so no script could call the tool. Rename it";
 
@@ -60,7 +78,7 @@ export const createOptionsSchema = engineOptionsSchema
   .extend({
     topK: engineOptionsSchema.shape.topK.unwrap().optional(),
     runs: z.union([z.boolean(), runsSchema.omit({ localOwner: true })]).optional(),
-    tools: z.record(toolNameSchema, functionToolSchema).default({}),
+    tools: z.record(toolNameSchema, toolSchema).default({}),
     toolNames: z.enum(["original", "portable"]).default("portable"),
     vm: codeCallVmOptionsSchema.extend({ preset: codeCallVmPresetSchema.default("full") }).prefault({}),
     logging: z
@@ -76,6 +94,8 @@ export const createOptionsSchema = engineOptionsSchema
   });
 
 export type CodeCallOptions<Schemas = Record<string, unknown>> = Omit<z.input<typeof createOptionsSchema>, "tools"> & {
-  /** Plain functions, by the name that scripts call them. */
-  tools?: { [Name in keyof Schemas]: FunctionTool<Schemas[Name]> };
+  /** Plain functions and agent SDKs' tools, by the name that scripts call them. Those of OpenAI Agents may be a list. */
+  tools?:
+    | { [Name in keyof Schemas]: FunctionTool<Schemas[Name]> | SdkToolOf<Schemas[Name]> | OpenAiFunctionTool }
+    | readonly OpenAiFunctionTool[];
 };

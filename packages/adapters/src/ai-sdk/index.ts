@@ -1,0 +1,1 @@
+export { toAiSdk, type AiSdkOptions } from "./tools.js";
