@@ -225,4 +225,20 @@ describe("a dry run", () => {
     await expect(codeCall.invoke({ tool: "s.label", input: {}, dryRun: true })).rejects.toThrow("can make a dry run");
     expect(effects).toEqual([]);
   });
+
+  test.each([{ dry_run: true }, { "dry-run": "true" }, { dryrun: true }])(
+    "is refused by invoke as %j too",
+    async (dry) => {
+      const invoke = (await desk()).codeCall.tools().find(({ name }) => name === "codecall_invoke")!;
+      const { status, error }: any = await invoke.execute({ tool: "s.label", input: { id: "l" }, ...dry });
+      expect([status, effects]).toEqual(["invalid_input", []]);
+      expect(error.message).toContain("can make a dry run");
+    },
+  );
+
+  test("that is switched off, or is the tool's own argument, does not stop invoke", async () => {
+    const { codeCall } = await desk();
+    await codeCall.invoke({ tool: "s.label", input: { id: "l", dry_run: true }, dry_run: false } as any);
+    expect(effects).toEqual(["label l"]);
+  });
 });

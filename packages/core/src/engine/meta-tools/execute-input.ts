@@ -2,6 +2,7 @@ import { z } from "zod";
 import { exceedsBytes } from "../../data/text.js";
 import type { Budgets } from "../../model/profile.js";
 import type { Settings } from "../../model/settings.js";
+import { asksForDryRun, isDryRunKey } from "./dry-run.js";
 
 export interface ExecuteInput {
   /** The body of an async function. With `resume` it may be left out, and the stored one runs again. */
@@ -52,11 +53,9 @@ export function executeInputSchema({ profile: { budgets }, runs, approvals }: Se
       const alias = resumes
         ? Object.keys(given).find((key) => RUN_ID.test(key) && typeof given[key] === "string")
         : undefined;
-      // However it is spelt, whoever sends it expects no write.
-      const dry = Object.keys(given).filter((key) => DRY_RUN.test(key));
-      const dryRun = dry.some((key) => given[key] && given[key] !== "false");
+      const dryRun = asksForDryRun(given);
       const ignored = Object.keys(given).filter(
-        (key) => !Object.hasOwn(fields, key) && key !== alias && !dry.includes(key) && given[key] != null,
+        (key) => !Object.hasOwn(fields, key) && key !== alias && !isDryRunKey(key) && given[key] != null,
       );
       // Models fill an optional field with the empty string.
       return { ...known, resume: known.resume || (alias && String(given[alias])) || undefined, dryRun, ignored };
@@ -75,7 +74,6 @@ export function executeInputSchema({ profile: { budgets }, runs, approvals }: Se
     });
 }
 
-const DRY_RUN = /^dry[_-]?run$/i;
 const RUN_ID = /^(run|resume)[_-]?(run[_-]?)?id$/i;
 
 function scriptSchema({ script: { min, max, unit } }: Budgets): z.ZodString {

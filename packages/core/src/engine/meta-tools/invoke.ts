@@ -18,6 +18,7 @@ import { whyAbsent } from "../../script/diagnosis.js";
 import { strayFieldNote } from "../../script/observations.js";
 import type { Services } from "../services.js";
 import type { MetaToolDefinition } from "./definition.js";
+import { asksForDryRun } from "./dry-run.js";
 import { pausedMessage } from "./paused.js";
 
 export interface InvokeInput {
@@ -41,15 +42,20 @@ export type InvokeReply =
 
 export function defineInvoke(settings: Settings, scriptsEnabled: boolean): MetaToolDefinition<InvokeInput> {
   const otherwise = ` To combine calls or filter a large result, use ${listedName("execute", settings)}.`;
+  const noDryRun = `Invalid input: only ${listedName("execute", settings)} can make a dry run`;
   return {
     description: `Call one tool and get its own result or error.${scriptsEnabled ? otherwise : ""}`,
-    inputSchema: z.object({
-      tool: z.string(),
-      input: z.looseObject({}).meta({ description: "The tool's arguments", additionalProperties: true }),
-      resume: z.string().optional(),
-      // Ignored, it would let a write through that the model takes for a trial.
-      dryRun: z.literal(false, `Invalid input: only ${listedName("execute", settings)} can make a dry run`).optional(),
-    }),
+    inputSchema: z
+      .looseObject({
+        tool: z.string(),
+        input: z.looseObject({}).meta({ description: "The tool's arguments", additionalProperties: true }),
+        resume: z.string().optional(),
+        // Ignored, it would let a write through that the model takes for a trial.
+        dryRun: z.literal(false, noDryRun).optional(),
+      })
+      // Other keys are let through only so that its other spellings are seen. The listing does not invite them.
+      .meta({ additionalProperties: undefined })
+      .refine((given) => !asksForDryRun(given), noDryRun),
   };
 }
 
