@@ -6,7 +6,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { JsonObject } from "../data/json.js";
 import { digest } from "../data/text.js";
 import type { CallResult } from "../journal/call-result.js";
-import { StopError, toStopError } from "../model/errors.js";
+import { toStopError, type StopError } from "../model/errors.js";
 import { failureOf } from "../model/failure.js";
 import type { Profile } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
@@ -17,11 +17,11 @@ import { ApprovalStep, type Judgement } from "./approval.js";
 import type { BudgetMeter } from "./budget-meter.js";
 import type { Call, CallReply, HeldCall } from "./call.js";
 import type { SendOptions } from "./calls-in-flight.js";
-import { matchInJournal, placeholderFor, standInFor } from "./replay.js";
-import type { PlanDraft } from "./plan-draft.js";
+import { matchInJournal } from "./replay.js";
 import { describeRounded } from "./rounded-numbers.js";
 import type { Replay, Run } from "./run.js";
 import type { GateServices } from "./services.js";
+import { advanceRehearsal, planCall, rehearseCall, type LastSteps } from "./trial-calls.js";
 
 export interface GateOptions extends Pick<SendOptions, "onQuestion"> {
   readonly run: Run;
@@ -49,11 +49,6 @@ const MAY_HOLD_JSON = /"[\s\\[{]/;
 
 /** A call that will get no answer in this attempt. Each has its own promise, so that its listeners can be collected. */
 const never = (): Promise<never> => new Promise(() => undefined);
-
-/** Whether an attempt that is not kept may send the call. An approval is for one call, and the real attempt needs it. */
-function mayTry({ kind }: Judgement, { tool, entry }: Call): boolean {
-  return kind === "send" && !isWrite(tool) && entry?.approval !== "granted";
-}
 
 /** Admits the calls of one attempt. */
 export class Gate {
@@ -120,10 +115,9 @@ export class Gate {
 
     const { replay } = run;
     // A full journal only means that a read would be sent again.
-    const isSpare =
+    const skipsJournal =
       replay?.journal.isFull && !isWrite(tool) && rulingOn(this.services.settings, tool).action === "allow";
-    const journalled = replay && !isSpare;
-    const { entry, recorded } = journalled ? matchInJournal(replay, { tool, name, input, json }) : {};
+    const { entry, recorded } = replay && !skipsJournal ? matchInJournal(replay, { tool, name, input, json }) : {};
     const ordinal = meter?.calls;
     const idempotencyKey = isWrite(tool)
       ? digest(`${run.key} ${entry?.key} ${entry ? (entry.nth ?? 0) : ordinal}`, 32)
@@ -134,10 +128,8 @@ export class Gate {
     meter?.checkPatterns(tool.name, input, json, recorded && entry ? entry.at : Date.now());
     const inexact = recorded ? undefined : this.#refuseRounded(call);
     if (inexact) return Promise.resolve(inexact);
-    if (replay?.plan)
-      return this.#follow(recorded ? this.#replay(call, recorded) : this.#plan(replay.plan, call, queue));
-    if (replay?.rehearsal) return this.#rehearse(replay, call, recorded, queue);
-    const reply = recorded ? this.#follow(this.#replay(call, recorded)) : this.#proveAndSend(call, queue);
+    if (replay?.rehearsal) return this.#try(replay, call, recorded, queue);
+    const reply = recorded ? this.#countUnderWay(this.#replay(call, recorded)) : this.#sendWhenCleared(call, queue);
     if (replay?.matcher.due.size === 0) for (const { proceed } of this.unproven.splice(0)) proceed();
     return reply;
   }
@@ -152,7 +144,7 @@ export class Gate {
     return { ok: false, failure };
   }
 
-  #receive(result: CallResult): void {
+  #checkResult(result: CallResult): void {
     const { meter, profile } = this.options;
     const { dialect } = profile.language;
     meter?.checkResult(result.json(dialect));
@@ -161,14 +153,14 @@ export class Gate {
   }
 
   /** While finished writes of this script are unmatched, a new one might be one of them with other arguments. */
-  #proveAndSend(call: Call, queue: CallOptions["queue"]): Promise<CallReply> {
+  #sendWhenCleared(call: Call, queue: CallOptions["queue"]): Promise<CallReply> {
     const { meter, run } = this.options;
     const { entry, json } = call;
     meter?.countWaitingInput(json.length);
     const send = (): Promise<CallReply> => {
       const judging = this.#approval.judge(call);
       const obey = (judgement: Judgement): Promise<CallReply | undefined> => this.#obey(judgement, call, queue);
-      return this.#follow(judging instanceof Promise ? judging.then(obey) : obey(judging));
+      return this.#countUnderWay(judging instanceof Promise ? judging.then(obey) : obey(judging));
     };
     if (!entry?.write || !run.replay?.matcher.due.size || run.replay.cleared.has(entry.key)) return send();
     return new Promise((resolve) => {
@@ -177,34 +169,20 @@ export class Gate {
     });
   }
 
-  #rehearse(
-    replay: Replay,
-    call: Call,
-    recorded: CallReply | undefined,
-    queue: CallOptions["queue"],
-  ): Promise<CallReply> {
-    const { entry } = call;
-    if (!recorded && entry?.write && replay.matcher.due.size > 0) replay.cleared.add(entry.key);
-    if (replay.matcher.due.size === 0) throw new StopError("RUN_DIVERGED", "The rehearsal is over.");
-    if (recorded) return this.#follow(this.#replay(call, recorded));
-    const answer = async (): Promise<CallReply | undefined> => {
-      const judgement = entry?.write ? undefined : await this.#approval.judge(call);
-      return judgement && mayTry(judgement, call) ? this.#sendInTurn(call, queue) : standInFor(replay, call);
+  /** For a rehearsal or a plan. */
+  #try(replay: Replay, call: Call, recorded: CallReply | undefined, queue: CallOptions["queue"]): Promise<CallReply> {
+    const { plan } = replay;
+    if (!plan) advanceRehearsal(replay, call, recorded !== undefined);
+    if (recorded) return this.#countUnderWay(this.#replay(call, recorded));
+    const steps: LastSteps = {
+      judge: () => {
+        if (plan) this.options.meter?.countWaitingInput(call.json.length);
+        return this.#approval.judge(call);
+      },
+      obey: (judgement) => this.#obey(judgement, call, queue),
+      isOpen: () => this.#open,
     };
-    return this.#follow(answer());
-  }
-
-  /** Only a read that needs nobody is sent. */
-  async #plan(plan: PlanDraft, call: Call, queue: CallOptions["queue"]): Promise<CallReply | undefined> {
-    this.options.meter?.countWaitingInput(call.json.length);
-    const judgement = await this.#approval.judge(call);
-    if (judgement.kind === "refuse") return this.#obey(judgement, call, queue);
-    if (mayTry(judgement, call)) {
-      plan.noteRead(call);
-      return this.#sendInTurn(call, queue);
-    }
-    if (judgement.shown && this.#open) plan.add(judgement.shown, judgement.kind === "hold");
-    return placeholderFor(call);
+    return this.#countUnderWay(plan ? planCall(plan, call, steps) : rehearseCall(replay, call, steps));
   }
 
   #readArguments(
@@ -229,7 +207,7 @@ export class Gate {
     const reply: CallReply = refusal ? { ok: false, failure: failureOf(refusal) } : recorded;
     const code = reply.ok ? undefined : reply.failure.code;
     if (!this.options.run.replay?.rehearsal) this.request.emit({ type: "call:replayed", call, code });
-    if (reply.ok) this.#receive(reply.result);
+    if (reply.ok) this.#checkResult(reply.result);
     return reply;
   }
 
@@ -253,7 +231,7 @@ export class Gate {
         budgets: meter?.budgets,
         dialect: profile.language.dialect,
         onResult: (result, value) => {
-          this.#receive(result);
+          this.#checkResult(result);
           this.services.shapes?.observe(this.request.caller.id, call.tool, value);
         },
         onQuestion,
@@ -263,7 +241,7 @@ export class Gate {
   }
 
   /** Counts a call as under way until `work` ends. */
-  async #follow(work: Promise<CallReply | undefined>): Promise<CallReply> {
+  async #countUnderWay(work: Promise<CallReply | undefined>): Promise<CallReply> {
     this.underWay++;
     const reply = await work.catch((error: unknown) => void this.#stop(error));
     if (--this.underWay === 0 && this.waiting > 0) this.options.onQuiet?.();

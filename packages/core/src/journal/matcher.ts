@@ -1,5 +1,8 @@
 // Matches one attempt's calls to the journal. It guarantees that a write which was done, or may have been done, is
 // never handed out for sending again. It assumes that the gate marks a write unknown before it sends it.
+//
+// Each call that it matches moves the attempt along the run's finished writes, and that place decides two more things:
+// whether a recorded read is still good, and which of those writes the script must reach before a new one is sent.
 import { mayHaveWritten, type Journal, type JournalEntry } from "./journal.js";
 import { Lookalikes, drawsRandom } from "./stamps.js";
 

@@ -1,6 +1,5 @@
 // Runs a script again and again until it ends or must wait for the client. An attempt that can go no further is ended,
 // and the next one replays it, so a parked run holds nothing but its record.
-import { CallsInFlight } from "../gate/calls-in-flight.js";
 import { RunError } from "../journal/claim.js";
 import { mayHaveWritten } from "../journal/journal.js";
 import { Matcher, type Findings } from "../journal/matcher.js";
@@ -11,6 +10,7 @@ import type { OpenRun } from "./open-runs.js";
 import { workOutPlan } from "./planning.js";
 import type { RunServices } from "./services.js";
 import type { EndedAttempt, RunTask } from "./task.js";
+import { attemptOnCopy } from "./trial.js";
 
 const DIVERGED =
   "This time the script takes another path: it would send a new write, and then might not come to the ones that it " +
@@ -62,17 +62,14 @@ export async function runAttempts<Result>(
  */
 async function rehearse<Result>(
   services: RunServices,
-  { record, request }: OpenRun,
+  run: OpenRun,
   task: RunTask<Result>,
   unproven: readonly string[],
   { cleared, findings }: { cleared: Set<string>; findings: Findings },
 ): Promise<EndedAttempt<Result> | undefined> {
-  const { key, head } = record;
-  const journal = record.journal.copy();
-  const matcher = new Matcher(journal, head, findings);
-  const replay = { head, journal, matcher, cleared: new Set<string>(), rehearsal: true };
-  const calls = new CallsInFlight(services, request, { journal });
-  const end = await task.attempt(head.request, { key, calls, replay }).finally(() => calls.abort());
+  const { record } = run;
+  const { end, replay } = await attemptOnCopy(services, run, task, { findings });
+  const { matcher } = replay;
   if (matcher.due.size === 0 && unproven.some((each) => replay.cleared.has(each))) {
     for (const each of replay.cleared) cleared.add(each);
     return undefined;
