@@ -10,7 +10,7 @@ import { rewrite } from "./subset/rewrite.js";
 import { refusal, syntaxFailure } from "./verdicts.js";
 
 /** The steps from text to verdict. Throws when the stack fills, and whatever else `stripTypes` throws. */
-export function judge(text: string, options: CompileOptions, stripTypes: StripTypes): Verdict {
+export function compileOrThrow(text: string, options: CompileOptions, stripTypes: StripTypes): Verdict {
   const { dialect, sidecar } = options;
   const unreadable = prescan(text, dialect);
   if (unreadable) return refusal([unreadable]);
@@ -30,10 +30,10 @@ export function judge(text: string, options: CompileOptions, stripTypes: StripTy
   return { kind: "ok", program: { code: runnable, ...mentions, references } };
 }
 
-/** Like {@link judge}, but a text that cannot be judged is refused. */
+/** Like {@link compileOrThrow}, but a text that cannot be compiled is refused. */
 export function compileWith(text: string, options: CompileOptions, stripTypes: StripTypes): Verdict {
   try {
-    return judge(text, options, stripTypes);
+    return compileOrThrow(text, options, stripTypes);
   } catch (error) {
     // Firefox has its own class for a full stack.
     if (error instanceof RangeError || (error instanceof Error && error.name === "InternalError")) {

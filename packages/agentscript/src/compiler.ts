@@ -1,4 +1,4 @@
-import { judge } from "./compile.js";
+import { compileOrThrow } from "./compile.js";
 import type { CompileOptions, Verdict } from "./contract.js";
 import { checkSize } from "./prescan.js";
 import { refusal } from "./verdicts.js";
@@ -35,7 +35,7 @@ export class Compiler {
     if (tooLarge) return refusal([tooLarge]);
     if (isPlain(text)) {
       try {
-        return judge(text, options, declineToStrip);
+        return compileOrThrow(text, options, declineToStrip);
       } catch {
         // It has types, or needs a deeper stack. The worker starts over, and has a verdict for every failure.
       }

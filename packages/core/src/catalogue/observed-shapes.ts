@@ -2,7 +2,7 @@ import { formOf, mergeShapes, printShape, shapeOf, textOf, withTextForms, type S
 import { LRUCache } from "lru-cache";
 import { fullNameOf, type Tool } from "../model/tool.js";
 
-interface Observation {
+interface SeenShape {
   /** A tool that is replaced may return something else. */
   readonly tool: Tool;
   readonly shape: Shape;
@@ -22,7 +22,7 @@ const MAX_SKIPPED = 32;
 
 /** The keys and types of what tools without an output schema have returned, for each caller. */
 export class ObservedShapes {
-  readonly #observations = new LRUCache<string, Observation>({
+  readonly #observations = new LRUCache<string, SeenShape>({
     max: MAX_OBSERVATIONS,
     maxSize: MAX_CHARS,
     sizeCalculation: ({ shape }, key) => key.length + JSON.stringify(shape).length,
@@ -60,7 +60,7 @@ export class ObservedShapes {
     return tool.outputSchema && !printed?.includes("/*") ? undefined : printed;
   }
 
-  #find(caller: string, tool: Tool): Observation | undefined {
+  #find(caller: string, tool: Tool): SeenShape | undefined {
     const observation = this.#observations.get(keyOf(caller, tool));
     return observation?.tool === tool ? observation : undefined;
   }

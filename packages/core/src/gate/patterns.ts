@@ -1,7 +1,7 @@
 import { PATTERN_IDS } from "../model/patterns.js";
 import type { PatternAction, PatternCall, PatternId, PatternsOption } from "../model/patterns.js";
 
-export interface Finding {
+export interface PatternMatch {
   readonly id: string;
   readonly description: string;
   readonly action: PatternAction;
@@ -14,14 +14,14 @@ const EXTERNAL = /http|api|external|webhook|slack|email|sms|notification/i;
 const BULK = /\b(bulk|batch|mass|dump)\b|export[_-]all\b/i;
 const DELETE = /delete|remove|destroy|purge|clear|wipe|erase/i;
 
-interface Context {
+interface WatchedCall {
   readonly tool: string;
   readonly json: string;
   /** Whether an earlier tool that matches was called at least `times` times in the window. */
   after(earlier: (tool: string) => boolean, windowMs: number, times?: number): boolean;
 }
 
-const BUILT_IN: Record<PatternId, { description: string; test(call: Context): boolean }> = {
+const BUILT_IN: Record<PatternId, { description: string; test(call: WatchedCall): boolean }> = {
   EXFIL_LIST_SEND: {
     description: "List/query followed by send/export (potential exfiltration)",
     test: (call) => SEND.test(call.tool) && call.after((tool) => READ.test(tool), 5000),
@@ -62,15 +62,15 @@ export class PatternWatch {
   }
 
   /** Records the call, and gives the patterns that it is the script's first to match. */
-  see(tool: string, input: Record<string, unknown>, json: string, at: number): Finding[] {
+  see(tool: string, input: Record<string, unknown>, json: string, at: number): PatternMatch[] {
     const { default: fallback = "block", rules, allow, custom = [] } = this.#options;
-    const findings: Finding[] = [];
-    const check = (finding: Finding, test: () => boolean): void => {
-      if (finding.action === "off" || this.#reported.has(finding.id) || !matches(test)) return;
-      this.#reported.add(finding.id);
-      findings.push(finding);
+    const matches: PatternMatch[] = [];
+    const check = (match: PatternMatch, test: () => boolean): void => {
+      if (match.action === "off" || this.#reported.has(match.id) || !holds(test)) return;
+      this.#reported.add(match.id);
+      matches.push(match);
     };
-    const after: Context["after"] = (earlier, windowMs, times = 1) =>
+    const after: WatchedCall["after"] = (earlier, windowMs, times = 1) =>
       [...this.#times].some(
         ([other, seen]) =>
           at - (seen.at(-times) ?? -Infinity) < windowMs &&
@@ -89,11 +89,11 @@ export class PatternWatch {
     const times = this.#times.get(tool) ?? [];
     times.splice(times.findLastIndex((time) => time <= at) + 1, 0, at);
     this.#times.set(tool, times);
-    return findings;
+    return matches;
   }
 }
 
-function matches(test: () => boolean): boolean {
+function holds(test: () => boolean): boolean {
   try {
     const verdict: unknown = test();
     // A promise is no answer, so it counts as a match, and its failure must not end the process.

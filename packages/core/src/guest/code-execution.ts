@@ -1,5 +1,5 @@
 import type { GuestRuntime } from "./runtime.js";
-import type { Serialized } from "./values.js";
+import type { Serialized } from "./serialize.js";
 
 type Fields = Record<string, unknown>;
 /** The server adds `payload` where parsing the result's text would round an integer. */

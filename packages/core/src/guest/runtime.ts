@@ -3,7 +3,7 @@
 // The server trusts none of it. A script that tampers with built-ins can spoil its own result, and no more.
 import type { Bridge, Guest } from "#sandbox";
 import type { ValueRules } from "../model/profile.js";
-import type { Serialize, ValueLimits } from "./values.js";
+import type { Serialize, ValueLimits } from "./serialize.js";
 
 /** What the server tells the realm about one script. */
 export interface StartData {

@@ -8,7 +8,7 @@ import { consoleGlobal, logGlobals } from "./logging.js";
 import { parallelGlobal } from "./parallel.js";
 import { replayableGlobals, stampGlobals, timerGlobals } from "./time.js";
 import { toolGlobals } from "./tools.js";
-import { createSerializer } from "./values.js";
+import { createSerializer } from "./serialize.js";
 
 /** The source of the sandbox's setup function for a realm with these globals. */
 function setupSource(dialect: Dialect, parts: readonly GuestPart[]): string {

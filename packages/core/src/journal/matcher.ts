@@ -4,7 +4,7 @@
 // Each call that it matches moves the attempt along the run's finished writes, and that place decides two more things:
 // whether a recorded read is still good, and which of those writes the script must reach before a new one is sent.
 import { mayHaveWritten, type Journal, type JournalEntry } from "./journal.js";
-import { Lookalikes, drawsRandom } from "./stamps.js";
+import { Lookalikes, drawsRandom } from "./lookalikes.js";
 
 /** A run's resumes, counted from 1. Its first try is 0. */
 export interface Epochs {

@@ -57,10 +57,10 @@ export class LostReplyWatch {
 
   #findGivenUp(): LostRun | undefined {
     const { services, request, record } = this;
-    const { face, epoch } = record.head;
+    const { face: metaTool, epoch } = record.head;
     const openedAt = services.openRuns.get(record.key)?.openedAt;
     const owner = request.caller.runOwner;
-    if (this.#lookedForGivenUp || face === "invoke" || epoch || owner === undefined || openedAt === undefined)
+    if (this.#lookedForGivenUp || metaTool === "invoke" || epoch || owner === undefined || openedAt === undefined)
       return undefined;
     this.#lookedForGivenUp = true;
     const other = services.openRuns
@@ -68,7 +68,7 @@ export class LostReplyWatch {
       .find((run) => !run.toldOf && run.record.scriptMark === record.scriptMark);
     if (!other) return undefined;
     other.toldOf = true;
-    return describe(other.record.key, other.record, "script", "is still going", other.record.id);
+    return lostRunOf(other.record.key, other.record, "script", "is still going", other.record.id);
   }
 
   /** False for a run whose request is still waiting for it: two requests may mean the same thing twice. */
@@ -99,20 +99,26 @@ export class LostReplyWatch {
   async #examine(key: string, entries: readonly JournalEntry[]): Promise<LostRun | undefined> {
     const other = await this.#read(key);
     if (!other) return undefined;
-    const { face, request } = this.record.head;
+    const { face: metaTool, request } = this.record.head;
     const made = other.journal.entries.filter(mayHaveWritten);
-    const sameTool = other.head.face === face;
-    const sameScript = sameTool && face !== "invoke" && other.head.request.script === request.script;
+    const sameTool = other.head.face === metaTool;
+    const sameScript = sameTool && metaTool !== "invoke" && other.head.request.script === request.script;
     // A write that it only tried, and that failed, has left its mark too.
     if (!made.some((write) => sameScript || entries.some((entry) => entry.key === write.key))) return undefined;
-    const runId = sameTool && face !== "invoke" ? other.head.id : undefined;
+    const runId = sameTool && metaTool !== "invoke" ? other.head.id : undefined;
     const what =
       other.head.background === "running" ? "went on in the background" : "was cut off before you got its answer";
-    return describe(key, other, sameScript ? "script" : "write", what, runId);
+    return lostRunOf(key, other, sameScript ? "script" : "write", what, runId);
   }
 }
 
-function describe(key: string, { journal }: StoredRun, same: string, what: string, runId: string | undefined): LostRun {
+function lostRunOf(
+  key: string,
+  { journal }: StoredRun,
+  same: string,
+  what: string,
+  runId: string | undefined,
+): LostRun {
   const message =
     `An earlier request with the same ${same} ${what}. This one was stopped so as not to repeat its writes. ` +
     (runId ? "Send `resume` with this runId to go on from there" : "Check whether they are what you wanted") +

@@ -15,7 +15,7 @@ import { compileScript, type AbsentAppUse } from "./compile.js";
 import { Observations } from "./observations.js";
 import { SandboxJob, type JobResult, type WaitingScript } from "./sandbox-job.js";
 import type { ScriptServices } from "./services.js";
-import { ScriptValues } from "./values.js";
+import { ScriptValues } from "./kept-values.js";
 
 /** What is known of a script once it has ended. */
 export interface EndedScript extends JobResult {

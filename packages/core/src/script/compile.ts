@@ -18,29 +18,34 @@ export interface Compiled {
   readonly absentAppUses: readonly AbsentAppUse[];
 }
 
-interface Source {
+/** A script as it was sent, with the namespaces of its caller. */
+interface Submitted {
   readonly api: ScriptApi;
   readonly input: RunInput;
   readonly namespaces: Namespaces;
 }
 
-export async function compileScript(services: ScriptServices, source: Source, signal?: AbortSignal): Promise<Compiled> {
-  const { alternative } = source.api;
-  const { script } = source.input;
-  if (!alternative?.accepts(script)) return compileUnder(services, source, signal);
-  if (/\bcallTool\s*[(<]/.test(script)) return compileUnder(services, { ...source, api: alternative }, signal);
+export async function compileScript(
+  services: ScriptServices,
+  submitted: Submitted,
+  signal?: AbortSignal,
+): Promise<Compiled> {
+  const { alternative } = submitted.api;
+  const { script } = submitted.input;
+  if (!alternative?.accepts(script)) return compileUnder(services, submitted, signal);
+  if (/\bcallTool\s*[(<]/.test(script)) return compileUnder(services, { ...submitted, api: alternative }, signal);
   // Only the compiler can tell a namespace from a variable of the same name.
-  if ([...source.namespaces.names, ...absentNamespaces(services).keys()].some((name) => script.includes(name))) {
-    const compiled = await compileUnder(services, { ...source, api: alternative }, signal);
+  if ([...submitted.namespaces.names, ...absentNamespaces(services).keys()].some((name) => script.includes(name))) {
+    const compiled = await compileUnder(services, { ...submitted, api: alternative }, signal);
     const { verdict, absentAppUses } = compiled;
     if (verdict.kind === "ok" && verdict.program.namespaces.length + absentAppUses.length > 0) return compiled;
   }
-  return compileUnder(services, source, signal);
+  return compileUnder(services, submitted, signal);
 }
 
 async function compileUnder(
   { settings, compiler, registry }: ScriptServices,
-  { api, input, namespaces }: Source,
+  { api, input, namespaces }: Submitted,
   signal?: AbortSignal,
 ): Promise<Compiled> {
   const { language } = api.profile;

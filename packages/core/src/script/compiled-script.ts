@@ -5,7 +5,7 @@ import type { RunInput } from "../journal/run-record.js";
 import type { Profile } from "../model/profile.js";
 import type { Access } from "../policy/access.js";
 import type { ScriptApi } from "./api.js";
-import type { ScriptValues } from "./values.js";
+import type { ScriptValues } from "./kept-values.js";
 
 /** All that one attempt at a script needs in order to start. */
 export interface CompiledScript {

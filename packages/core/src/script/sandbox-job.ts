@@ -22,7 +22,7 @@ import type { ScriptServices } from "./services.js";
 import { answersAhead, startDataOf } from "./start-data.js";
 import { ScriptTimers } from "./timers.js";
 import { MAX_NAME_LENGTH, ToolRequests } from "./tool-requests.js";
-import type { ScriptValues } from "./values.js";
+import type { ScriptValues } from "./kept-values.js";
 
 export interface JobResult {
   readonly end: ScriptEnd;

@@ -3,7 +3,7 @@ import type { StartData } from "../guest/runtime.js";
 import { newSeed } from "../journal/run-record.js";
 import type { Profile } from "../model/profile.js";
 import type { CompiledScript } from "./compiled-script.js";
-import { MAX_KEY_LENGTH } from "./values.js";
+import { MAX_KEY_LENGTH } from "./kept-values.js";
 
 const WRITTEN_KEY = new RegExp(String.raw`\bload\(\s*(["'\x60])([^"'\x60\\$]{1,${MAX_KEY_LENGTH}})\1`, "g");
 

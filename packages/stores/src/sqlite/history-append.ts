@@ -6,7 +6,7 @@ import type { Tally } from "./history-tally.js";
 const RUN_BYTES = 160;
 const ROW_BYTES = 60;
 
-type StoredRun = [
+type RunRow = [
   id: number,
   tools: string,
   error: string | null,
@@ -25,7 +25,7 @@ interface StepRow {
 
 /** Stores one update, in the caller's transaction. Gives the bytes by which the history has grown. */
 export function appendUpdate(db: Connection, update: HistoryUpdate, tally: Tally): number {
-  const stored = db.get<StoredRun>(
+  const stored = db.get<RunRow>(
     "SELECT id, tools, error, next_position, started_at, status FROM history_runs WHERE run_id = ?",
     update.id,
   );

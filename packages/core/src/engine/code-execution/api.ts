@@ -39,7 +39,7 @@ export function codeExecutionApi(services: Services, request: EngineRequest): Sc
           call_tool: (payload) => calls.answer(payload, true),
           call_tools: (payload) => calls.answer(payload, false),
         },
-        beforeCall: (name, args) => calls.screen(name, access.unrestricted.find(name), args),
+        beforeCall: (name, args) => calls.checkLimits(name, access.unrestricted.find(name), args),
       };
     },
   };

@@ -31,9 +31,9 @@ const callSchema = z.object({
   args: z.custom<Record<string, unknown>>(isRecord),
 });
 const batchSchema = z.object({ calls: z.array(callSchema).max(100), maxParallel: z.int().min(1).max(32).optional() });
-type Call = z.output<typeof callSchema>;
+type BatchCall = z.output<typeof callSchema>;
 
-const SHED: readonly ErrorCode[] = ["queue_full", "queue_timeout"];
+const QUEUE_REFUSALS: readonly ErrorCode[] = ["queue_full", "queue_timeout"];
 
 /** An empty list allows every server. */
 export function notAllowed(server: string, allowedServers: readonly string[]): SlotError | undefined {
@@ -83,13 +83,13 @@ export class ScriptCalls {
   }
 
   /** Holds a call of `callTool` to the same two limits. `tool` is undefined for a name that the gate will refuse. */
-  screen(name: string, tool: Tool | undefined, args: Call["args"]): void {
+  checkLimits(name: string, tool: Tool | undefined, args: BatchCall["args"]): void {
     const server = tool?.appId ?? name.split(".", 1)[0] ?? "";
     const refusal = this.#refusalOf({ server, tool: (tool?.name ?? name).replace(`${server}.`, ""), args });
     if (refusal) throw new StopError(refusal.code, refusal.message);
   }
 
-  #refusalOf(call: Call): SlotError | undefined {
+  #refusalOf(call: BatchCall): SlotError | undefined {
     const { maxToolCalls, allowedServers } = this.rules;
     if (maxToolCalls > 0 && ++this.#spent > maxToolCalls) {
       return this.#refuse(call, "MAX_TOOL_CALLS_EXCEEDED", `Exceeded maximum tool calls limit (${maxToolCalls})`);
@@ -99,7 +99,7 @@ export class ScriptCalls {
   }
 
   /** Gives the fields of a good slot, as JSON without its braces. */
-  async #send(call: Call, queue: LimitFunction): Promise<string | SlotError> {
+  async #send(call: BatchCall, queue: LimitFunction): Promise<string | SlotError> {
     const name = `${call.server}.${call.tool}`;
     // With dots in names, "a" and "b.c" spell the same tool as "a.b" and "c". Only the named server's may run.
     const { registry, settings } = this.services;
@@ -114,7 +114,7 @@ export class ScriptCalls {
     const { failure } = reply;
     const { message } = toolErrorOf(failure, name, settings.codeExecutionProfile.features.toolErrors);
     if (isToolFailure(failure))
-      return { code: SHED.find((code) => code === failure.cause) ?? "UPSTREAM_ERROR", message };
+      return { code: QUEUE_REFUSALS.find((code) => code === failure.cause) ?? "UPSTREAM_ERROR", message };
     const isMissing = failure.code === "ACCESS_DENIED" && !own;
     const outage = isMissing ? registry.outages().find(({ appId }) => appId === call.server) : undefined;
     if (!outage) return this.#refuse(call, failure.code === "SELF_REFERENCE" ? "ACCESS_DENIED" : failure.code, message);
@@ -123,7 +123,7 @@ export class ScriptCalls {
   }
 
   /** A call that reaches its tool has its events from the gate. */
-  #refuse({ server, tool, args }: Call, code: ErrorCode, message: string): SlotError {
+  #refuse({ server, tool, args }: BatchCall, code: ErrorCode, message: string): SlotError {
     this.request.emit({ type: "call:refused", server, tool, input: args, code });
     return { code, message };
   }

@@ -1,7 +1,7 @@
 import { shorten } from "#schema";
 import { randomHex, utf8Length } from "../../data/text.js";
 import type { Budgets } from "../../model/profile.js";
-import type { ScriptValues } from "../../script/values.js";
+import type { ScriptValues } from "../../script/kept-values.js";
 
 export interface Preview {
   readonly value: unknown;
