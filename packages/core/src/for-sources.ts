@@ -6,6 +6,6 @@ export type { Logger } from "./model/logger.js";
 export type { FailedOutcome, SourceContext, User } from "./model/source.js";
 export { LONG_INTEGERS_KEY, textsOf, type ToolResult } from "./model/tool.js";
 export { cancelledCall, categoryOf, failed, invalidInput, isInterruption } from "./sources/failures.js";
-export { within } from "./data/wait.js";
+export { MAX_DELAY_MS, within } from "./data/wait.js";
 export { readsAsInterruption, reportedFailure, unavailable } from "./sources/failures.js";
 export { matchesPattern } from "./data/text.js";

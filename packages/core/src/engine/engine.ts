@@ -14,7 +14,7 @@ import type { Logger } from "../model/logger.js";
 import type { EngineRequest, RequestOrigin } from "../model/request.js";
 import type { Settings } from "../model/settings.js";
 import type { CallContext, InputCheck, Source } from "../model/source.js";
-import { isTracking, type RunStore } from "../model/store.js";
+import { isDurable, type RunStore } from "../model/store.js";
 import type { Tool } from "../model/tool.js";
 import { NO_RESTRICTIONS, type Permissions } from "../policy/permissions.js";
 import { Policy } from "../policy/policy.js";
@@ -100,7 +100,7 @@ export class Engine implements Services {
   /** Call `close` after a start that failed, too. */
   async start(): Promise<void> {
     const { sandbox, profile, search, approvals } = this.settings;
-    if (approvals?.via.includes("console") && !(isTracking(this.store) && this.store.tracking === "durable")) {
+    if (approvals?.via.includes("console") && !isDurable(this.store)) {
       throw new TypeError(
         'approvals.via has "console", which answers through the run store. Set runs.store to sqliteStore(path) from codecall/stores, or give the server Redis',
       );

@@ -13,6 +13,9 @@ import type { Call, CallReply } from "./call.js";
 import { Delivery } from "./delivery.js";
 import type { GateServices } from "./services.js";
 
+/** A write that is cut off is unknown, and blocks a resume. A short wait spares that. */
+const WRITE_GRACE_MS = 2000;
+
 export interface SendOptions {
   readonly budgets: Budgets | undefined;
   readonly dialect: Language["dialect"];
@@ -93,10 +96,10 @@ export class CallsInFlight {
     await within(0);
   }
 
-  /** Gives the writes among them this long to finish. */
-  async awaitWrites(ms: number, signal?: AbortSignal): Promise<void> {
+  /** Gives the writes among them a moment to finish. */
+  async awaitWrites(signal?: AbortSignal): Promise<void> {
     const writes = [...this.#flights].filter(([{ entry }]) => entry?.write).map(([, { settled }]) => settled);
-    if (writes.length > 0) await within(ms, Promise.allSettled(writes), signal);
+    if (writes.length > 0) await within(WRITE_GRACE_MS, Promise.allSettled(writes), signal);
   }
 
   /** Calls that are made from now on get no answer. */

@@ -55,3 +55,8 @@ export interface Settings {
   /** Whether a tool's `_meta` can ask for a person, or hide the tool. The AgentScript presets know neither. */
   readonly obeysToolMeta: boolean;
 }
+
+/** Whether runs have a record, from which a later request can go on. */
+export function canResume({ runs, approvals }: Pick<Settings, "runs" | "approvals">): boolean {
+  return runs.enabled || approvals !== undefined;
+}

@@ -63,6 +63,12 @@ export interface TrackingRunStore extends RunStore {
   requestCancel(key: string): Promise<void>;
 }
 
+/** Whether it is one of our own stores, and so has more than the three methods. */
 export function isTracking(store: RunStore): store is TrackingRunStore {
   return "tracking" in store && "findMarked" in store;
+}
+
+/** Whether it is one of our own stores whose runs outlive the process. */
+export function isDurable(store: RunStore): boolean {
+  return isTracking(store) && store.tracking === "durable";
 }

@@ -84,6 +84,7 @@ export function spellInScript(name: string, dialect: Dialect): string | undefine
   return name.replace(/[^\w$]/g, "_").replace(/^\d/, "_$&");
 }
 
-function methodOf(tool: Tool): string {
+/** The name without its namespace. One that has none is given whole. */
+export function methodOf(tool: Tool): string {
   return tool.name.slice(tool.name.indexOf(".") + 1);
 }

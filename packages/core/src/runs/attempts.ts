@@ -4,7 +4,6 @@ import { RunError } from "../journal/claim.js";
 import { mayHaveWritten } from "../journal/journal.js";
 import { Matcher, type Findings } from "../journal/matcher.js";
 import { seekApproval, type ClientQuestion, type Paused } from "./approvals.js";
-import { WRITE_GRACE_MS } from "./background.js";
 import type { LostReplyWatch } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
 import { workOutPlan } from "./planning.js";
@@ -36,7 +35,7 @@ export async function runAttempts<Result>(
       if (end.stopped || matcher.trailingStaleReads.length === 0 || !("value" in end.outcome))
         return { ...end, matcher };
       // Old reads were replayed for the sake of writes that the script never came to. Its answer needs new ones.
-      await calls.awaitWrites(WRITE_GRACE_MS, request.signal);
+      await calls.awaitWrites(request.signal);
       for (const entry of matcher.trailingStaleReads) journal.drop(entry);
       for (const { seq } of matcher.unmatched) findings.abandoned.add(seq);
     } else if (end.unproven.length > 0) {

@@ -11,8 +11,6 @@ import { progressOf } from "./receipt.js";
 import type { RunServices } from "./services.js";
 import type { RunTask, Running } from "./task.js";
 
-/** A write that is cut off is unknown, and blocks a resume. A short wait spares that. */
-export const WRITE_GRACE_MS = 2000;
 const FOLLOW_MS = 100;
 const CANCEL_POLL_MS = 500;
 const CANCEL_WAIT_MS = 10_000;
@@ -82,7 +80,7 @@ async function detach({ store, logger }: RunServices, run: OpenRun, cancel: () =
   run.stop = (why) => {
     run.stoppedBy ??= why;
     calls.sendNoMore();
-    void calls.awaitWrites(WRITE_GRACE_MS).then(cancel);
+    void calls.awaitWrites().then(cancel);
   };
   if (!isTracking(store)) return true;
   const look = async (): Promise<void> => {

@@ -5,7 +5,7 @@ import { mayHaveWritten } from "../journal/journal.js";
 import type { Matcher } from "../journal/matcher.js";
 import type { RunRecord } from "../journal/run-record.js";
 import { isUnheard, type EngineRequest } from "../model/request.js";
-import { isTracking } from "../model/store.js";
+import { isDurable, isTracking } from "../model/store.js";
 import type { ClientQuestion, Paused } from "./approvals.js";
 import type { LostRun } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
@@ -117,7 +117,7 @@ export async function closeRun(
     onClosed();
   };
   // The marks must outlast a process that is killed before the reply is on its way, which takes it this turn.
-  const outlivesProcess = isTracking(store) && store.tracking === "durable" && (record.stored || lost !== undefined);
+  const outlivesProcess = isDurable(store) && (record.stored || lost !== undefined);
   if (answers && outlivesProcess) void within(0).then(close);
   else await close();
 }

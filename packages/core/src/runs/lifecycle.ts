@@ -3,10 +3,11 @@ import { CallsInFlight } from "../gate/calls-in-flight.js";
 import { RunError } from "../journal/claim.js";
 import { RunRecord, newRunId, runKeyOf } from "../journal/run-record.js";
 import type { EngineRequest } from "../model/request.js";
-import { isTracking } from "../model/store.js";
+import { canResume } from "../model/settings.js";
+import { isDurable, isTracking } from "../model/store.js";
 import { continueQuestion, withdrawQuestion } from "./approvals.js";
 import { runAttempts } from "./attempts.js";
-import { WRITE_GRACE_MS, followBackgroundRun } from "./background.js";
+import { followBackgroundRun } from "./background.js";
 import { closeRun, emitEnd, fetchResult, finishRun } from "./ending.js";
 import { LostReplyWatch } from "./lost-replies.js";
 import { claimRun, isEdited, prepareResume } from "./opening.js";
@@ -21,12 +22,12 @@ export async function performRun<Result>(
   request: EngineRequest,
   task: RunTask<Result>,
 ): Promise<RunEnd<Result>> {
-  const { approvals, runs } = services.settings;
+  const { approvals } = services.settings;
   const { metaTool } = task;
   const [answeredId, nonce] = (approvals && request.reply?.state.split(".")) ?? [];
   const id = answeredId ?? task.resume;
   if (task.dryRun) return performDryRun(services, request, task);
-  if (!runs.enabled && !approvals) return performUnrecorded(services, request, task);
+  if (!canResume(services.settings)) return performUnrecorded(services, request, task);
   if (id === undefined) {
     const record = RunRecord.start(placeOf(services, request), newRunId(), metaTool, { script: "", ...task.input });
     return holdRun(services, request, task, record, { how: "started" });
@@ -107,7 +108,7 @@ async function holdRun<Result>(
     journal,
     async beforeWrite(entry) {
       await watch?.check([entry]);
-      if (record.stored || (tracks && store.tracking === "durable")) await record.save();
+      if (record.stored || (tracks && isDurable(store))) await record.save();
     },
     afterWrite: () => record.saveSoon(),
   });
@@ -146,7 +147,7 @@ async function holdRun<Result>(
     run.ending = true;
     if (last.kind === "ended" && !last.stopped) {
       await calls.awaitRecording();
-      if ("code" in last.outcome) await calls.awaitWrites(WRITE_GRACE_MS, request.signal);
+      if ("code" in last.outcome) await calls.awaitWrites(request.signal);
     }
     calls.abort();
     return (end = await finishRun(run, last, {

@@ -1,9 +1,9 @@
 // What a result must say for its value to be taken as right. Unlike advice, it does not depend on `vm.diagnostics`.
 import { isRecord, tryParse } from "../data/json.js";
-import { clip } from "../data/text.js";
 import { describeRounded, type Rounded } from "../gate/rounded-numbers.js";
 import type { ScriptEnd } from "../model/script-end.js";
 import type { Observations } from "./observations.js";
+import { quoteNames } from "./tool-names.js";
 
 /** `rounded` is in what the script returned or stored. */
 export function cautionsOn(end: ScriptEnd, observations: Observations, rounded: Rounded | undefined): string[] {
@@ -15,9 +15,9 @@ export function cautionsOn(end: ScriptEnd, observations: Observations, rounded: 
     linkReaders.size > 0 &&
       `To read a link, use ${[...linkReaders].map((name) => `callTool(${JSON.stringify(name)}, { uri })`).join(" or ")}.`,
     longIntegers.quoted.size > 0 &&
-      `Integers too long for a number came as strings from ${listTools(longIntegers.quoted)}. Pass them on as they are, and compute with BigInt.`,
+      `Integers too long for a number came as strings from ${quoteNames(longIntegers.quoted)}. Pass them on as they are, and compute with BigInt.`,
     longIntegers.rounded.size > 0 &&
-      `Integers above 2^53 from ${listTools(longIntegers.rounded)} may have been rounded on their way.`,
+      `Integers above 2^53 from ${quoteNames(longIntegers.rounded)} may have been rounded on their way.`,
     rounded &&
       `What the script returned or stored holds ${describeRounded(rounded)}. Keep long integers as strings, as parseLiteral(text) does.`,
     nulled !== undefined && `${nulled} became null. ${wrapperNote(results) ?? ""}`.trim(),
@@ -33,8 +33,4 @@ export function wrapperNote(results: ReadonlyMap<string, string>): string | unde
       return `"${tool}" gives { ${field} }, so read its .${field}.`;
   }
   return undefined;
-}
-
-function listTools(names: ReadonlySet<string>): string {
-  return clip([...names].map((name) => `"${name}"`).join(", "), 200);
 }

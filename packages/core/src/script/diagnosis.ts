@@ -14,7 +14,7 @@ import type { EndedScript } from "./attempt.js";
 import { wrapperNote } from "./cautions.js";
 import { readHabit } from "./habits.js";
 import type { ScriptServices } from "./services.js";
-import { nearestTool } from "./tool-names.js";
+import { nearestTool, quoteNames } from "./tool-names.js";
 
 /** What `vm.diagnostics` adds to a failure. */
 export interface Diagnosis {
@@ -95,8 +95,7 @@ function suggestTool(wanted: string, access: Access, { settings }: ScriptService
 function timeoutHint({ limit }: Extract<ScriptEnd, { kind: "timeout" }>, awaited: readonly string[]): string {
   if (limit === "computing") return "Check that each loop ends, or split the work over several scripts.";
   if (awaited.length === 0) return "The deadline counts waiting too. Split the work over several scripts.";
-  const names = clip(awaited.map((name) => `"${name}"`).join(", "), 200);
-  return `The deadline passed while the script was waiting for ${names}.`;
+  return `The deadline passed while the script was waiting for ${quoteNames(awaited)}.`;
 }
 
 function explainThrown(end: Threw, script: EndedScript, services: ScriptServices): Diagnosis {

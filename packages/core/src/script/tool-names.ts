@@ -1,9 +1,10 @@
-// Leads from a name that is no usable tool's to the one that was meant.
+// Tools' names in hints. Above all, it leads from a name that is no usable tool's to the one that was meant.
 import { distance } from "fastest-levenshtein";
 import type { Dialect } from "#agentscript";
+import { clip } from "../data/text.js";
 import type { Tool } from "../model/tool.js";
 import type { Access } from "../policy/access.js";
-import { Namespaces } from "../policy/namespaces.js";
+import { Namespaces, methodOf } from "../policy/namespaces.js";
 
 export interface NearestTool {
   readonly name: string;
@@ -18,7 +19,7 @@ export function nearestTool(wanted: string, access: Access, dialect: Dialect): N
   const target = fold(wanted);
   let best: { tool: Tool | undefined; cost: number } = { tool: undefined, cost: Infinity };
   for (const tool of access.list()) {
-    const bare = tool.name.slice(tool.name.indexOf(".") + 1);
+    const bare = methodOf(tool);
     const cost = Math.min(
       distance(target, fold(tool.name)),
       bare === tool.name ? Infinity : distance(target, fold(bare)) + 0.5,
@@ -31,6 +32,11 @@ export function nearestTool(wanted: string, access: Access, dialect: Dialect): N
   const call = path ? `${path.join(".")}(input)` : `callTool(${JSON.stringify(name)}, input)`;
   // However long the name, four edits can make another verb of it, such as "create" of "delete".
   return { name, call, isClose: best.cost < 4 && best.cost <= Math.max(2, target.length / 4) };
+}
+
+/** Tools' names, for a hint. */
+export function quoteNames(names: Iterable<string>): string {
+  return clip([...names].map((name) => `"${name}"`).join(", "), 200);
 }
 
 function fold(name: string): string {

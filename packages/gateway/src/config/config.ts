@@ -1,7 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { CodeCallPlugin, type CodeCallPluginOptions, type CodeCallPluginOptionsInput } from "codecall";
+import {
+  CodeCallPlugin,
+  codeCallPluginOptionsSchema,
+  type CodeCallPluginOptions,
+  type CodeCallPluginOptionsInput,
+} from "codecall";
 import { z, type LogLevel, type ServerConfig } from "codecall/host";
 import { withGatewayDefaults } from "../defaults.js";
 import { approvalOptions, asksInConsole, refuseStrayApprovals } from "./approvals.js";
@@ -73,7 +78,6 @@ export interface Surroundings {
 
 /** The pool when neither `code_execution_pool_size` nor the plugin's options bound it. */
 const POOL = { maxActive: 10, maxWaiting: 10_000 };
-const DEFAULT_MAX_QUEUED = 256;
 
 export function defaultConfigFile(home: string = homedir()): string {
   return join(home, ".codecall", "mcp_config.json");
@@ -203,7 +207,8 @@ function pluginOptions(
   const { vm, sandbox, embedding } = checkedByPlugin(given, document);
   const written = given.embedding?.cacheDir && embedding.cacheDir.replace(/^~(?=[/\\])/, () => variables.home);
   const isSized = sandbox.maxActive !== undefined || vm.preset === "metered";
-  const pool = isSized ? {} : sandbox.maxQueued < DEFAULT_MAX_QUEUED ? { maxActive: POOL.maxActive } : POOL;
+  const hasShortQueue = sandbox.maxQueued < codeCallPluginOptionsSchema.shape.sandbox.parse({}).maxQueued;
+  const pool = isSized ? {} : hasShortQueue ? { maxActive: POOL.maxActive } : POOL;
   return withGatewayDefaults({
     ...given,
     ...approvalOptions(given, document.file === defaultConfigFile(variables.home) ? undefined : document.file, rules),

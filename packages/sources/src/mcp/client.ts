@@ -2,6 +2,7 @@ import { messageOf, parseOptions, unavailable } from "#core/sources";
 import { InMemoryTransport, type Client } from "@modelcontextprotocol/client";
 import type { Source } from "codecall/core";
 import { z } from "zod";
+import { durationMs } from "../shared/options.js";
 import { callServer, refuseArguments } from "./call.js";
 import { mendRounding, refuseLongIntegers } from "./exact-integers.js";
 import { listTools, relister } from "./list-tools.js";
@@ -12,11 +13,7 @@ const optionsSchema = z.strictObject({
   name: z.string().min(1),
   /** Goes in front of each tool's name. Default: the name and a dot. */
   prefix: z.string().optional(),
-  callTimeoutMs: z
-    .number()
-    .positive()
-    .max(2 ** 31 - 1)
-    .default(600_000),
+  callTimeoutMs: durationMs.default(600_000),
 });
 
 export type McpClientOptions = z.input<typeof optionsSchema>;

@@ -1,13 +1,13 @@
 // Tells a command that has frozen from one that is busy. From outside both are silent, so it goes by what the server
 // may be doing: it is never given up while a call is awaited, nor while a write is within its time limit, even if the
 // write's caller has left. It pings only on suspicion, since many servers log each request.
-import { within } from "#core/sources";
+import { MAX_DELAY_MS, within } from "#core/sources";
 import type { Client } from "@modelcontextprotocol/client";
 import type { CallOutcome } from "codecall/core";
 
 const CHECKS_PER_LIMIT = 4;
 const SECOND_TRY_MS = 1000;
-const NO_TIMEOUT = { timeout: 2 ** 31 - 1 };
+const NO_TIMEOUT = { timeout: MAX_DELAY_MS };
 
 interface Limits {
   /** How long it may be silent with nothing to do. */

@@ -1,10 +1,8 @@
 // The options that MCP servers and APIs have alike.
+import { MAX_DELAY_MS } from "#core/sources";
 import { z } from "zod";
 
-export const durationMs = z
-  .number()
-  .positive()
-  .max(2 ** 31 - 1);
+export const durationMs = z.number().positive().max(MAX_DELAY_MS);
 export const names = z.array(z.string()).readonly();
 
 export const concurrencySchema = z

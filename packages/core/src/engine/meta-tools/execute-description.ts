@@ -2,7 +2,7 @@ import { MAX_LOOP_ITERATIONS } from "#agentscript";
 import { listedName } from "../../model/meta-tools.js";
 import { PATTERN_IDS } from "../../model/patterns.js";
 import type { Features, Language, Profile } from "../../model/profile.js";
-import type { Settings } from "../../model/settings.js";
+import { canResume, type Settings } from "../../model/settings.js";
 
 const EXAMPLE =
   "const {ids} = await callTool('list_orders', {}); " +
@@ -34,11 +34,11 @@ const PATTERNS: Readonly<Record<(typeof PATTERN_IDS)[number], string>> = {
 
 /** What a model must know to write a script, from the limits in force. */
 export function executeDescription(settings: Settings): string {
-  const { profile, runs, approvals } = settings;
+  const { profile } = settings;
   const { language, features } = profile;
   const blocked = blockedPatterns(features);
   const refused = [...language.disabledBuiltins, ...language.disabledGlobals];
-  const resumes = runs.enabled || approvals !== undefined;
+  const resumes = canResume(settings);
   const isSubset = language.dialect === "agentscript";
   return [
     isSubset

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { exceedsBytes } from "../../data/text.js";
 import type { Budgets } from "../../model/profile.js";
-import type { Settings } from "../../model/settings.js";
+import { canResume, type Settings } from "../../model/settings.js";
 import { asksForDryRun, isDryRunKey } from "./dry-run.js";
 
 export interface ExecuteInput {
@@ -26,9 +26,11 @@ export interface ParsedExecuteInput extends ExecuteInput {
   ignored: string[];
 }
 
-export function executeInputSchema({ profile: { budgets }, runs, approvals }: Settings): z.ZodType<ParsedExecuteInput> {
+export function executeInputSchema(settings: Settings): z.ZodType<ParsedExecuteInput> {
+  const { runs, profile } = settings;
+  const { budgets } = profile;
   const script = scriptSchema(budgets);
-  const resumes = runs.enabled || approvals !== undefined;
+  const resumes = canResume(settings);
   const range = budgets.deadlineRangeMs;
   const fields: Record<string, z.ZodType> = {
     script: resumes ? script.optional() : script,
