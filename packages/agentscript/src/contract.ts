@@ -57,14 +57,3 @@ export type Verdict =
       readonly message: string;
       readonly issues: readonly Issue[];
     };
-
-/**
- * Runs inside the realm, so it is self-contained. It returns the globals that compiled code calls, the narrowed
- * `Object` of `agentscript` among them. `stop` ends the script with a runtime error that cannot be caught.
- * `onThrow` is called from a `throw` whose value may have no stack.
- */
-export type Guards = (
-  dialect: Dialect,
-  stop: (message: string) => never,
-  onThrow?: (value: unknown) => void,
-) => Record<string, unknown>;

@@ -64,7 +64,12 @@ const BY_DIALECT: Record<Dialect, string> = {
     guards.${GUARD.object} = narrowed;`,
 };
 
-/** The source of a `Guards` function. Every name that it returns begins with `__safe_`, so it replaces no built-in. */
+/**
+ * The source of a function `(dialect, stop, onThrow)`, which runs inside the realm and so is self-contained. It returns
+ * the globals that compiled code calls, the narrowed `Object` of `agentscript` among them. Each name begins with
+ * `__safe_`, so it replaces no built-in. `stop(message)` ends the script with a runtime error that cannot be caught.
+ * `onThrow(value)` is called from a `throw` whose value may have no stack.
+ */
 export const GUARDS_SOURCE: string = `(function (dialect, stop, onThrow) {
   "use strict";${SHARED}
   if (dialect === "agentscript") {${BY_DIALECT.agentscript}

@@ -3,7 +3,7 @@ import type { CompileOptions, Verdict } from "./contract.js";
 import { compileWith } from "./compile.js";
 
 export { Compiler } from "./compiler.js";
-export type { CompileOptions, Dialect, Guards, Issue, Program, ToolMention, Verdict } from "./contract.js";
+export type { CompileOptions, Dialect, Program, ToolMention, Verdict } from "./contract.js";
 export { GUARDS_SOURCE, MAX_LOOP_ITERATIONS } from "./guards.js";
 export { AGENTSCRIPT_GLOBALS, isIdentifier, isOfferedNamespace } from "./names.js";
 

@@ -41,7 +41,6 @@ export type { EngineRequest, FormReply, RequestOrigin } from "./model/request.js
 export type { Settings } from "./model/settings.js";
 export type { Progress } from "./model/source.js";
 export { isTracking } from "./model/store.js";
-export type { Access } from "./policy/access.js";
 export { Namespaces } from "./policy/namespaces.js";
 export type { Permissions, Rights } from "./policy/permissions.js";
 export { rulingOn, type RuleReport } from "./policy/rules.js";

@@ -100,9 +100,9 @@ describe.each(["typescript", "json"])("in %s", (format) => {
   });
 
   test("a small tool is as it is under a preset without a budget", async () => {
-    const reference = await open({ preset: "secure" });
-    const [small, wide] = (await reference.describe({ toolNames: ["small", "wide"], format } as any)).tools;
-    await reference.close();
+    const secure = await open({ preset: "secure" });
+    const [small, wide] = (await secure.describe({ toolNames: ["small", "wide"], format } as any)).tools;
+    await secure.close();
     expect(await entryOf("small", { format })).toEqual(small);
     expect(JSON.stringify(wide).length).toBeGreaterThan(50_000);
   });

@@ -1,6 +1,5 @@
 /** `interrupted` is a run whose process ended while it was running. */
-export const RUN_STATUSES = ["ok", "failed", "cancelled", "paused", "running", "interrupted"] as const;
-export type RunStatus = (typeof RUN_STATUSES)[number];
+export type RunStatus = "ok" | "failed" | "cancelled" | "paused" | "running" | "interrupted";
 
 export interface RunFailure {
   readonly code: string;

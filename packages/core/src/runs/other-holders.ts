@@ -5,7 +5,7 @@ import { askStore } from "../journal/claim.js";
 import type { Logger } from "../model/logger.js";
 import type { TrackingRunStore } from "../model/store.js";
 
-export const POLL_MS = 25;
+const POLL_MS = 25;
 /** A holder whose request has just been cancelled still renews its claim as it winds up. */
 const SETTLE_MS = 250;
 /** A claim that outlasts this without lapsing is on longer terms than ours, as those of earlier releases are. */

@@ -4,9 +4,10 @@ import type { Tool } from "codecall/core";
 import { AuthorityDeniedError, type Scope, type ToolContext, type ToolEntry } from "codecall/host";
 import { failureOfError } from "../host-tools/failures.js";
 import { entryOf, toolOf } from "../host-tools/host-tool.js";
+import type { CodeCallPluginOptions } from "../options.js";
 import type { PortableNames } from "./portable-names.js";
 import { ruleKey } from "./rule-key.js";
-import { isExposed, isMetaTool, type ListingOptions } from "./visibility.js";
+import { isExposed, isMetaTool } from "./visibility.js";
 
 type Asker = Pick<ToolContext, "authInfo" | "surface">;
 
@@ -20,7 +21,7 @@ export class HostPermissions implements Permissions {
 
   constructor(
     private readonly scope: Scope,
-    private readonly options: ListingOptions,
+    private readonly options: CodeCallPluginOptions,
     private readonly portableNames: PortableNames | undefined,
   ) {}
 

@@ -1,6 +1,7 @@
 import { digest } from "#core/plugin";
 import type { Scope, ToolEntry } from "codecall/host";
-import { isExposed, type ListingOptions } from "./visibility.js";
+import type { CodeCallPluginOptions } from "../options.js";
+import { isExposed } from "./visibility.js";
 
 const PORTABLE = /^[a-zA-Z0-9_-]{1,64}$/;
 
@@ -12,7 +13,7 @@ export class PortableNames {
 
   constructor(
     private readonly scope: Scope,
-    private readonly options: ListingOptions,
+    private readonly options: CodeCallPluginOptions,
   ) {}
 
   portable(name: string): string {
