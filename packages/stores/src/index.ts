@@ -1,4 +1,3 @@
 export { sqliteStore, type SqliteStore } from "./sqlite/store.js";
-export type { HistoryLimits, HistoryStep, HistoryUpdate } from "#core/stores";
-export type { RunFilter, RunHistory, RunStatus, RunSummary } from "#core/stores";
+export type { HistoryStep, RunFilter, RunHistory, RunStatus, RunSummary } from "#core/stores";
 export { approvalInbox, type ApprovalInbox, type OpenQuestion, type QuestionSummary, type Verdict } from "#core/stores";

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { HistoryStep, HistoryUpdate, RunFilter, SqliteStore } from "codecall/stores";
+import type { HistoryUpdate } from "#core/stores";
+import type { HistoryStep, RunFilter, SqliteStore } from "codecall/stores";
 import { describe, expect, test, vi } from "vitest";
 import { fakeClockInEachTest, inspect, newPath, NOW, openSqlite } from "./support.js";
 

@@ -1,4 +1,5 @@
-import type { HistoryStep, HistoryUpdate, RunFilter, SqliteStore } from "codecall/stores";
+import type { HistoryUpdate } from "#core/stores";
+import type { HistoryStep, RunFilter, SqliteStore } from "codecall/stores";
 import { describe, expect, test, vi } from "vitest";
 import { fakeClockInEachTest, inspect, newPath, NOW, openSqlite } from "./support.js";
 

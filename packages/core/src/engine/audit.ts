@@ -6,6 +6,7 @@ import type { EngineRequest } from "../model/request.js";
 import type { ScriptEnd } from "../model/script-end.js";
 import { notify, type EventListener } from "./listeners.js";
 
+/** The values that the `type` of an audit event can have. */
 export const AUDIT_EVENT_TYPES = Object.freeze({
   EXECUTION_START: "codecall:execution:start",
   EXECUTION_SUCCESS: "codecall:execution:success",

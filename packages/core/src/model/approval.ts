@@ -13,6 +13,7 @@ export interface ApprovalCall {
 /** `allow-tool` also allows later calls of the same tools in this run. */
 export type ApprovalAnswer = "allow" | "allow-tool" | "decline";
 
+/** What `approvals.ask` is given. */
 export interface ApprovalQuestion {
   /** Every call that is waiting, and with `plan` those that the script will come to. One answer covers them all. */
   readonly calls: readonly ApprovalCall[];
@@ -55,7 +56,7 @@ export type Asked = "client" | "app" | "console";
 /** An answer for all the calls of a question, or the indexes of those that are allowed. The rest are declined. */
 export type Verdict = ApprovalAnswer | readonly number[];
 
-/** Times are in milliseconds since 1970. */
+/** A question that waits in the store, without its calls. Times are in milliseconds since 1970. */
 export interface QuestionSummary {
   /** Names this very list of calls. A run that asks again has a new one. */
   readonly id: string;
@@ -73,11 +74,13 @@ export interface QuestionSummary {
   readonly notes: readonly string[];
 }
 
+/** A question that waits in the store, with every call that its answer covers. */
 export interface OpenQuestion extends QuestionSummary {
   /** In the script's order. `input` is the whole JSON of the arguments, as the tool will get them. */
   readonly calls: readonly { readonly tool: string; readonly input: string }[];
 }
 
+/** The questions that wait in a store. Whoever can use it can approve any call, so never offer it as a tool. */
 export interface ApprovalInbox {
   /** The questions that have no answer, oldest first. */
   list(): Promise<QuestionSummary[]>;

@@ -1,5 +1,6 @@
 // The one catalogue of error codes. Results take their hints and names from it, and the manual its tables.
 
+/** What `ERROR_CODES` says of one code. */
 export interface ErrorInfo {
   /** What happened, and what an operator can do about it. */
   readonly meaning: string;

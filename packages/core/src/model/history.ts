@@ -69,6 +69,7 @@ export interface HistoryUpdate {
   readonly steps: readonly HistoryStep[];
 }
 
+/** A run in the history, without its steps. Times are in milliseconds since 1970. */
 export interface RunSummary {
   /** The `runId` that a model is given. */
   readonly id: string;
@@ -88,11 +89,13 @@ export interface RunSummary {
   readonly unknownWrites: number;
 }
 
+/** A run in the history, with all that is kept of it. */
 export interface RunHistory extends RunSummary {
   /** Oldest first. */
   readonly steps: readonly HistoryStep[];
 }
 
+/** Which runs `listRuns` gives. A run must meet every field that is set. */
 export interface RunFilter {
   /** Both bound `startedAt`, in milliseconds since 1970. */
   readonly since?: number;
@@ -118,13 +121,17 @@ export interface HistoryLimits {
   readonly maxBytes: number;
 }
 
+/** Where the history is kept. `sqliteStore` gives one. */
 export interface HistoryStore {
   /**
    * Stores the updates before it returns, and throws if it cannot. From time to time it drops the runs that are too
    * old, and then, while it is too large and oldest first: reads, runs without writes, and only then other runs.
+   *
+   * @internal
    */
   appendHistory(updates: readonly HistoryUpdate[], limits: HistoryLimits): void;
   /** Newest first. */
   listRuns(filter?: RunFilter): Promise<RunSummary[]>;
+  /** Undefined for an unknown id, and for a run that has been dropped. */
   getRun(id: string): Promise<RunHistory | undefined>;
 }

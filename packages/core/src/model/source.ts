@@ -51,6 +51,7 @@ export interface CheckContext extends Pick<ToolCallContext, "context" | "signal"
   readonly sdk?: SdkCall;
 }
 
+/** What a source is given when it starts. */
 export interface SourceContext {
   readonly logger: Logger;
   toolsChanged(): void;
@@ -75,6 +76,7 @@ export interface User {
   ask(question: object, signal?: AbortSignal): Promise<object>;
 }
 
+/** An app whose tools cannot be called now, and why. */
 export interface Outage {
   readonly appId: string;
   /** A model is not told of an app that the operator has `forbidden`, or that is `unused`, until it calls it. */
@@ -104,6 +106,7 @@ export interface ToolCallContext<Context = unknown> {
   progress(progress: number, total?: number, message?: string): void;
 }
 
+/** What a source is told about the call that it is to make. */
 export interface CallContext extends ToolCallContext {
   /**
    * A call counts as sent from the start, so a write that is cut off is unknown. A source that first waits or
@@ -120,6 +123,7 @@ export interface CallContext extends ToolCallContext {
   readonly trace?: SpanContext;
 }
 
+/** How a call ended, as its source reports it. */
 export type CallOutcome =
   /** Data, which a script gets as it is. */
   | { readonly kind: "value"; readonly value: unknown }
@@ -134,6 +138,7 @@ export type CallOutcome =
   | { readonly kind: "question"; readonly question: object }
   | FailedOutcome;
 
+/** A call that failed. Only its source can know whether it had an effect. */
 export interface FailedOutcome {
   readonly kind: "failure";
   /** `none` only when it is certain that nothing was done. A write that is `unknown` is never sent again. */

@@ -45,21 +45,24 @@ export interface RunHold {
 export interface TrackingRunStore extends RunStore {
   /** `durable` when runs outlive the process. Each write is then recorded before it is sent, first tries too. */
   readonly tracking: "durable" | "memory";
-  /** Also adds these marks to the run, in the same step. */
+  /** @internal Also adds these marks to the run, in the same step. */
   write(key: string, lease: RunLease, fields: Record<string, string>, marks?: readonly string[]): Promise<boolean>;
   /**
    * Does nothing unless the claim is still this holder's. If the owner is then over {@link RUN_SHARE}, its other runs
    * that nobody holds make way: those without marks first, and the oldest first.
+   *
+   * @internal
    */
   release(key: string, lease: RunLease, how?: RunRelease): Promise<void>;
-  /** The keys of the runs, held or not, that have any of these marks. Each once. */
+  /** @internal The keys of the runs, held or not, that have any of these marks. Each once. */
   findMarked(marks: readonly string[]): Promise<string[]>;
-  /** Takes away all of a run's marks. It needs no claim. */
+  /** @internal Takes away all of a run's marks. It needs no claim. */
   unmark(key: string): Promise<void>;
-  /** A run's fields, without claiming it. None for an unknown key. */
+  /** @internal A run's fields, without claiming it. None for an unknown key. */
   read(key: string): Promise<Record<string, string>>;
+  /** @internal */
   holdOf(key: string): Promise<RunHold>;
-  /** Leaves word for the run's holder. It does nothing to a run that nobody holds. */
+  /** @internal Leaves word for the run's holder. It does nothing to a run that nobody holds. */
   requestCancel(key: string): Promise<void>;
 }
 

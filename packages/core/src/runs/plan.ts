@@ -13,7 +13,7 @@ export interface Plan {
   readonly notes: readonly string[];
 }
 
-/** What a dry run gives. */
+/** What a dry run gives: the calls that the script would make, none of which has been sent. */
 export interface PlanReport {
   /** Such as `move_file, 200 times`. */
   readonly summary: string;

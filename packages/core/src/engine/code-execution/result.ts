@@ -5,7 +5,10 @@ import type { PlanReport } from "../../runs/plan.js";
 import type { Receipt } from "../../runs/receipt.js";
 import type { Omission } from "../../script/observations.js";
 
-/** A run that can go on adds its `runId`. That one, a failure after writes and a write in doubt add `writes`. */
+/**
+ * What `CodeCallRuntime.runCode` gives: the script's value, or why there is none. A run that can go on adds its `runId`
+ * and `writes`. A failure after writes, and a write in doubt, add `writes` too.
+ */
 export type CodeResult = Partial<Receipt> & {
   /** What tools sent that `callTool` did not give the script. */
   readonly omitted?: readonly Omission[];

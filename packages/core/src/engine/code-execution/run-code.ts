@@ -16,6 +16,7 @@ import { codeExecutionApi, optionsOf, type StoredOptions } from "./api.js";
 import { notAllowed } from "./calls.js";
 import { failure, resultOf, type CodeResult } from "./result.js";
 
+/** What `CodeCallRuntime.runCode` is to run: a new script, or a run that has been kept. */
 export type CodeRequest =
   | {
       code: string;

@@ -10,6 +10,7 @@ import { Namespaces } from "../../policy/namespaces.js";
 import type { Services } from "../services.js";
 import { LIST, READ_ONLY, outputOutline, type MetaToolDefinition } from "./definition.js";
 
+/** The arguments of describe. */
 export interface DescribeInput {
   toolNames: string[];
   /** Default: `typescript` under the `full` preset, else `json`. */
@@ -24,6 +25,7 @@ type Parsed = DescribeInput & Required<Pick<DescribeInput, "format">>;
 
 const MAX_PATH_CHARS = 4_000;
 
+/** An entry for each name. One that is unknown, or that the caller may not use, is in `notFound`. */
 export interface DescribeResult extends WithInstructions {
   readonly tools: readonly ToolDescription[];
   readonly notFound?: readonly string[];

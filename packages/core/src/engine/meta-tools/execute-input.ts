@@ -4,6 +4,7 @@ import type { Budgets } from "../../model/profile.js";
 import { canResume, type Settings } from "../../model/settings.js";
 import { asksForDryRun, isDryRunKey } from "./dry-run.js";
 
+/** The arguments of execute and of query. */
 export interface ExecuteInput {
   /** The body of an async function. With `resume` it may be left out, and the stored one runs again. */
   script?: string;

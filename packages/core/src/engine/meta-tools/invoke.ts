@@ -21,6 +21,7 @@ import type { MetaToolDefinition } from "./definition.js";
 import { asksForDryRun } from "./dry-run.js";
 import { pausedMessage } from "./paused.js";
 
+/** The arguments of invoke, which makes one call. */
 export interface InvokeInput {
   tool: string;
   input: Record<string, unknown>;

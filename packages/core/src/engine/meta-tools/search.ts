@@ -15,6 +15,7 @@ import type { Access } from "../../policy/access.js";
 import type { Services } from "../services.js";
 import { LIST, READ_ONLY, outputOutline, type MetaToolDefinition } from "./definition.js";
 
+/** The arguments of search. */
 export interface SearchInput {
   /** One short query for each action: up to 10, of 2 to 256 characters. */
   queries: string[];
@@ -22,10 +23,13 @@ export interface SearchInput {
   topK?: number;
   /** Default 0.1. */
   minRelevanceScore?: number;
+  /** Searches only these apps, up to 10. */
   appIds?: string[];
+  /** Leaves out these tools, up to 50. */
   excludeToolNames?: string[];
 }
 
+/** The hits of all the queries: each tool once, best first. */
 export interface SearchResult extends WithInstructions {
   readonly tools: readonly {
     readonly name: string;
@@ -37,6 +41,7 @@ export interface SearchResult extends WithInstructions {
     readonly matchedQueries: readonly string[];
   }[];
   readonly warnings: readonly SearchWarning[];
+  /** How many tools the caller may use. */
   readonly totalAvailableTools: number;
 }
 
