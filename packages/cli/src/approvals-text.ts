@@ -1,6 +1,7 @@
 // A question as a person reads it. Nothing is cut, and nothing in a call can hide or pass for a line of ours.
 import type { OpenQuestion } from "#gateway";
-import { nameOf, oneLine, timeOf } from "./runs-text.js";
+import { escaped } from "./output.js";
+import { nameOf, oneLine, timeOf } from "./terminal-text.js";
 
 /** What a terminal draws as nothing or as a space, beyond what `oneLine` escapes. */
 const BLANK = /(?! )[\p{Default_Ignorable_Code_Point}\p{Zs}\u2800]/gu;
@@ -16,11 +17,7 @@ export function describeQuestion(question: OpenQuestion): string {
     "",
     ...calls.map(({ tool, input }, at) => `  ${String(at + 1).padStart(width)}. ${nameOf(tool)} ${oneLine(input)}`),
   ];
-  return lines.join("\n").replace(BLANK, (character) => character.replace(/[^]/g, escapeUnit));
-}
-
-function escapeUnit(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return lines.join("\n").replace(BLANK, escaped);
 }
 
 /** For `-o json`. Each `input` stays JSON text, since parsing it would round a long integer. */

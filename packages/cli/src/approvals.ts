@@ -8,7 +8,7 @@ import { confirm, terminalFor } from "./confirm.js";
 import { EXIT } from "./exit.js";
 import type { CommonFlags } from "./flags.js";
 import { print, printAs, type Format } from "./output.js";
-import { counted, fitToWidth, nameOf } from "./runs-text.js";
+import { counted, fitToWidth, nameOf } from "./terminal-text.js";
 
 interface Flags extends CommonFlags {
   readonly output: Format;

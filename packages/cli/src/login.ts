@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
+import loadConsole from "#console/load";
 import { loadConfig, logInTo, logOutOf, type McpLoginOptions } from "#gateway";
 import type { CommonFlags } from "./flags.js";
-import { openBrowser } from "./login-browser.js";
 import { print } from "./output.js";
 
 type Request = Parameters<McpLoginOptions["authorize"]>[0];
@@ -11,6 +11,7 @@ export async function loginCommand(
   flags: CommonFlags & { browser: boolean; wait: number },
 ): Promise<void> {
   const config = loadConfig(flags.config);
+  const openInBrowser = flags.browser ? (await loadConsole()).openInBrowser : undefined;
   const waiting = new AbortController();
   const giveUp = (why: string): void => waiting.abort(new Error(why));
   let lines: Interface | undefined;
@@ -28,7 +29,7 @@ export async function loginCommand(
       if (line.trim() && !finish(line)) print(`That is not this login's address. It starts with ${redirectUri}?`);
     });
     lines.on("close", () => obstacle && giveUp(`The browser cannot come back to ${redirectUri}, since ${obstacle}`));
-    if (flags.browser) openBrowser(url);
+    void openInBrowser?.(url);
   };
 
   try {

@@ -5,10 +5,12 @@ export type Format = "text" | "json" | "yaml";
 
 /** Text from servers and scripts must not steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(/(?![\n\t])[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu, escaped);
+}
+
+/** As JSON would spell it, so that a character outside the basic plane is two escapes. */
+export function escaped(character: string): string {
+  return character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export function print(text: string): void {

@@ -1,5 +1,5 @@
 import type { ToolRule } from "#gateway";
-import { counted, nameOf } from "./runs-text.js";
+import { counted, nameOf } from "./terminal-text.js";
 
 const ORDER: readonly ToolRule["action"][] = ["deny", "ask", "depends", "allow"];
 const MAX_NAMES_CHARS = 70;

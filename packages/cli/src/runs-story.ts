@@ -1,6 +1,6 @@
 // One run, told for an operator: what needs a person first, then what was asked for, then what happened.
 import type { HistoryStep, RunHistory, RunStatus } from "#gateway";
-import { counted, nameOf, oneLine, quotedLines, timeOf } from "./runs-text.js";
+import { counted, nameOf, oneLine, quotedLines, timeOf } from "./terminal-text.js";
 
 type Step<Kind extends HistoryStep["kind"]> = Extract<HistoryStep, { kind: Kind }>;
 /** What kind of step it is, its headline, and its details by label. */

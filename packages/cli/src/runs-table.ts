@@ -1,5 +1,5 @@
 import type { RunSummary } from "#gateway";
-import { nameOf, timeOf } from "./runs-text.js";
+import { nameOf, timeOf } from "./terminal-text.js";
 
 const HEADINGS = ["ID", "STARTED", "STATUS", "META-TOOL", "CALLS", "WRITES", "TOOLS"];
 const TOOLS_CHARS = 48;

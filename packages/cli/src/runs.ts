@@ -6,7 +6,7 @@ import type { CommonFlags } from "./flags.js";
 import { printAs, type Format } from "./output.js";
 import { describeRun, droppedReadsOf } from "./runs-story.js";
 import { tabulateRuns } from "./runs-table.js";
-import { fitToWidth, nameOf } from "./runs-text.js";
+import { fitToWidth, nameOf } from "./terminal-text.js";
 
 type Flags = CommonFlags & { readonly output: Format };
 

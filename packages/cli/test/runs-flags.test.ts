@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { statuses, time } from "../../../dist/cli/src/runs-flags.js";
-import { fitToWidth } from "../../../dist/cli/src/runs-text.js";
+import { fitToWidth } from "../../../dist/cli/src/terminal-text.js";
 
 test.each([
   ["start", "45s", "2026-03-14T11:59:15.000Z"],

@@ -1,7 +1,13 @@
 import open from "open";
 
-/** Never rejects: a machine may have no browser, and the caller has printed a link as well. */
+/**
+ * Opens an http or https address, which may come from a server. Never rejects: a machine may have no browser, and the
+ * caller has printed the address as well.
+ */
 export async function openInBrowser(url: string): Promise<void> {
-  const child = await open(url).catch(() => undefined);
+  if (!/^https?:\/\//.test(url)) return;
+  // An editor's remote terminal sets it to a program that opens the browser on the user's own machine.
+  const { BROWSER } = process.env;
+  const child = await open(url, BROWSER ? { app: { name: BROWSER } } : {}).catch(() => undefined);
   child?.on("error", () => undefined);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CodeCallPlugin, CodeCallRuntime } from "codecall";
 import { Scope, type ServerConfig, type ToolEntry } from "codecall/host";
-import { ActivityFile } from "./activity.js";
+import { ActivityFile } from "./activity/activity-file.js";
 import { MisplacedOptionsPlugin } from "./code/misplaced-options.js";
 import { DISABLED, codeExecutionTool } from "./code/tool.js";
 import type { CodeExecutionSettings, GatewayConfig } from "./config/config.js";

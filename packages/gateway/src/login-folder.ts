@@ -4,7 +4,7 @@ import { mkdir, open, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { McpLoginStore } from "codecall/mcp";
-import { FileLock } from "./activity-lock.js";
+import { FileLock } from "./file-lock.js";
 import { systemCodeOf } from "./values.js";
 
 /** Longer than the requests of any one change may take. */
@@ -35,8 +35,7 @@ export class LoginFolder implements McpLoginStore {
       if (after !== before) await this.#write(key, after);
     };
     const lockFile = join(this.#folder, `.${key}.lock`);
-    // Its warning is about the activity record. Here, a folder stands in for a lock that the system lacks.
-    const lock = new FileLock(lockFile, { warn: () => undefined });
+    const lock = new FileLock(lockFile);
     const deadline = performance.now() + LONGEST_HOLD_MS;
     while (!(await lock.hold((exclusive) => (exclusive ? work() : withFolderLock(`${lockFile}.d`, work)))))
       if (performance.now() > deadline) throw new Error(`Another process holds ${lockFile}. It may be suspended`);

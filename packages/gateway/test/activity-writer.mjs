@@ -1,6 +1,6 @@
 // Writes an activity record as a gateway does: node activity-writer.mjs FILE MAX_BYTES NAME LINES [LINES_AT_ONCE]
 import { once } from "node:events";
-import { ActivityFile } from "../../../dist/gateway/src/activity.js";
+import { ActivityFile } from "../../../dist/gateway/src/activity/activity-file.js";
 
 const [file, maxBytes, caller, lines, atOnce = "1"] = process.argv.slice(2);
 const logger = { warn: (message, fields) => console.error(JSON.stringify({ message, ...fields })) };

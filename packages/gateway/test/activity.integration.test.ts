@@ -4,11 +4,11 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ActivityFile } from "../../../dist/gateway/src/activity.js";
+import { ActivityFile } from "../../../dist/gateway/src/activity/activity-file.js";
 import { eventually, homeForTest } from "./harness.js";
 
 const WRITER = join(import.meta.dirname, "activity-writer.mjs");
-const LOCK = new URL("../../../dist/gateway/src/activity-lock.js", import.meta.url);
+const LOCK = new URL("../../../dist/gateway/src/file-lock.js", import.meta.url);
 const LARGE = 1e9;
 
 const newFile = (content?) => {
@@ -41,7 +41,7 @@ const writer = (...args) => ready(process.execPath, [WRITER, ...args]);
 
 function lockHolder(file) {
   const script = `const { FileLock } = await import(${JSON.stringify(LOCK)});
-    await new FileLock(process.argv[1], console).hold(async () => {
+    await new FileLock(process.argv[1]).hold(async () => {
       console.log("ready");
       await new Promise((resolve) => process.stdin.resume().on("end", resolve));
     });`;

@@ -4,7 +4,8 @@ import { ConfigError } from "../config/document.js";
 import { openDocument } from "../config/formats/open.js";
 import { edited, sameValue } from "./edit/edit.js";
 import { writeWhole } from "./files.js";
-import type { Move, Plan } from "./plan.js";
+import type { Move } from "./gateway-entry.js";
+import type { Plan } from "./plan.js";
 import { backUp, digestOf, readRecord, writeRecord } from "./record.js";
 
 /** Reports each file as it is written. Throws a {@link ConfigError}. */

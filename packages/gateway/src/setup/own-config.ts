@@ -8,9 +8,10 @@ import { approvalRules, covers, restricting, type ApprovalRule, type ToolRule } 
 import { ConfigError, readBytes, type ConfigDocument, type Path } from "../config/document.js";
 import { openDocument } from "../config/formats/open.js";
 import { mayMatchIn } from "../server-rules.js";
+import { UnresolvedVariable } from "../config/variables.js";
 import { edited, type Edit } from "./edit/edit.js";
 import { isWritable, writeWhole } from "./files.js";
-import type { Entry } from "./portable.js";
+import { TiedToClient, portableEntry, type Entry } from "./portable.js";
 
 const RULES = ["codecall", "approvals", "rules"];
 const RECOMMENDED: readonly [Path, unknown][] = [
@@ -176,5 +177,19 @@ export class OwnConfig {
   #edit(said: string, ...edits: Edit[]): void {
     this.#document = edited(this.#document, edits);
     this.changes.push(said);
+  }
+}
+
+export function isOff({ entry }: ReadServer): boolean {
+  return entry.target.kind === "disabled" || entry.target.kind === "quarantined";
+}
+
+/** Undefined for a server that would not mean the same in another file. */
+export function entryOf(server: ReadServer, machine: Machine): Entry | undefined {
+  try {
+    return portableEntry(server, machine);
+  } catch (error) {
+    if (error instanceof TiedToClient || error instanceof UnresolvedVariable) return undefined;
+    throw error;
   }
 }

@@ -3,9 +3,9 @@ import { mkdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { ActivityRecord } from "codecall/core";
 import type { Logger } from "codecall/host";
-import { appendLines } from "./activity-append.js";
-import { FileLock } from "./activity-lock.js";
-import { messageOf } from "./values.js";
+import { appendLines } from "./append.js";
+import { FileLock } from "../file-lock.js";
+import { messageOf } from "../values.js";
 
 const FORMAT_VERSION = 1;
 const MAX_DATA_CHARS = 4000;
@@ -32,7 +32,9 @@ export class ActivityFile {
     private readonly maxBytes: number,
     private readonly logger: Logger,
   ) {
-    this.#lock = new FileLock(join(dirname(file), `.${basename(file)}.lock`), logger);
+    this.#lock = new FileLock(join(dirname(file), `.${basename(file)}.lock`), (error) =>
+      logger.warn("The activity record cannot be locked here. Give each gateway a data_dir of its own", { error }),
+    );
   }
 
   append({ type, executionId, caller, ...fields }: ActivityRecord): void {

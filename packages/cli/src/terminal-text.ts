@@ -1,15 +1,13 @@
 // Scripts, arguments, results and names are untrusted. Shown through these functions, they hold nothing that is
 // invisible or moves the cursor, and never start a line.
+import { escaped } from "./output.js";
 
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 const PLAIN_NAME = /^[\p{L}\p{N}_.:@/+-]+$/u;
 const CONTINUATION = "    > ";
 
 export function oneLine(text: string): string {
-  return text.replace(INVISIBLE, (character) => {
-    if (character === "\n") return "\\n";
-    return character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  });
+  return text.replace(INVISIBLE, (character) => (character === "\n" ? "\\n" : escaped(character)));
 }
 
 /** Quoted unless it is one plain word, so that it cannot pass for the columns or the words around it. */

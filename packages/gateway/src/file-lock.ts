@@ -2,7 +2,6 @@
 import { constants, open } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "codecall/host";
 import { messageOf } from "./values.js";
 
 export const OWN_FILE_FLAGS: number = constants.O_RDWR | constants.O_CREAT | (constants.O_NOFOLLOW ?? 0);
@@ -21,7 +20,8 @@ export class FileLock {
 
   constructor(
     private readonly file: string,
-    private readonly logger: Pick<Logger, "warn">,
+    /** Told once, with the reason, if the system offers no lock. */
+    private readonly onUnsupported?: (reason: string) => void,
   ) {}
 
   /**
@@ -53,9 +53,7 @@ export class FileLock {
       // How Windows says that the lock is taken.
       if (error instanceof Error && "code" in error && error.code === "EBUSY") return true;
       this.#supported = false;
-      this.logger.warn("The activity record cannot be locked here. Give each gateway a data_dir of its own", {
-        error: messageOf(error).split("\n", 1)[0],
-      });
+      this.onUnsupported?.(messageOf(error).split("\n", 1)[0] ?? "");
       return false;
     }
   }

@@ -1,7 +1,7 @@
 // The two files of the activity record, which several processes may share. Whatever an earlier writer left at the end,
 // a line is added whole or not at all, and starts on a line of its own.
 import { constants, open, rename, truncate, type FileHandle } from "node:fs/promises";
-import { OWN_FILE_FLAGS } from "./activity-lock.js";
+import { OWN_FILE_FLAGS } from "../file-lock.js";
 
 const NEWLINE = 0x0a;
 const SCAN_BYTES = 16 * 1024;
