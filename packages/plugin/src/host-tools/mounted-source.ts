@@ -5,7 +5,7 @@ import { trace } from "@opentelemetry/api";
 import type { CallContext, InputCheck, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
-import { HeldCalls, type HostedCall } from "./held-calls.js";
+import { AskingCalls, type HostedCall } from "./asking-calls.js";
 
 /** A call that came through the engine's gate, which needs to know what only the source can tell. */
 export interface GatedCall {
@@ -39,7 +39,7 @@ export class MountedSource {
   readonly #entries = new Map<Tool, ToolEntry>();
   readonly #own = new WeakMap<ToolEntry, Tool>();
   readonly #lifetime: SourceLifetime;
-  #held: HeldCalls | undefined;
+  #asking: AskingCalls | undefined;
   #expected: GatedCall | undefined;
 
   constructor(
@@ -66,7 +66,7 @@ export class MountedSource {
   }
 
   close(): Promise<void> {
-    this.#held?.close();
+    this.#asking?.close();
     return this.#lifetime.close();
   }
 
@@ -141,7 +141,9 @@ export class MountedSource {
     };
     const send = (each: CallContext): Promise<SourceReply> =>
       callSource(this.source, tool, input, each, this.scope.logger);
-    const reply = await (this.source.asksUser ? (this.#held ??= new HeldCalls()).call(tool, call, send) : send(call));
+    const reply = await (this.source.asksUser
+      ? (this.#asking ??= new AskingCalls()).call(tool, call, send)
+      : send(call));
     if (!gated) this.onDirectCall(context, { tool, name: tool.name, input }, reply, since);
     else if (gated.effect !== "unknown") gated.effect = reply.kind === "failure" ? reply.effect : "unknown";
     if (reply.kind === "question") return reply.question;

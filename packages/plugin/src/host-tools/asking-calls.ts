@@ -17,8 +17,8 @@ type Send = (call: CallContext) => Promise<SourceReply>;
 type Step = { reply: SourceReply } | { question: object };
 
 /** Gives each call of a source its user, and holds those that wait for an answer. */
-export class HeldCalls {
-  readonly #held = new LRUCache<string, HeldCall>({
+export class AskingCalls {
+  readonly #held = new LRUCache<string, AskingCall>({
     max: MAX_HELD,
     ttl: HOLD_MS,
     ttlAutopurge: true,
@@ -33,7 +33,7 @@ export class HeldCalls {
       return send({ ...given, user: { ...user, ask: (question, signal) => askNow(given, question, signal) } });
 
     const keyOf = (id: string): string => JSON.stringify([caller, tool.name, id]);
-    const call = state === undefined ? new HeldCall(given, user, send) : this.#take(keyOf(state));
+    const call = state === undefined ? new AskingCall(given, user, send) : this.#take(keyOf(state));
     if (!call) return failed("none", "QUESTION_NOT_FOUND", EXPIRED);
     const step = await call.follow(given);
     if ("reply" in step) return step.reply;
@@ -48,7 +48,7 @@ export class HeldCalls {
     this.#held.clear();
   }
 
-  #take(key: string): HeldCall | undefined {
+  #take(key: string): AskingCall | undefined {
     const call = this.#held.get(key);
     this.#held.delete(key);
     return call;
@@ -76,7 +76,7 @@ async function askNow({ context, signal }: HostedCall, question: object, withdra
 }
 
 /** One call, across the client's requests that it takes. */
-class HeldCall {
+class AskingCall {
   readonly #controller = new AbortController();
   readonly #reply: Promise<Step>;
   /** The first is the one that the client has been given. */
