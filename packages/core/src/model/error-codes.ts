@@ -276,6 +276,7 @@ const HOST = {
   RESOURCE_NOT_FOUND: { meaning: "No resource has that URI.", retry: "change" },
   PROMPT_NOT_FOUND: { meaning: "No prompt has that name.", retry: "change" },
   RESULT_TOO_LARGE: { meaning: "The tool ran, and its result is too large for a client on stdio.", retry: "check" },
+  PAYLOAD_TOO_LARGE: { meaning: "The body of the HTTP request is too large. Nothing was run.", retry: "change" },
   AUTH_UNAVAILABLE: {
     meaning: "The token cannot be checked now, as when its issuer's keys cannot be fetched.",
     retry: "safe",
