@@ -276,6 +276,17 @@ describe("createFetchHandler", () => {
     expect(await (await app.request("/lost", rpc(initialize))).text()).toContain("Mount the handler first");
   });
 
+  test.each([
+    ["https://desk.example.com/mcp", "https://desk.example.com/mcp"],
+    ["https://desk.example.com", "https://desk.example.com/mcp"],
+    ["https://desk.example.com/behind/proxy", "https://desk.example.com/behind/proxy"],
+  ])("with the audience %s, the challenge leads to %s", async (audience, address) => {
+    const handler = await handlerOf("createFetchHandler", { auth: { ...auth, audience } });
+    const { resourceMetadataUrl } = extractWWWAuthenticateParams(await handler(new Request(url)));
+    expect(String(resourceMetadataUrl)).toBe(`${address}?resource_metadata`);
+    expect((await (await handler(new Request(`${url}?resource_metadata`))).json()).resource).toBe(audience);
+  });
+
   test("cancelling the answer is hanging up", async () => {
     const { tools, started, ended } = waiter(({ signal }) => aborted(signal));
     const handler = await handlerOf("createFetchHandler", { tools }, { sessions: false });

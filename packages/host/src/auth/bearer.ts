@@ -95,5 +95,8 @@ function mountedAddresses({ url, method }: Request, publicUrl: string | undefine
   const isWellKnown = `${path}/`.startsWith(`${METADATA_PATH}/`);
   const resource = publicUrl ?? origin + (isWellKnown ? path.slice(METADATA_PATH.length) : path);
   const isMetadata = isWellKnown || (method === "GET" && search === METADATA_QUERY);
-  return { resource, metadataUrl: new URL(METADATA_QUERY, resource).href, isMetadata };
+  const metadataUrl = new URL(METADATA_QUERY, resource);
+  // An audience may name the whole site. One with another path is the address before a proxy rewrote it.
+  if (path.startsWith(`${pathOf(resource)}/`)) metadataUrl.pathname = path;
+  return { resource, metadataUrl: metadataUrl.href, isMetadata };
 }

@@ -11,7 +11,10 @@ export interface SkillMetadata {
   name: string;
   /** Up to 1,024 characters. */
   description: string;
-  /** Markdown. A file is read when the server starts, and a URL when the skill is first read. */
+  /**
+   * Markdown. A file is read when the server starts, and a URL when the skill is first read. A relative path is looked
+   * for beside the declaring module, then in the working directory.
+   */
   instructions: string | { file: string | URL } | { url: string };
   tools?: readonly (string | { name: string } | ToolDeclaration)[];
   tags?: readonly string[];

@@ -47,6 +47,7 @@ export interface ServerConfig extends Members {
   /**
    * Signs the `requestState` of `inputRequired` and ties it to its caller. `key` has 32 bytes or more, and is the same
    * on every instance. A state lasts `ttlSeconds`, 600 by default. Without this, states travel unprotected.
+   * A signed state is not encrypted, and can be sent twice.
    */
   requestState?: { key: string | Uint8Array; ttlSeconds?: number };
   /** The port that `serve` uses when it is given none. */

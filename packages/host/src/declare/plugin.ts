@@ -10,7 +10,10 @@ import type { ToolDeclaration } from "./tool.js";
 export interface PluginMetadata extends AppMetadata {
   /** The providers that the rest of its app may get. */
   exports?: readonly (Token | ProviderEntry)[];
-  /** Default `"app"`. With `"server"`, its call hooks and exports are server-wide wherever it is registered. */
+  /**
+   * Default `"app"`. With `"server"`, its call hooks and exports are server-wide wherever it is registered, which may
+   * be only once. List hooks always are.
+   */
   scope?: "app" | "server";
 }
 

@@ -26,7 +26,10 @@ export type ProviderEntry =
   | Class
   | (Partial<ProviderMetadata> & {
       provide: Token;
-      /** Gets the value when its server or request ends. Default: the `onDispose()` method of what a class or factory made. */
+      /**
+       * Gets the value when its server or request ends. Default: the `onDispose()` method of what a class or factory
+       * made.
+       */
       onDispose?: (value: never) => unknown;
     } & ({ useValue: unknown } | { useClass: Class } | { useFactory: (...dependencies: never[]) => unknown }));
 

@@ -13,6 +13,7 @@ export type ZodFields = Readonly<Record<string, z.ZodType>>;
 
 /** A plugin adds its own fields by augmenting this interface. The host keeps the keys that it does not know. */
 export interface ToolMetadata {
+  /** It also answers to `<owner id>:<name>`. Of tools that share a name, the bare name reaches the first registered. */
   name: string;
   /** Replaces `name` on the wire. */
   id?: string;
@@ -22,8 +23,15 @@ export interface ToolMetadata {
   description?: string;
   /** Zod fields (`{}` for none), or a whole `z.object()`. */
   inputSchema: ZodFields | z.ZodType;
+  /**
+   * A value that does not match fails the call. With `"string"`, the text is sent bare, and `structuredContent` is
+   * `{ content }`. A listing leaves out the patterns and formats that clients judge more strictly than Zod.
+   */
   outputSchema?: ZodFields | z.ZodType | "string";
-  /** Listed as given. With `inputSchema: {}`, arguments reach the tool unchecked; `jsonSchemas()` of `codecall` enforces it. */
+  /**
+   * Listed as given. With `inputSchema: {}`, arguments reach the tool unchecked; `jsonSchemas()` of `codecall`
+   * enforces it.
+   */
   rawInputSchema?: JsonSchema;
   /** Listed as given. */
   rawOutputSchema?: JsonSchema;
@@ -37,6 +45,7 @@ export interface ToolMetadata {
   visibility?: Visibility;
   /** Means `visibility: "hidden"` when that is unset. */
   hideFromDiscovery?: boolean;
+  /** Every client is on the surface `"mcp"`. A tool whose list leaves that out does not exist for clients. */
   availableWhen?: { surface?: readonly Surface[] };
   authorities?: Authorities;
   rateLimit?: RateLimit;
@@ -67,7 +76,10 @@ export type ToolDeclaration = Class<ToolContext> | FunctionTool;
 
 const tools = new Declarations<ToolMetadata>("@Tool or tool(metadata)(handler)");
 
-/** The compiler refuses a class whose `execute` contradicts the schemas. To overrule it, type `metadata` as `ToolMetadata`. */
+/**
+ * The compiler refuses a class whose `execute` contradicts the schemas. To overrule it, type `metadata` as
+ * `ToolMetadata`.
+ */
 export function Tool<Input extends ToolMetadata["inputSchema"], Output extends ToolMetadata["outputSchema"]>(
   metadata: Omit<ToolMetadata, "inputSchema" | "outputSchema"> & { inputSchema: Input; outputSchema?: Output },
 ): ToolDecorator<Input, Output> {

@@ -81,7 +81,10 @@ export type FlowState<Fields> = Fields & {
 /** What a hook gets. */
 export interface FlowCtxOf<Flow extends FlowName> {
   readonly state: FlowState<FieldsOf<Flow>>;
-  /** Ends the flow with this answer: anything that a tool may return, or for a listing `{ tools }`. */
+  /**
+   * Ends the flow with this answer: anything that a tool may return, or for a listing `{ tools }`. It skips the output
+   * check.
+   */
   respond(result: Flow extends "tools:call-tool" ? unknown : { tools: Tool[] }): never;
   fail(error: Error): never;
 }

@@ -15,6 +15,7 @@ export interface HookDecorator {
   (prototype: object, name: string | symbol, descriptor?: PropertyDescriptor): void;
 }
 
+/** An `Around` hook also gets `next()`. `Did` hooks are skipped once something has thrown. */
 export type HookFamily<Flow extends FlowName> = Record<
   "Will" | "Around" | "Stage" | "Did",
   (stage: StageOf<Flow>, options?: HookOptions<Flow>) => HookDecorator

@@ -11,9 +11,13 @@ export interface PartitionContext {
   userId?: string;
 }
 
-/** Who shares a count. Default `"global"`: everyone. */
+/**
+ * Who shares a count. Default `"global"`: everyone. Callers that lack the value share one, and a request without a
+ * session counts under its caller.
+ */
 export type PartitionBy = "global" | "session" | "ip" | "userId" | ((ctx: PartitionContext) => string);
 
+/** A sliding window. */
 export interface RateLimit {
   maxRequests: number;
   /** Default 60,000. */
@@ -21,6 +25,7 @@ export interface RateLimit {
   partitionBy?: PartitionBy;
 }
 
+/** Counted in this process. */
 export interface Concurrency {
   maxConcurrent: number;
   /** How long a call waits for a slot. Default 0: it is refused at once. */
@@ -29,6 +34,7 @@ export interface Concurrency {
 }
 
 export interface Timeout {
+  /** Then the tool's signal aborts and its slot is freed. It may still finish its work. */
   executeMs: number;
 }
 
@@ -50,11 +56,11 @@ export interface RateLimitStore {
 export interface ThrottleConfig {
   /** Default true. False lifts every rate and concurrency limit, the tools' own too, and `defaultTimeout`. */
   enabled?: boolean;
-  /** Default: the server's `redis`, else this process's memory. */
+  /** Default: the server's `redis`, else this process's memory. While it fails, limited calls fail. */
   storage?: RateLimitStore;
   /** Starts every key in `storage`. Default `"mcp:guard:"`. */
   keyPrefix?: string;
-  /** Counts the calls of all tools together. */
+  /** Counts the calls of all tools together, and is checked first. */
   global?: RateLimit;
   /** Counts clients' calls. The calls that a tool makes run under its slot. */
   globalConcurrency?: Concurrency;

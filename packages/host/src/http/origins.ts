@@ -9,7 +9,10 @@ import {
 import { rpcError } from "./responses.js";
 
 export interface OriginOptions {
-  /** Host names that requests may be addressed to, besides localhost and `host`. `.example.com` is that and its subdomains. */
+  /**
+   * Host names that requests may be addressed to, besides localhost and `host`. `.example.com` is that and its
+   * subdomains.
+   */
   allowedHosts?: readonly string[];
   /** Web pages that may call, besides those on localhost: whole origins, or host names for any scheme and port. */
   allowedOrigins?: readonly string[];

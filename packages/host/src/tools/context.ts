@@ -39,7 +39,10 @@ export abstract class ToolContext<Input = unknown> extends ExecutionContext {
   #input: Input | undefined;
   /** What `execute` returned. A hook may replace it. */
   output: unknown;
-  /** Set when CodeCall makes a write. It is the same each time that a run sends this write, so a service can refuse a repeat. */
+  /**
+   * Set when CodeCall makes a write. It is the same each time that a run sends this write, so a service can refuse a
+   * repeat.
+   */
   idempotencyKey?: string;
 
   constructor(call: ToolCall) {
@@ -47,7 +50,10 @@ export abstract class ToolContext<Input = unknown> extends ExecutionContext {
     this.#call = call;
   }
 
-  /** Gets the parsed input: defaults applied, unknown keys stripped. */
+  /**
+   * Gets the parsed input: defaults applied, unknown keys stripped. A returned object's `_meta` moves to the result.
+   * Null or nothing gives the text `null` alone. A value that is not JSON, or holds NaN or an infinity, fails the call.
+   */
   abstract execute(input: Input): unknown;
 
   /** The call's arguments, parsed once `validateInput` has run. A hook may replace them. */
@@ -69,7 +75,7 @@ export abstract class ToolContext<Input = unknown> extends ExecutionContext {
   }
 
   /**
-   * Runs another tool through the whole flow, as the same caller. It reaches hidden and internal tools too.
+   * Runs another tool through the whole flow, as the same caller. It reaches hidden and internal tools too, up to 32 deep.
    * Resolves to the result, also one with `isError`, and rejects with the error of a call that failed.
    */
   callTool(tool: string | ToolEntry, args?: object, options?: CallToolOptions): Promise<CallToolResult> {
