@@ -34,7 +34,7 @@ function waiter(until) {
   return { tools: [tool], started: started.promise, ended: ended.promise };
 }
 
-describe.each(Object.entries(MOUNTS))("in %s", (_name, mount) => {
+describe.each(Object.entries(MOUNTS))("in %s", (name, mount) => {
   test.each(ERAS)("a signed-in client calls as itself, and hears of new tools (%j)", async ({ modern }) => {
     const { url, origin, handler } = await mount({ tools: [who], auth });
     const onChanged = vi.fn();
@@ -119,7 +119,11 @@ describe.each(Object.entries(MOUNTS))("in %s", (_name, mount) => {
       return response.resume().statusCode;
     };
     expect(await send(padded(4 * 2 ** 20 - 1000))).toBe(200);
-    expect(await send(padded(4 * 2 ** 20))).toBe(413);
+    // A declared length is refused before the body is sent, unless the app's parser waits for it.
+    const declared = request(url, rpc("", { "content-length": 4 * 2 ** 20 + 1 })).on("error", () => {});
+    if (name.includes("json")) declared.end(JSON.stringify(["x".repeat(4 * 2 ** 20 - 3)]));
+    else declared.flushHeaders();
+    expect((await once(declared, "response"))[0].resume().statusCode).toBe(413);
     expect(await send(padded(4 * 2 ** 20), true)).toBe(413);
     expect(await send("[".repeat(20_000) + "]".repeat(20_000))).toBe(400);
     expect(await send(initialize, true)).toBe(200);
