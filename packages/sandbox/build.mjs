@@ -1,4 +1,4 @@
-// Builds what cannot load modules at run time: the code that runs inside a realm, the child process, which may read
+// Builds what cannot load modules at run time: the code that runs inside a realm, the child processes, which may read
 // only these bundles, and the workers, whose glue code matches one exact WebAssembly binary.
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
@@ -82,8 +82,9 @@ await mkdir(out, { recursive: true });
 await Promise.all([
   ...libraries.map(library),
   bundle("isolate/child.ts", "child.cjs", "", { format: "cjs", platform: "node" }),
-  bundle("isolate/watchdog-thread.ts", "watchdog.cjs", "", { format: "cjs", platform: "node" }),
+  bundle("child/watchdog-thread.ts", "watchdog.cjs", "", { format: "cjs", platform: "node" }),
   bundle("quickjs/node-worker.ts", "node-worker.js", quickJs, worker),
+  bundle("quickjs/child.ts", "quickjs-child.mjs", quickJs, worker),
   bundle("quickjs/browser-worker.ts", "browser-worker.js", quickJs, worker),
   copyFile(require.resolve("@jitl/quickjs-wasmfile-release-sync/wasm"), join(out, "emscripten-module.wasm")),
 ]);

@@ -1,9 +1,12 @@
 import { createSandbox } from "#sandbox";
 import { afterAll, beforeAll, describe } from "vitest";
 
-/** On Node 24 isolated-vm must load, so its tests fail there rather than skip. */
+/** These tests also run on Bun and Deno, where QuickJS is in a child process. */
+export const isNode = !("bun" in process.versions || "deno" in process.versions);
+
+/** From Node 22 on isolated-vm must load, so its tests fail there rather than skip. */
 export const hasIsolatedVm =
-  Number.parseInt(process.versions.node) >= 24 ||
+  (isNode && Number.parseInt(process.versions.node) >= 22) ||
   (await createSandbox({ engine: "isolated-vm", maxActive: 1, maxQueued: 0 }).then(
     (sandbox) => sandbox.close().then(() => true),
     () => false,

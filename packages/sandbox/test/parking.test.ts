@@ -51,6 +51,8 @@ for (const engine of ["isolated-vm", "quickjs"] as const) {
     });
 
     test("a parked job can be cancelled, and meets its deadline", async () => {
+      // So that none of the deadline is spent on starting a child.
+      await runAnother();
       const controller = new AbortController();
       const { held, host } = holding();
       const cancelled = run(`await call("hold")`, { host, signal: controller.signal });

@@ -1,7 +1,7 @@
 import { createSandbox } from "#sandbox";
 import { availableParallelism } from "node:os";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { describeEngines, hasIsolatedVm, job, read } from "./harness.js";
+import { describeEngines, hasIsolatedVm, isNode, job, read } from "./harness.js";
 
 async function open(options) {
   const sandbox = await createSandbox({ engine: "auto", maxActive: 1, maxQueued: 0, ...options });
@@ -160,7 +160,7 @@ describeEngines("the pool", ({ engine, run }) => {
       reason: "closed",
       retryAfterMs: expect.any(Number),
     });
-    expect(pids).toHaveLength(engine === "quickjs" ? 0 : 1);
+    expect(pids).toHaveLength(engine === "quickjs" && isNode ? 0 : 1);
     for (const pid of pids) expect(() => process.kill(pid, 0)).toThrow("ESRCH");
   });
 });

@@ -4,11 +4,11 @@ import { setFlagsFromString } from "node:v8";
 import { Execution } from "../execution.js";
 import { libraryFiles } from "../library-files.js";
 import { messageOf } from "../protocol.js";
-import { LAST_WORDS, die } from "./last-words.js";
+import { LAST_WORDS, die } from "../child/last-words.js";
 import type { IsolatedVm } from "./isolated-vm.js";
-import { Pipes } from "./pipes.js";
+import { Pipes } from "../child/pipes.js";
 import { Realms } from "./realms.js";
-import { Watchdog } from "./watchdog.js";
+import { Watchdog } from "../child/watchdog.js";
 
 /** The flag that gave this process `gc` would give it to every later context too. */
 function takeCollector(): () => void {

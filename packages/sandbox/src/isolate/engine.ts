@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { childEngine } from "../child/engine.js";
 import { messageOf, type Engine } from "../protocol.js";
-import { superviseChild } from "./supervisor.js";
 
 export function isolateEngine(): Engine {
   const addon = findAddon();
@@ -27,16 +25,7 @@ export function isolateEngine(): Engine {
     addon,
     String(process.pid),
   ];
-  return {
-    parallelism: availableParallelism(),
-    spawn(listener) {
-      // Its own process group, so that Ctrl-C leaves it to the server to end running scripts. On Windows a detached
-      // child would outlive the server.
-      const detached = process.platform !== "win32";
-      const options = { env: {}, cwd: dirname(entry), detached, windowsHide: true };
-      return superviseChild(spawn(process.execPath, args, options), listener);
-    },
-  };
+  return childEngine(args, dirname(entry), {});
 }
 
 /** Finds the binary without loading it, so the server never runs it and a child needs to read nothing else. */

@@ -5,7 +5,7 @@ import {
   type QuickJSContext,
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
-import type { Init } from "./messages.js";
+import type { Build } from "./messages.js";
 
 const PAGES_PER_MB = 16;
 /** The binary asks for this much, and can address no more than that. */
@@ -22,7 +22,7 @@ export interface InstanceHooks {
 /**
  * QuickJS in a WebAssembly instance of its own. It is never freed piece by piece: dropping it drops its whole memory.
  */
-export async function createInstance(init: Init, memoryMb: number, hooks: InstanceHooks): Promise<QuickJSContext> {
+export async function createInstance(init: Build, memoryMb: number, hooks: InstanceHooks): Promise<QuickJSContext> {
   // QuickJS's own limit only catches single allocations here, since it cannot learn the size of a block. The real cap
   // is the memory's maximum.
   const maximum = Math.floor(Math.min(Math.max(memoryMb * 2, LEAST_MB), MOST_MB) * PAGES_PER_MB);

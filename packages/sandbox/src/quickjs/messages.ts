@@ -1,12 +1,16 @@
 import type { Command, Report } from "../protocol.js";
 
-export interface Init {
-  readonly type: "init";
+/** What every instance is made from. */
+export interface Build {
   readonly wasm: WebAssembly.Module;
-  /** Absent on a page that is not cross-origin isolated. */
-  readonly mailbox: SharedArrayBuffer | undefined;
   /** QuickJS's own stack limit, which must be reached before the thread's. */
   readonly stackBytes: number;
+}
+
+export interface Init extends Build {
+  readonly type: "init";
+  /** Absent on a page that is not cross-origin isolated. */
+  readonly mailbox: SharedArrayBuffer | undefined;
 }
 
 export type ToWorker = Init | Command;

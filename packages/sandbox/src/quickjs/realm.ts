@@ -5,7 +5,7 @@ import { Entry } from "../realm/calls.js";
 import { SCRIPT_PREFIX, SCRIPT_SUFFIX, serve, type ReadLibrary, type Realm, type RealmHost } from "../realm/realm.js";
 import { RUNTIME } from "../realm/sources.js";
 import { createInstance } from "./instance.js";
-import type { Init } from "./messages.js";
+import type { Build } from "./messages.js";
 
 /** QuickJS has no column offset, so the stack of an error on line 1 counts the wrapping function too. */
 const FIX_COLUMNS = String.raw`(error) => {
@@ -14,7 +14,17 @@ const FIX_COLUMNS = String.raw`(error) => {
   } catch {}
 }`;
 
-export async function createRealm(init: Init, spec: RealmSpec, readLibrary: ReadLibrary): Promise<Realm> {
+/** A first realm proves that the engine runs here, and compiles it at no script's expense. */
+export const FIRST_REALM: RealmSpec = { setup: "() => ({})", memoryMb: 0 };
+
+/** A failure is kept for the script that was to use the realm. */
+export function realmOrError(init: Build, spec: RealmSpec, readLibrary: ReadLibrary): Promise<Realm | Error> {
+  return createRealm(init, spec, readLibrary).catch(
+    (error: unknown) => new Error(`The setup function failed: ${messageOf(error)}`),
+  );
+}
+
+export async function createRealm(init: Build, spec: RealmSpec, readLibrary: ReadLibrary): Promise<Realm> {
   const state: State = { host: undefined, halted: false };
   const context = await createInstance(init, spec.memoryMb, {
     exhausted() {

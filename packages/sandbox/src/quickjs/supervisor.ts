@@ -1,6 +1,6 @@
 import { BLOCKING, type Command, type ExecutorListener } from "../protocol.js";
 import { Mailbox } from "./mailbox.js";
-import type { FromWorker, Init, ToWorker } from "./messages.js";
+import type { Build, FromWorker, ToWorker } from "./messages.js";
 
 /** The server's end of a worker's messages, in Node and in a browser. */
 export class WorkerSupervisor {
@@ -11,7 +11,7 @@ export class WorkerSupervisor {
   #cancelled = false;
   #flush: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(post: (message: ToWorker) => void, listener: ExecutorListener, init: Pick<Init, "wasm" | "stackBytes">) {
+  constructor(post: (message: ToWorker) => void, listener: ExecutorListener, init: Build) {
     this.#post = post;
     this.#listener = listener;
     post({ type: "init", mailbox: this.#mailbox?.memory, ...init });

@@ -1,9 +1,9 @@
 import { Execution, type Link } from "../execution.js";
-import { BLOCKING, messageOf, type Command, type RealmSpec, type Report } from "../protocol.js";
+import { BLOCKING, type Command, type RealmSpec, type Report } from "../protocol.js";
 import type { ReadLibrary, Realm } from "../realm/realm.js";
 import { Mailbox } from "./mailbox.js";
 import type { FromWorker, Init, ToWorker } from "./messages.js";
-import { createRealm } from "./realm.js";
+import { FIRST_REALM, createRealm, realmOrError } from "./realm.js";
 
 /** What a worker may send before it lets the server catch up. */
 const WINDOW_MESSAGES = 256;
@@ -40,8 +40,7 @@ class QuickJsWorker implements Link {
     this.#readLibrary = readLibrary;
     this.#post = post;
     this.#mailbox = init.mailbox && new Mailbox(init.mailbox);
-    // A first realm proves that the engine runs here, and compiles it at no script's expense.
-    void createRealm(init, { setup: "() => ({})", memoryMb: 0 }, readLibrary).then(
+    void createRealm(init, FIRST_REALM, readLibrary).then(
       () => {
         post({ type: "ready" });
         this.#drain();
@@ -112,11 +111,9 @@ class QuickJsWorker implements Link {
   #prepare(spec: RealmSpec): void {
     this.#spec = spec;
     this.#preparing = true;
-    void createRealm(this.#init, spec, this.#readLibrary)
-      .catch((error: unknown) => new Error(`The setup function failed: ${messageOf(error)}`))
-      .then((realm) => {
-        this.#realm = realm;
-        this.#drain();
-      });
+    void realmOrError(this.#init, spec, this.#readLibrary).then((realm) => {
+      this.#realm = realm;
+      this.#drain();
+    });
   }
 }

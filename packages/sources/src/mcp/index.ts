@@ -1,3 +1,6 @@
+// First, so that an app that has bundled codecall in is told so before anything else fails.
+import "codecall/core";
+
 export { fromMcpClient, type McpClientOptions } from "./client.js";
 export { logIn, logOut } from "./log-in.js";
 export type { McpLoginOptions } from "../shared/oauth/log-in.js";

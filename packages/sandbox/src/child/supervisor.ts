@@ -20,7 +20,8 @@ export function superviseChild(child: ChildProcessWithoutNullStreams, listener: 
   const reader = new FrameReader();
   reader.maxHeadBytes = MAX_OP_LENGTH * 3;
   reader.maxBodyBytes = 0;
-  const handles = [child, ...(child.stdio as unknown as Socket[])];
+  // Not all of Bun's pipes are sockets, and those that are not keep nothing alive.
+  const handles = [child, ...(child.stdio as unknown as Socket[]).filter((pipe) => "unref" in pipe)];
   let killed = false;
   let yielding = false;
   let closed: Outcome | undefined;
