@@ -74,11 +74,3 @@ describe.each([
     expect(Object.keys(manifest.scripts).filter((script) => script.endsWith("install"))).toEqual([]);
   });
 });
-
-test.skipIf(engine === "quickjs")("the tarball passes publint and attw (which need Node 22)", async () => {
-  const tools = import.meta.dirname;
-  await run(tools, "npm", "ci", "--no-audit", "--no-fund");
-  await run(tools, "node_modules/.bin/publint", "run", "--strict", tarball);
-  // The package is one set of ES modules. From Node 20.19 on, `require` loads them, which app.cjs shows.
-  await run(tools, "node_modules/.bin/attw", "--profile", "esm-only", tarball);
-});

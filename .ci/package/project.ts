@@ -29,3 +29,6 @@ export async function projectWith(...packages) {
   await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...packages);
   return project;
 }
+
+/** The path of a command that .ci/runtimes/install has installed. */
+export const toolchain = (name) => join(root, ".ci/runtimes/node_modules/.bin", name);
