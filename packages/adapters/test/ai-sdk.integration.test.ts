@@ -188,3 +188,13 @@ test("a misspelt option, or a CodeCall that was not awaited, is refused", async 
   expect(() => toAiSdk(codeCall, { calller: "ann" })).toThrow("did you mean caller");
   expect(() => toAiSdk(Promise.resolve(codeCall))).toThrow("await createCodeCall()");
 });
+
+test("an MCP server's failure that a tool passes on as content is a failure", async () => {
+  const execute = () => ({ isError: true, content: [{ type: "text", text: "No such row" }] });
+  const t = dynamicTool({
+    inputSchema: nothing,
+    execute,
+    toModelOutput: ({ output }) => ({ type: "content", value: output.content }),
+  });
+  expect((await (await start({ tools: { t } })).invoke("t")).error.message).toBe("No such row");
+});

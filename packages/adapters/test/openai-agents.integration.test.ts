@@ -1,5 +1,5 @@
 import { Agent, ToolOutputGuardrailTripwireTriggered, Usage, tool, toolNamespace, webSearchTool } from "@openai/agents";
-import { assistantMessage } from "@openai/agents/testing";
+import { assistantMessage, functionCall } from "@openai/agents/testing";
 import { createCodeCall } from "codecall/core";
 import { toOpenAiAgents } from "codecall/openai-agents";
 import { toStrictJsonSchema } from "openai/lib/transform";
@@ -206,3 +206,19 @@ test.each(["full", "metered", "secure"])(
     expect(() => codeCall.tools().map(({ inputSchema }) => toStrictJsonSchema(inputSchema))).toThrow();
   },
 );
+
+test("an isEnabled that reads no argument is still asked for each request", async () => {
+  let isOn = true;
+  const { invoke } = await start({ tools: [{ ...make(), isEnabled: async () => isOn }] });
+  expect((await invoke("t")).status).toBe("ok");
+  isOn = false;
+  expect((await invoke("t")).error.code).toBe("ACCESS_DENIED");
+});
+
+test("an agent as a tool that stops for an approval of its own is a failure", async () => {
+  const model = { getResponse: async () => ({ usage: new Usage(), output: [functionCall("t", {}, { callId: "1" })] }) };
+  const inner = new Agent({ name: "Clerk", model, tools: [make({ needsApproval: true })] });
+  const { codeCall } = await start({ tools: [inner.asTool({ toolName: "clerk" })] });
+  const { told } = await openAiAgents.start(codeCall, [invoke("clerk", { input: "Go" })]);
+  expect(told).toMatchObject([{ error: { message: expect.stringContaining("needs approval"), effect: "unknown" } }]);
+});

@@ -218,7 +218,10 @@ async function call(
   if (!declared.toModelOutput) return { kind: "value", value: checked.value };
   try {
     const { toolCallId } = options;
-    return outcomeOfModelOutput(await declared.toModelOutput({ toolCallId, input: parsed.value, output: value }));
+    return outcomeOfModelOutput(
+      await declared.toModelOutput({ toolCallId, input: parsed.value, output: value }),
+      value,
+    );
   } catch (error) {
     return unusable(`its result could not be converted: ${messageOf(error)}`);
   }

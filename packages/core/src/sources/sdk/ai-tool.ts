@@ -57,13 +57,16 @@ export async function lastOf(values: AsyncIterable<unknown>, { signal, progress 
 }
 
 /** A script can pass on whatever it gets, so it gets what the tool's author lets a model see. */
-export function outcomeOfModelOutput(output: ModelOutput): CallOutcome {
+export function outcomeOfModelOutput(output: ModelOutput, value: unknown): CallOutcome {
   switch (output.type) {
     case "text":
     case "json":
       return { kind: "value", value: output.value };
-    case "content":
-      return { kind: "result", result: { content: output.value.map(blockOfPart) } };
+    case "content": {
+      const result = { content: output.value.map(blockOfPart) };
+      // The tools of the SDK's MCP client pass a server's failure on as content.
+      return isRecord(value) && value.isError === true ? reportedFailure(result) : { kind: "result", result };
+    }
     case "error-text":
     case "error-json":
     case "execution-denied": {

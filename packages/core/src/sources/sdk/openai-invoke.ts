@@ -79,6 +79,11 @@ export async function invokeWatched(
     clearTimeout(timer);
   }
   if (stopped) return undefined;
+  // Only what `Agent.asTool()` makes has `on`. Its run, when that is interrupted, is kept where only the SDK can reach it.
+  if (value === "" && "on" in tool) {
+    const message = "The agent gave no answer. If one of its tools needs approval, it cannot be asked for from here";
+    throw Object.assign(new Error(message), { effect: "unknown" });
+  }
   const hasFailed = timedOut || threw || (typeof value === "string" && value.startsWith(DEFAULT_ERROR));
   if (!hasFailed) return { value };
   // The error itself is gone, and may have been a lost connection.

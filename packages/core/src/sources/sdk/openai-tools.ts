@@ -56,7 +56,7 @@ export function fromOpenAiTools(declared: Readonly<Record<string, OpenAiTool>>):
   return {
     async start() {
       for (const [tool, { declared }] of implementations)
-        if (readsArguments(declared.isEnabled) || !(await isEnabled(tool, {}))) conditional.add(tool);
+        if (!isFixed(declared.isEnabled) || !(await isEnabled(tool, {}))) conditional.add(tool);
     },
     tools: () => tools,
     mayBeDisabled: (tool) => conditional.has(tool),
@@ -84,6 +84,13 @@ function runContextOf({ sdk, context }: Origin): object {
 /** The SDK wraps a plain `true` or `false` in an arrow function without parameters. */
 function readsArguments(predicate: unknown): boolean {
   return predicate !== undefined && !/^(async\s*)?\(\)\s*=>/.test(String(predicate));
+}
+
+/** That wrapper reads the option back. An app's own function without parameters may still change its mind. */
+function isFixed(isEnabled: unknown): boolean {
+  return (
+    isEnabled === undefined || (!readsArguments(isEnabled) && /\.isEnabled\s*===?\s*.boolean/.test(String(isEnabled)))
+  );
 }
 
 async function needsApproval(tool: OpenAiTool, runContext: object, input: unknown, callId?: string): Promise<boolean> {
