@@ -21,6 +21,10 @@ export async function logInTo(
 
 /** Rejects with a `ConfigError` for a server that can have no login. */
 export async function logOutOf(config: GatewayConfig, name: string): ReturnType<typeof logOut> {
+  const { target } = config.servers.find((server) => server.name === name) ?? {};
+  // A login is kept by its address and options, so it can be ended although the document has gone.
+  if (target?.kind === "openapi" && target.url && target.oauth !== false)
+    return logOut(name, { url: target.url, oauth: target.oauth }, new LoginFolder(config.dataDir));
   return (await loginsOf(config, name)).logOut();
 }
 

@@ -26,10 +26,16 @@ describe("reading", () => {
     ["<!doctype html>", "it is a web page"],
     ["a: [1\nb: 2", /neither JSON nor YAML.*line 2/],
     ["", 'has no "openapi" or "swagger" version'],
+    [
+      Array.from({ length: 40 }, (_, n) => `a${n}: &a${n} { x: 1${n ? `, <<: [*a${n - 1}, *a${n - 1}]` : ""} }`).join(
+        "\n",
+      ),
+      "Excessive alias count",
+    ],
     ["openapi: 4.0.0", "has version 4.0.0"],
     ["openapi: 3.1.0", 'has no "paths"'],
     [Buffer.from([0x61, 0xe9, 0x61]), "Save it as UTF-8"],
-  ])("says what is wrong with %j", async (content, words) => {
+  ])("says what is wrong with file %#", async (content, words) => {
     await expect(apiFor(homeForTest().write("api", content))).rejects.toThrow(words);
   });
 });
@@ -70,6 +76,12 @@ describe("tools", () => {
     ],
   ])("are chosen by %j", async (options, names, warnings) => {
     expect(await apiFor(document, undefined, options)).toMatchObject({ names, source: { warnings } });
+  });
+
+  test("a keyword in the wrong case or type is read as it is meant", async () => {
+    const schema = { type: "integer", maximum: "100", minimum: null, enum: ["1", "2"], default: "1" };
+    const { tool } = await oneOperation("GET /x", { parameters: [{ name: "n", in: "Query", schema }] });
+    expect(tool("op").inputSchema.properties.n).toEqual({ type: "integer", maximum: 100, enum: [1, 2], default: 1 });
   });
 
   test("a bad operation costs only itself", async () => {

@@ -40,6 +40,11 @@ describe("values", () => {
     expect(result._meta.headers).not.toHaveProperty("set-cookie");
   });
 
+  test("gives a download as bytes, whatever the file holds", async () => {
+    const { call } = await oneOperation("GET /x", gives({}, "application/octet-stream"), () => json([]));
+    expect((await call("op")).result.structuredContent).toEqual({ base64: "W10=", mimeType: "application/json" });
+  });
+
   test("refuses a reply that unpacks to more than the limit", async () => {
     const reply = { status: 200, headers: { "content-encoding": "gzip" }, body: gzipSync("x".repeat(2000)) };
     const { call } = await apiFor(readAndWrite, () => reply, { maxReplyBytes: 1000 });
@@ -114,6 +119,7 @@ describe("failures", () => {
     expect(await cut.call("post_x")).toMatchObject({ effect: "unknown", code: "CONNECTION_CLOSED" });
     const silent = await apiFor(readAndWrite, () => undefined, { callTimeoutMs: 50 });
     expect(await silent.call("post_x")).toMatchObject({ effect: "unknown", code: "REQUEST_TIMEOUT" });
+    expect((await (await apiFor(readAndWrite, () => ({ status: 302 }))).call("post_x")).effect).toBe("unknown");
     const down = await apiFor(readAndWrite);
     down.stop();
     expect(await down.call("post_x")).toMatchObject({ effect: "none", code: "UPSTREAM_UNAVAILABLE" });

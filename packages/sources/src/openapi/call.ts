@@ -28,7 +28,7 @@ export interface Connection {
 }
 
 export class ApiCall {
-  /** Set once a write has been answered with "see other". Whatever fails after that, the write stands. */
+  /** Set once a write has been answered with 301, 302 or 303. Whatever fails after that, the write may stand. */
   #hasActed = false;
   readonly #isWrite: boolean;
   readonly #timeout = new AbortController();
@@ -61,7 +61,7 @@ export class ApiCall {
         const failure = failureOf(reply, endpoint, secrets, this.#isWrite);
         return secrets.maskFailure(
           this.#hasActed
-            ? this.#inDoubt("HTTP_ERROR", `${failure.message} That was at the page to which it was sent on`)
+            ? this.#inDoubt("HTTP_ERROR", `${failure.message} The write itself was answered with a redirect`)
             : failure,
         );
       }
@@ -105,14 +105,14 @@ export class ApiCall {
         redirect: "manual",
       });
       const { status } = response;
+      const hasBody = method !== "GET" && method !== "HEAD";
+      // After 301 or 302, nothing tells a write that was done from one that should be sent elsewhere.
+      this.#hasActed ||= hasBody && status >= 301 && status <= 303;
       const next = redirectOf(response, url);
       if (!next) return { status, headers: response.headers, url, bytes: await this.#read(response) };
       // A body that has failed is as good as cancelled.
       await response.body?.cancel().catch(() => undefined);
 
-      const hasBody = method !== "GET" && method !== "HEAD";
-      // After 301 or 302, nothing tells a write that was done from one that should be sent elsewhere.
-      this.#hasActed ||= hasBody && status <= 303;
       const isAway = next.origin !== first.url.origin;
       const refusal =
         redirects === MAX_REDIRECTS

@@ -4,7 +4,7 @@ import type { Tool } from "codecall/core";
 import { bodyOf, type Body } from "./body.js";
 import { proseOf, recordOf, textOf, textsOf, type Data } from "./data.js";
 import type { Document } from "./document.js";
-import { bestOf, kindOf } from "./media.js";
+import { bestOf, kindOf, type MediaKind } from "./media.js";
 import { completed, type Listed } from "./operations.js";
 import { parametersOf, type Parameters } from "./parameters.js";
 import { leavesPath } from "./http.js";
@@ -24,6 +24,7 @@ export interface Endpoint {
   readonly bodySchema: Data;
   /** The best media type of its successful replies. */
   readonly replyType: string | undefined;
+  readonly replyKind: MediaKind | undefined;
   /** The operation's `security`, or else the document's. */
   readonly security: unknown;
 }
@@ -73,7 +74,7 @@ export function endpointOf(api: Api, listed: Listed): Endpoint {
     additionalProperties: body?.shown.others ?? false,
     ...(operation.deprecated === true && { deprecated: true }),
   });
-  const { replyType, outputSchema } = repliesOf(api, operation);
+  const { replyType, replyKind, outputSchema } = repliesOf(api, operation);
   const title = textOf(operation.summary ?? listed.item.summary)?.replace(/\s+/g, " ");
   const details = proseOf(operation.description ?? listed.item.description);
   const tags = textsOf(operation.tags);
@@ -97,37 +98,50 @@ export function endpointOf(api: Api, listed: Listed): Endpoint {
     body,
     bodySchema: inputs.standalone(body?.schema ?? {}),
     replyType,
+    replyKind,
     security: operation.security ?? document.root.security,
   };
 }
 
-function repliesOf({ document, outputs, warn }: Api, operation: Data): { replyType?: string; outputSchema?: Data } {
+interface Promised {
+  readonly type?: string;
+  readonly kind?: MediaKind;
+  readonly schema?: Data;
+}
+
+function repliesOf(api: Api, operation: Data): { replyType?: string; replyKind?: MediaKind; outputSchema?: Data } {
   const all = Object.entries(recordOf(operation.responses));
   const successes = all.filter(([status]) => status.startsWith("2"));
   try {
-    const replies = (successes.length > 0 ? successes : all.filter(([status]) => status === "default")).map(
-      ([status, reply]) => {
-        const content = recordOf(document.resolve(reply).content);
-        const type = bestOf(Object.keys(content));
-        if (type === undefined) return { schema: status === "204" ? { type: "null" } : undefined };
-        const { schema: given } = recordOf(content[type]);
-        const schema = outputs.convert(given);
-        const kind = type === "*/*" ? "json" : kindOf(type);
-        if (kind !== "text" && (kind === "binary" || schema.format === "binary")) return { type, schema: BINARY };
-        return {
-          type,
-          schema: kind !== "json" ? { type: "string" } : Object.keys(schema).length > 0 ? schema : undefined,
-        };
-      },
-    );
-    const replyType = bestOf(replies.flatMap(({ type }) => type ?? []))?.replace(/[^ -~]/g, "");
-    const forms = [...new Map(replies.map(({ schema }) => [recordOf(schema).$ref ?? schema, schema])).values()].filter(
-      (each) => each !== undefined,
-    );
+    const listed = successes.length > 0 ? successes : all.filter(([status]) => status === "default");
+    const replies = listed.map(([status, reply]) => promisedBy(api, status, reply));
+    const best = bestOf(replies.flatMap(({ type }) => type ?? []));
+    const distinct = new Map(replies.map(({ schema }) => [schema?.$ref ?? schema, schema]));
+    const forms = [...distinct.values()].filter((each) => each !== undefined);
     const [first] = forms;
-    return { replyType, outputSchema: first && outputs.standalone(forms.length > 1 ? { anyOf: forms } : first) };
+    return {
+      replyType: best?.replace(/[^ -~]/g, ""),
+      replyKind: replies.find(({ type }) => type === best)?.kind,
+      outputSchema: first && api.outputs.standalone(forms.length > 1 ? { anyOf: forms } : first),
+    };
   } catch (error) {
-    warn(`A reply's type is unknown: ${messageOf(error)}`);
+    api.warn(`A reply's type is unknown: ${messageOf(error)}`);
     return {};
   }
+}
+
+function promisedBy({ document, outputs }: Api, status: string, reply: unknown): Promised {
+  const content = recordOf(document.resolve(reply).content);
+  const type = bestOf(Object.keys(content));
+  if (type === undefined) return status === "204" ? { schema: { type: "null" } } : {};
+  const schema = outputs.convert(recordOf(content[type]).schema);
+  const isTyped = Object.keys(schema).length > 0;
+  const kind = kindOf(type);
+  if (kind !== "text" && schema.format === "binary") return { type, kind: "binary", schema: BINARY };
+  // Generators write this for whatever a handler returns.
+  if (type === "*/*") return { type, ...(isTyped && { schema }) };
+  if (kind === "json") return { type, kind, ...(isTyped && { schema }) };
+  // A vendor's own type, such as that of a diff, is text if its schema is a plain string.
+  const isText = kind === "text" || kind === "form" || (schema.type === "string" && /\/vnd\./.test(type));
+  return isText ? { type, kind: "text", schema: { type: "string" } } : { type, kind: "binary", schema: BINARY };
 }

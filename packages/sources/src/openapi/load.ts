@@ -82,7 +82,7 @@ async function parse(given: string): Promise<unknown> {
     return parseYaml(text.replace(/\r\n?/g, "\n"), {
       merge: true,
       uniqueKeys: false,
-      maxAliasCount: -1,
+      maxAliasCount: 100_000,
       logLevel: "error",
     });
   } catch (error) {

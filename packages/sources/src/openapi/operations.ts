@@ -68,10 +68,18 @@ export function isNamedBy(pattern: string, { name, method, path, given }: Listed
 
 /** As OpenAPI 3 has it, with its path's parameters, and their references followed. Throws for a broken reference. */
 export function completed(document: Document, { item, given }: Listed): Data {
-  const all = [...listOf(item.parameters), ...listOf(given.parameters)].map((each) => document.resolve(each));
+  const all = [...listOf(item.parameters), ...listOf(given.parameters)]
+    .map((each) => document.resolve(each))
+    .map(withPlace);
   const keyOf = ({ in: place, name }: Data): string =>
     `${place} ${place === "header" ? String(name).toLowerCase() : name}`;
   const parameters = [...new Map(all.map((parameter) => [keyOf(parameter), parameter])).values()];
   if (document.isSwagger) return upgradeOperation(document, given, parameters);
   return { ...given, parameters, servers: listOf(given.servers).length > 0 ? given.servers : item.servers };
+}
+
+/** Some generators write `in: Query`. */
+function withPlace(parameter: Data): Data {
+  const place = textOf(parameter.in)?.toLowerCase().replace("formdata", "formData");
+  return place === parameter.in ? parameter : { ...parameter, in: place };
 }

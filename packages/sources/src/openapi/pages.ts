@@ -10,7 +10,7 @@ import { Unsendable } from "./styles.js";
  * Carries a link that the operation's own parameters cannot express. It is signed along with the rest of the input, so
  * a script can pass it back but cannot make one up.
  */
-const LINK_FIELD = "_next";
+export const LINK_FIELD = "_next";
 const KEY = randomBytes(32);
 
 export function nextLinkOf(header: string | null, from: URL): URL | undefined {

@@ -6,7 +6,7 @@ import type { Secrets } from "../shared/secrets.js";
 import { decode } from "./bytes.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
-import { charsetOf, essenceOf, kindOf } from "./media.js";
+import { charsetOf, essenceOf, kindOf, type MediaKind } from "./media.js";
 
 export interface Reply {
   readonly status: number;
@@ -43,14 +43,16 @@ const MESSAGE_FIELDS = [
 ];
 const MAX_MESSAGE_CHARS = 600;
 
-function contentOf({ headers, bytes }: Reply, promised: string | undefined, mask: (text: string) => string): Content {
+function contentOf(
+  { headers, bytes }: Reply,
+  promised: MediaKind | undefined,
+  mask: (text: string) => string,
+): Content {
   if (bytes.length === 0) return { value: null, text: "null", notes: [] };
   const stated = headers.get("content-type") ?? "";
-  const promisedKind = promised === undefined ? undefined : kindOf(promised);
-  const isVague = VAGUE_TYPES.has(essenceOf(stated));
-  const kind = isVague && promisedKind === "json" ? "json" : stated === "" ? (promisedKind ?? "text") : kindOf(stated);
-  const isText = kind !== "binary" || (charsetOf(stated) !== undefined && promisedKind !== "binary");
-  const original = isText && kind !== "multipart" ? decode(bytes, charsetOf(stated)) : undefined;
+  const kind = kindOfReply(stated, promised);
+  const isText = kind !== "binary" && kind !== "multipart";
+  const original = isText ? decode(bytes, charsetOf(stated)) : undefined;
   if (original === undefined) {
     const seen = bytes.toString("latin1");
     const masked = mask(seen);
@@ -75,10 +77,17 @@ function contentOf({ headers, bytes }: Reply, promised: string | undefined, mask
     // It is given as the text that it is, and the note says so.
   }
   const surprise =
-    kind === "json" || promisedKind === "json"
+    kind === "json" || promised === "json"
       ? ["The reply is not the JSON that was promised, so it is given as text."]
       : [];
   return { value: text, text, notes: [...notes, ...surprise] };
+}
+
+/** A download is bytes whatever the file's own type, so that a script can rely on its declared form. */
+function kindOfReply(stated: string, promised: MediaKind | undefined): MediaKind {
+  if (promised === "binary" || (promised && VAGUE_TYPES.has(essenceOf(stated)))) return promised;
+  const kind = kindOf(stated);
+  return kind === "binary" && (stated === "" || promised === "text" || charsetOf(stated)) ? "text" : kind;
 }
 
 function maskNote(original: string, masked: string): string[] {
@@ -88,11 +97,11 @@ function maskNote(original: string, masked: string): string[] {
 /** A note is a part beside the value, so a run's result reports it to a model whose script took only the value. */
 export function resultOf(
   reply: Reply,
-  { replyType }: Endpoint,
+  { replyKind }: Endpoint,
   next: Data | undefined,
   credentials: Secrets,
 ): ToolResult {
-  const { value, text, quoted, notes } = contentOf(reply, replyType, (body) => credentials.maskCertain(body));
+  const { value, text, quoted, notes } = contentOf(reply, replyKind, (body) => credentials.maskCertain(body));
   const shown = [...reply.headers].filter(([name]) => !HIDDEN_HEADERS.test(name));
   const headers = Object.fromEntries(shown.map(([name, each]) => [name, credentials.mask(each)]));
   const paging = next
@@ -117,7 +126,7 @@ export function failureOf(
   mayHaveActed: boolean,
 ): FailedOutcome {
   const { status, headers } = reply;
-  const { value } = contentOf(reply, "application/json", (text) => secrets.mask(text));
+  const { value } = contentOf(reply, "json", (text) => secrets.mask(text));
   const body = typeof value === "string" ? wordsOf(value) : value;
   const said = clip(messageIn(body, 0) ?? "", MAX_MESSAGE_CHARS).replace(/[.\s]+$/, "");
   const isInDoubt = mayHaveActed && !isRefusal(status);

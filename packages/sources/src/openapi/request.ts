@@ -94,7 +94,7 @@ function pairsOf({ parameters }: Endpoint, parameter: Parameter, value: unknown)
   const isAnother = (key: string): boolean =>
     key !== name &&
     (METHOD_OVERRIDE.test(key) || parameters.offered.some((each) => each.place === place && each.name === key));
-  const stray = pairs.map(([key]) => unescape(key)).find(isAnother);
+  const stray = pairs.map(([key]) => unescape(key.replace(/=.*/s, ""))).find(isAnother);
   if (stray !== undefined) throw new Unsendable(`"${field}" cannot have the key ${JSON.stringify(stray)}.`);
   return pairs;
 }

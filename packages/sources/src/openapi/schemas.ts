@@ -19,8 +19,10 @@ const PREFIX = "#/$defs/";
 const SINGLES = ["items", "additionalProperties"];
 const LISTS = ["allOf", "anyOf", "oneOf", "prefixItems"];
 const MAPS = ["properties", "patternProperties"];
-const INPUT_RULES = `minimum maximum multipleOf minLength maxLength minItems maxItems uniqueItems minProperties
-  maxProperties pattern default deprecated`.split(/\s+/);
+const INPUT_RULES = ["uniqueItems", "pattern", "deprecated"];
+const LIMITS = "minimum maximum multipleOf minLength maxLength minItems maxItems minProperties maxProperties".split(
+  " ",
+);
 const TYPES = new Set<unknown>(["string", "number", "integer", "boolean", "object", "array", "null"]);
 /** They say nothing that helps to read a value. */
 const PLAIN_FORMATS = /^(int32|float|double|ur[il](-\w+)?|email)$/;
@@ -181,10 +183,11 @@ export class Schemas {
       given.type === "file" || (given.contentMediaType !== undefined && !given.contentEncoding && !given.contentSchema);
     const format = isBytes ? "binary" : textOf(given.format);
     if (format && (this.side === "input" || !PLAIN_FORMATS.test(format))) words.format = format;
-    // YAML reads `enum: [1.0, true]` as other things than the strings that its author meant.
-    const asTyped = (value: unknown): unknown =>
-      words.type === "string" && value !== null && typeof value !== "object" ? String(value) : value;
-    if (listOf(given.enum).length > 0) keep("enum", listOf(given.enum).map(asTyped));
+    if (listOf(given.enum).length > 0)
+      keep(
+        "enum",
+        listOf(given.enum).map((value) => asType(words.type, value)),
+      );
     keep("const", given.const);
     const description = proseOf(given.description);
     if (this.side === "output") {
@@ -194,6 +197,8 @@ export class Schemas {
     }
     keep("description", description);
     for (const key of INPUT_RULES) keep(key, given[key]);
+    for (const key of LIMITS) keep(key, [asType("number", given[key])].find(Number.isFinite));
+    keep("default", asType(words.type, given.default));
     for (const [bound, exclusive] of [
       ["minimum", "exclusiveMinimum"],
       ["maximum", "exclusiveMaximum"],
@@ -229,6 +234,14 @@ export class Schemas {
     }
     return [...all];
   }
+}
+
+/** Documents have `enum: [1, 2]` for strings and `default: "10"` for numbers, which no input could then match. */
+function asType(type: unknown, value: unknown): unknown {
+  if (type === "string") return typeof value === "number" || typeof value === "boolean" ? String(value) : value;
+  if (type === "boolean") return value === "true" || value === "false" ? value === "true" : value;
+  const isNumeric = (type === "number" || type === "integer") && String(Number(value)) === value;
+  return isNumeric ? Number(value) : value;
 }
 
 function childrenOf(schema: Data): unknown[] {

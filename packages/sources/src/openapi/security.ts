@@ -89,7 +89,8 @@ export class Security {
     const headers = new Headers(given);
     const query = this.base.search.slice(1).split("&").filter(Boolean).map(pairOf);
     const cookies = (headers.get("cookie") ?? "").split(/;\s*/).filter(Boolean).map(pairOf);
-    const certain = findCredentials(Object.fromEntries(this.base.searchParams));
+    const certain = findSecrets({ headers: {}, url: new URL(`/${this.base.search}`, this.base) });
+    certain.push(...findCredentials(Object.fromEntries(this.base.searchParams)));
     for (const [name, credential] of Object.entries(credentials)) {
       const scheme = this.schemes.get(name);
       const known = [...this.schemes.keys()];

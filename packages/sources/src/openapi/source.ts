@@ -11,7 +11,7 @@ import { ApiCall } from "./call.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
 import type { Settings } from "./options.js";
-import { requestFor } from "./pages.js";
+import { LINK_FIELD, requestFor } from "./pages.js";
 import { buildRequest } from "./request.js";
 import type { Security } from "./security.js";
 import { Unsendable } from "./styles.js";
@@ -92,8 +92,8 @@ export class ApiSource implements OpenApiSource {
   }
 
   checkInput(tool: Tool, input: Data): FailedOutcome | undefined {
-    // A read may carry the link to a page, which only its own caller can use.
-    if (this.#endpointOf(tool).method === "GET") return undefined;
+    // Whether a link to a page is good depends on the caller, who is not known here.
+    if (Object.hasOwn(input, LINK_FIELD)) return undefined;
     const request = orRefusal(tool, () => buildRequest(this.#endpointOf(tool), input));
     return "kind" in request ? request : undefined;
   }

@@ -31,9 +31,9 @@ export function percentEncode(text: string): string {
   return encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
-/** `&`, `#` and `+` stay escaped even so, or a value could add a parameter or lose its end. */
+/** `&`, `;`, `#` and `+` stay escaped even so, or a value could add a parameter or lose its end. */
 export function encodeKeepingReserved(text: string): string {
-  return percentEncode(text).replace(/%(2[14789ACF]|3[ABDF]|40|5[BD])|%25(?=[\dA-Fa-f]{2})/g, decodeURIComponent);
+  return percentEncode(text).replace(/%(2[14789ACF]|3[ADF]|40|5[BD])|%25(?=[\dA-Fa-f]{2})/g, decodeURIComponent);
 }
 
 /** The table has no form for what is nested deeper, so that goes as JSON. */
