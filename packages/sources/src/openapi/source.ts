@@ -43,6 +43,7 @@ export class ApiSource implements OpenApiSource {
   readonly warnings: readonly string[];
   readonly instructions: string;
   readonly withheldTools: number;
+  /** @internal */
   sharedQueue: OpenApiSource["sharedQueue"];
   readonly #endpoints: ReadonlyMap<string, Endpoint>;
   readonly #tools: readonly Tool[];
