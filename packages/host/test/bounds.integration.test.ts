@@ -33,7 +33,8 @@ describe("over HTTP", () => {
   const HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 
   async function server() {
-    const url = String((await once(start().stdout, "data"))[0]).trim();
+    const { stdout } = start();
+    const url = String((await once(stdout, "data"))[0]).trim();
     const post = (message, headers = {}, signal?) =>
       fetch(url, { method: "POST", body: rpc(message), headers: { ...HEADERS, ...headers }, signal });
     const open = async (user, params?) => {
@@ -50,7 +51,7 @@ describe("over HTTP", () => {
       onTestFinished(() => void sent.destroy());
       return sent.on("error", () => {}).on("response", (response) => response.on("error", () => {}));
     };
-    return { url, post, open, unread, ask: (name) => value(name, other) };
+    return { url, stdout, post, open, unread, ask: (name) => value(name, other) };
   }
 
   test("a session keeps little of a large initialize", async () => {
@@ -137,10 +138,12 @@ describe("over HTTP", () => {
   });
 
   test("progress that nobody reads is dropped, and the answer is kept", async () => {
-    const { open, unread, ask } = await server();
+    const { stdout, open, unread, ask } = await server();
+    // Not by polling: each look at the state collects garbage, which on a busy machine leaves the flood no time.
+    const flooded = once(stdout, "data");
     const sent = unread(await open("ann")).end(rpc(call(1, "flood", {}, { progressToken: 1 })));
     const [response] = await once(sent, "response");
-    await eventually(async () => expect((await ask("state")).floods).toBe(1));
+    expect(String(await flooded)).toBe("flooded\n");
     expect((await ask("state")).mib).toBeLessThan(80);
     expect(Buffer.concat(await response.toArray()).includes('"floods":1')).toBe(true);
   });
