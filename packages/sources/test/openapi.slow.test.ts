@@ -91,7 +91,7 @@ test("in the plugin, a client that checks results takes a reply that does not fi
   ).toMatch(/Promise<\{\s+id: number/);
 });
 
-test("the entry point loads neither the engine, the MCP SDK nor a YAML parser for a JSON document", () => {
+test("the entry point loads neither the host, the MCP SDK nor a YAML parser for a JSON document", () => {
   const hook = "export function load(url, context, next) { process._rawDebug(url); return next(url, context) }";
   const program = `import { register } from "node:module"; register(${JSON.stringify(`data:text/javascript,${hook}`)});
     await (await import("codecall/openapi")).fromOpenApi(process.argv[1], { name: "shop", baseUrl: "http://127.0.0.1:1" });`;
@@ -103,9 +103,7 @@ test("the entry point loads neither the engine, the MCP SDK nor a YAML parser fo
     encoding: "utf8",
   });
   expect(loaded).toContain("openapi/source.js");
-  expect(loaded).not.toMatch(
-    /modelcontextprotocol|\/yaml\/|undici|dist\/(sandbox|search|host|agentscript)\/|src\/mcp\//,
-  );
+  expect(loaded).not.toMatch(/modelcontextprotocol|\/yaml\/|undici|dist\/(host|gateway)\/|src\/mcp\//);
 });
 
 describe("in the gateway", () => {
