@@ -24,14 +24,16 @@ const EXPECTED: Record<string, object> = {
     status: "ok",
     result: [{ customer: "Orchard Press" }, { problem: "Nothing has the id C-9." }, { customer: "Nimbus Labs" }],
   },
+  "CSV and HTML": { status: "ok", result: { "Halcyon Foods, Ltd": 120, "Nimbus Labs": 0, "Orchard Press": 0 } },
   "A refused script": { status: "illegal_access", error: mentions("fetch is disabled") },
   "A suspicious pattern": { status: "runtime_error", error: mentions("[EXFIL_LIST_SEND]") },
   "A limit": { status: "runtime_error", error: mentions("Maximum tool call limit exceeded (20)") },
   "An approval": { status: "ok", result: [{ euros: 120 }, { euros: 45 }] },
+  "A plan": { status: "ok", result: ["T-7", "T-9", "T-22"] },
   "Fix and continue": { status: "tool_error", writes: [{ status: "done" }, { status: "done" }, { status: "failed" }] },
 };
 
-test("there are nine scenarios", () => {
+test("there are eleven scenarios", () => {
   expect(SCENARIOS.map(({ title }) => title)).toEqual(Object.keys(EXPECTED));
 });
 
@@ -40,6 +42,10 @@ test.for(SCENARIOS)("$title gives what the Node server gives", async ({ title, p
   const onNode = await node.call("execute", { script });
   await visitor.play(title);
   if (title === "An approval") await visitor.press("Allow");
+  if (title === "A plan") {
+    expect((await visitor.page.getByRole("dialog").innerText()).match(/refund_customer \{/g)).toHaveLength(3);
+    await visitor.press("Allow");
+  }
   const inBrowser = await visitor.result();
   expect(inBrowser).toMatchObject(EXPECTED[title]!);
   expect(withoutRunId(inBrowser)).toEqual(withoutRunId(onNode));
@@ -50,7 +56,7 @@ test.for(SCENARIOS)("$title gives what the Node server gives", async ({ title, p
   const resumed = await visitor.result();
   expect(resumed).toEqual(await node.call("execute", { script: fix, resume: onNode.runId }));
   expect(resumed.result["C-3"]).toEqual({ emailNumber: 3 });
-  expect(await visitor.region("Timeline").getByText("replayed").count()).toBe(2);
+  expect(await visitor.region("Timeline").getByText("replayed", { exact: true }).count()).toBe(2);
 });
 
 test("a declined approval makes no call, as on Node", async () => {
@@ -64,7 +70,8 @@ test("a declined approval makes no call, as on Node", async () => {
   const inBrowser = await visitor.result();
   expect(inBrowser.error.code).toBe("APPROVAL_DECLINED");
   expect(withoutRunId(inBrowser)).toEqual(withoutRunId(onNode));
-  expect(await visitor.region("Timeline").innerText()).toContain("0 calls");
+  expect(await visitor.region("Timeline").innerText()).toContain("0 calls, 2 declined");
+  expect(await visitor.region("Timeline").innerText()).not.toContain("replayed");
 });
 
 test("the other five meta-tools answer as on Node", async () => {

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { DRAFT } from "../../packages/released/test/formats/share-link.ts";
 import { appWith, useSite } from "./visitor.ts";
 
 const site = useSite();
@@ -62,15 +64,36 @@ test("a link that cannot be read says why, and leaves the page working", async (
   await visitor.page.close();
 });
 
-test("an edited app outlasts a scenario and a reload", async () => {
-  const visitor = await site.visit();
-  await visitor.apply(APP);
-  await visitor.run(SCRIPT);
-  await visitor.play("Paging");
-  expect(await visitor.status()).toBe("ok");
-  await visitor.page.reload();
-  await visitor.press("Bring it back");
-  await visitor.press("Run");
-  expect((await visitor.result()).result).toBe("grüße 👋 世界");
-  await visitor.page.close();
+test("a link leaves the address at the first edit, and does not return on a reload", async () => {
+  const author = await site.visitOnce();
+  await author.write("Script", "return 1;");
+  await author.press("Share");
+  await expect.poll(() => author.page.evaluate(() => location.hash)).toMatch(/^#v1\./);
+  const link = await author.page.evaluate(() => location.href);
+  await author.write("Script", "return 2;");
+  expect(await author.page.evaluate(() => location.href)).toBe(site.url());
+
+  await author.page.goto(link);
+  await author.page.getByText("came from a link").waitFor();
+  await author.play("A first script");
+  expect(await author.page.evaluate(() => location.href)).toBe(site.url());
+  await author.page.reload();
+  expect(await author.status()).toBe("ok");
+});
+
+test("a link that 0.1.0 made opens whole", async () => {
+  const reader = await site.visitOnce();
+  const fixture = new URL("../../packages/released/test/fixtures/0.1.0/share-link.txt", import.meta.url);
+  await reader.page.goto(site.url() + readFileSync(fixture, "utf8").trimEnd());
+  await reader.page.getByText("Nothing has run").waitFor();
+  expect(await reader.chosen("Tool")).toBe(DRAFT.tool);
+  expect(await reader.text("Arguments")).toBe(DRAFT.args["/close_ticket"]);
+  await reader.choose("Tool", "search");
+  expect(await reader.text("Arguments")).toBe(DRAFT.args.search);
+  await reader.choose("Tool", "execute");
+  expect(await reader.text("Script")).toBe(DRAFT.script);
+  await reader.page.getByText("Other arguments").click();
+  expect(await reader.editor("allowedTools").inputValue()).toBe(DRAFT.fields.allowedTools);
+  await reader.openTab("Server");
+  expect(await reader.text("App source")).toBe(DRAFT.source);
 });

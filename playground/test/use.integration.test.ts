@@ -27,9 +27,10 @@ async function tabTo(name: string, key = "Tab") {
 test("the keyboard alone changes tabs, answers a question, and writes and runs a script", async () => {
   const { keyboard } = visitor.page;
   await tabTo("Call");
-  await keyboard.press("ArrowRight");
+  await keyboard.press("Home");
   await visitor.editor("App source").waitFor();
   await keyboard.press("End");
+  await keyboard.press("ArrowLeft");
   await tabTo("An approval");
   await keyboard.press("Enter");
   await visitor.page.getByRole("dialog").waitFor();
@@ -88,13 +89,18 @@ test("the other arguments of execute are sent", async () => {
   await visitor.editor("allowedTools").fill("get_ticket, list_tickets");
   await visitor.editor("allowedTools").press("Enter");
   expect((await visitor.result()).error).toMatchObject({ code: "ACCESS_DENIED", toolName: "get_customer" });
+
+  await visitor.page.getByRole("checkbox", { name: "dryRun" }).check();
+  await visitor.editor("allowedTools").fill("");
+  const planned = await visitor.run('await callTool("close_ticket", { id: "T-1" });');
+  expect(planned).toMatchObject({ status: "planned", plan: { calls: [{ tool: "close_ticket" }] } });
 });
 
 test("no tab is wider than a phone, and both colour schemes apply", async () => {
   await visitor.play("Fix and continue");
   await visitor.status();
   await visitor.page.setViewportSize({ width: 320, height: 640 });
-  for (const tab of ["Server", "Capabilities", "Call"]) {
+  for (const tab of ["Server", "Capabilities", "Drafts", "Call"]) {
     await visitor.openTab(tab);
     expect(await visitor.page.evaluate(() => document.documentElement.scrollWidth), tab).toBe(320);
   }

@@ -1,6 +1,9 @@
-import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import type { Browser, BrowserContext, BrowserContextOptions, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
+import { launchFirefox } from "./firefox.ts";
 import { launchChromium, serveSite } from "./site.ts";
+
+const IN_FIREFOX = process.env.PLAYGROUND_BROWSER === "firefox";
 
 /** Uses the page by its roles and labels, as a person does. */
 export class Visitor {
@@ -28,7 +31,25 @@ export class Visitor {
 
   async write(editor: string, text: string) {
     await this.editor(editor).press("ControlOrMeta+a");
-    await this.page.keyboard.insertText(text);
+    if (!IN_FIREFOX) return this.page.keyboard.insertText(text);
+    // BiDi cannot insert text. Playwright edits the DOM instead, and that adds a line.
+    await this.editor(editor).evaluate((element, pasted) => {
+      const clipboardData = { getData: () => pasted };
+      element.dispatchEvent(Object.assign(new Event("paste", { bubbles: true, cancelable: true }), { clipboardData }));
+    }, text);
+  }
+
+  /** Only the lines that are in view. */
+  async text(editor: string) {
+    return (await this.editor(editor).locator(".cm-line").allTextContents()).join("\n");
+  }
+
+  chosen(label: string) {
+    return this.page.getByRole("combobox", { name: label }).inputValue();
+  }
+
+  count(button: string) {
+    return this.page.getByRole("button", { name: button, exact: true }).count();
   }
 
   phase() {
@@ -82,20 +103,36 @@ export function useSite() {
   let site: Awaited<ReturnType<typeof serveSite>>;
   const errors: Error[] = [];
   beforeAll(async () => {
-    [browser, site] = await Promise.all([launchChromium(), serveSite()]);
+    [browser, site] = await Promise.all([IN_FIREFOX ? launchFirefox() : launchChromium(), serveSite()]);
   });
   afterEach(() => expect(errors.splice(0)).toEqual([]));
   afterAll(async () => {
     await browser?.close();
     site?.close();
   });
+  async function newTab(context: BrowserContext) {
+    const page = await context.newPage();
+    page.setDefaultTimeout(60_000);
+    page.on("pageerror", (error) => errors.push(error));
+    return new Visitor(page);
+  }
   return {
     url: () => site.url,
     async blank(options: BrowserContextOptions = {}) {
-      const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
-      page.setDefaultTimeout(90_000);
-      page.on("pageerror", (error) => errors.push(error));
-      return new Visitor(page);
+      return newTab(await browser.newContext({ viewport: { width: 1400, height: 900 }, ...options }));
+    },
+    /** Another tab of the same browser, on the site. */
+    async tabBeside({ page }: Visitor) {
+      const visitor = await newTab(page.context());
+      await visitor.page.goto(site.url);
+      expect(await visitor.status()).toBe("ok");
+      return visitor;
+    },
+    /** As `visit`, for one test. */
+    async visitOnce(options?: BrowserContextOptions) {
+      const visitor = await this.visit(options);
+      onTestFinished(() => visitor.page.context().close());
+      return visitor;
     },
     /** Opens the site, and waits for its first scenario. */
     async visit(options?: BrowserContextOptions) {

@@ -1,9 +1,9 @@
 import type { BuildFailure, Message, Plugin } from "esbuild-wasm";
 import wasmURL from "esbuild-wasm/esbuild.wasm?url";
 import type { Problem } from "../problem.ts";
-import { APP_IMPORTS, MODULES_GLOBAL } from "../server/contract.ts";
+import { APP_IMPORTS, MODULES_GLOBAL, type CompiledApp } from "../server/contract.ts";
 
-export type Compiled = { readonly code: string } | { readonly problems: readonly Problem[] };
+export type Compiled = CompiledApp | { readonly problems: readonly Problem[] };
 
 type Esbuild = typeof import("esbuild-wasm");
 
@@ -45,6 +45,10 @@ export async function compileApp(source: string): Promise<Compiled> {
       stdin: { contents: source, loader: "ts", sourcefile: "server.ts" },
       bundle: true,
       write: false,
+      outfile: "server.js",
+      sourcemap: "external",
+      sourcesContent: false,
+      charset: "utf8",
       format: "esm",
       target: "es2022",
       keepNames: true,
@@ -52,7 +56,8 @@ export async function compileApp(source: string): Promise<Compiled> {
       tsconfigRaw: { compilerOptions: { experimentalDecorators: true } },
       plugins: [workerModules],
     });
-    return { code: outputFiles.map(({ text }) => text).join("") };
+    const output = (extension: string): string => outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? "";
+    return { source, code: output(".js"), map: output(".map") };
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     if (!errors) throw error;

@@ -2,13 +2,13 @@ import { autocompletion, closeBrackets, closeBracketsKeymap, type CompletionSour
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { javascript, typescriptLanguage } from "@codemirror/lang-javascript";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { linter, setDiagnostics, type Diagnostic } from "@codemirror/lint";
+import { linter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, type Text } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Problem } from "../problem.ts";
+import type { Place, Problem } from "../problem.ts";
 
 interface Props {
   readonly label: string;
@@ -19,6 +19,8 @@ interface Props {
   /** Runs shortly after the text changes, and when the function itself does. */
   readonly check?: (text: string) => Promise<readonly Problem[]>;
   readonly complete?: CompletionSource;
+  /** Each new value puts the cursor there. */
+  readonly reveal?: Place;
 }
 
 const CHECK_DELAY_MS = 250;
@@ -27,7 +29,7 @@ const fromProps = Annotation.define<true>();
 
 /** Tab is left to the browser, so that the keyboard is never trapped. */
 export function Editor(props: Props): JSX.Element {
-  const { value, check } = props;
+  const { value, check, reveal } = props;
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView | undefined>(undefined);
   const latest = useRef(props);
@@ -61,16 +63,24 @@ export function Editor(props: Props): JSX.Element {
     };
   }, [value, check]);
 
+  useEffect(() => reveal && goTo(reveal), [reveal]);
+
   function mark(found: readonly Problem[]): void {
     const editor = view.current!;
-    const diagnostics = found.map((problem) => toDiagnostic(editor.state.doc, problem));
+    const diagnostics = found.map(({ severity, message, ...place }) => ({
+      ...rangeOf(editor.state.doc, place),
+      severity,
+      message,
+    }));
     editor.dispatch(setDiagnostics(editor.state, diagnostics));
     setProblems(found);
   }
 
-  function goTo(problem: Problem): void {
+  function goTo(place: Place): void {
     const editor = view.current!;
-    editor.dispatch({ selection: { anchor: toDiagnostic(editor.state.doc, problem).from }, scrollIntoView: true });
+    const { from } = rangeOf(editor.state.doc, place);
+    editor.dom.scrollIntoView({ block: "nearest" });
+    editor.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
     editor.focus();
   }
 
@@ -132,8 +142,8 @@ function difference(before: string, after: string): { from: number; to: number; 
   return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
 }
 
-function toDiagnostic(doc: Text, { line, column, severity, message }: Problem): Diagnostic {
+function rangeOf(doc: Text, { line, column }: Place): { from: number; to: number } {
   const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
   const start = from + (column ?? text.length - text.trimStart().length);
-  return { from: Math.min(start, to), to, severity, message };
+  return { from: Math.min(start, to), to };
 }

@@ -5,7 +5,7 @@ import { App, FrontMcp, PublicMcpError, Tool, ToolContext, skill, tool, z } from
 const codeCall = CodeCallPlugin.init({
   mode: "codecall_only",
   vm: { preset: "full" },
-  approvals: { require: "destructive" },
+  approvals: { require: "destructive", plan: true },
 });
 
 const customers = [
@@ -106,6 +106,33 @@ const refundCustomer = tool({
   inputSchema: { customerId: z.string(), euros: z.number().positive() },
 })(async ({ customerId, euros }) => ({ refunded: (await find(customers, customerId)).name, euros }));
 
+const exportPayments = tool({
+  name: "export_payments",
+  description: "Export this month's payments as CSV",
+  inputSchema: {},
+  annotations: reads,
+})(
+  () => `customer,plan,euros
+"Halcyon Foods, Ltd",Enterprise,120
+"Halcyon Foods, Ltd",Enterprise,120
+Nimbus Labs,Team,45
+Orchard Press,Starter,12`,
+);
+
+const getPricePage = tool({
+  name: "get_price_page",
+  description: "Get the public price list as HTML",
+  inputSchema: {},
+  annotations: reads,
+})(
+  () => `<h1>Plans &amp; prices</h1>
+<table id="prices">
+  <tr><th>Starter</th><td>&euro;12</td></tr>
+  <tr><th>Team</th><td>&euro;45</td></tr>
+  <tr><th>Enterprise</th><td>&euro;120</td></tr>
+</table>`,
+);
+
 const queueLength = tool({
   name: "queue_length",
   description: "Count the open tickets",
@@ -137,7 +164,18 @@ const refundRules = skill({
 @App({
   id: "help-desk",
   name: "Help desk",
-  tools: [ListTickets, GetTicket, closeTicket, getCustomer, sendEmail, refundCustomer, queueLength, emptyOutbox],
+  tools: [
+    ListTickets,
+    GetTicket,
+    closeTicket,
+    getCustomer,
+    sendEmail,
+    refundCustomer,
+    exportPayments,
+    getPricePage,
+    queueLength,
+    emptyOutbox,
+  ],
   skills: [doubleCharge, refundRules],
 })
 class HelpDesk {}

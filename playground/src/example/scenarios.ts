@@ -82,6 +82,29 @@ return totals;
 `,
   },
   {
+    title: "CSV and HTML",
+    note: "One tool gives CSV and another a web page. The script parses both, and finds who paid more than the price.",
+    preset: "full",
+    script: `const csv = await callTool("export_payments", {});
+const html = await callTool("get_price_page", {});
+
+const page = new DOMParser().parseFromString(html, "text/html");
+const prices = {};
+for (const row of page.querySelectorAll("#prices tr")) {
+  const [plan, price] = [...row.children].map((c) => c.textContent);
+  prices[plan] = Number(price.replace("€", ""));
+}
+
+const overpaid = {};
+for (const { customer, plan, euros } of CSV.parse(csv)) {
+  overpaid[customer] ??= -prices[plan];
+  overpaid[customer] += Number(euros);
+}
+
+return overpaid;
+`,
+  },
+  {
     title: "A refused script",
     note: "The secure preset allows a subset of JavaScript. The editor marks each refusal as you type, and nothing runs.",
     preset: "secure",
@@ -137,6 +160,22 @@ return subjects;
 return Promise.all(
   owed.map((refund) => callTool("refund_customer", refund)),
 );
+`,
+  },
+  {
+    title: "A plan",
+    note: "The loop is first run with its writes held back, so a person sees all that it will do and answers once.",
+    preset: "full",
+    script: `const settled = [];
+
+for (const id of ["T-7", "T-9", "T-22"]) {
+  const { customerId } = await callTool("get_ticket", { id });
+  await callTool("refund_customer", { customerId, euros: 12 });
+  await callTool("close_ticket", { id });
+  settled.push(id);
+}
+
+return settled;
 `,
   },
   {

@@ -1,11 +1,29 @@
 // What passes between the page and the server's Worker.
 import type { CallToolResult, Tool } from "@modelcontextprotocol/client";
 import type { AuditEvent } from "codecall";
-import type { Problem } from "../problem.ts";
+import type { Place, Problem } from "../problem.ts";
 
 /** The modules that an app may import, and the global through which its compiled code gets them. */
 export const APP_IMPORTS = ["codecall", "codecall/host", "zod"] as const;
 export const MODULES_GLOBAL = "__appImports";
+
+export interface CompiledApp {
+  readonly source: string;
+  readonly code: string;
+  /** The source map, as JSON. */
+  readonly map: string;
+}
+
+/** What the app threw, in its author's words. */
+export interface AppError {
+  readonly message: string;
+  /** Unset where nothing tells the line. */
+  readonly place?: Place;
+  /** The tool whose call it ended. */
+  readonly tool?: string;
+  /** Whether it was thrown for the client to read, and so may be no mistake. */
+  readonly isPublic?: boolean;
+}
 
 export interface ToolReport {
   /** What a script calls it. */
@@ -42,12 +60,18 @@ export interface LogLine {
   readonly text: string;
 }
 
+/** An audit event. A call that no script made has none, so the playground writes its own, and marks them `lone`. */
+export type TimelineEvent = AuditEvent & { readonly lone?: true };
+
 export interface Activity {
-  readonly events: readonly AuditEvent[];
+  /** The number of the page's request that the events belong to. It is 0 before the first. */
+  readonly request: number;
+  readonly events: readonly TimelineEvent[];
   readonly logs: readonly LogLine[];
+  readonly errors: readonly AppError[];
 }
 
-/** How many events, and how many log lines, are kept of one call. */
+/** How many events, log lines and errors are kept of one call. */
 export const MAX_ACTIVITY = 600;
 
 export interface Question {
@@ -63,14 +87,14 @@ export interface PageListener {
   activity(activity: Activity): void;
   capabilities(capabilities: Capabilities): void;
   ask(question: Question): Promise<Answer>;
-  crashed(message: string): void;
+  crashed(error: AppError): void;
 }
 
 export interface ServerApi {
   ping(): void;
-  /** Rejects with what the app threw. */
-  start(code: string, page: PageListener): Promise<void>;
-  call(name: string, args: Record<string, unknown>): Promise<CallToolResult>;
+  /** Gives what the app threw, if it did not start. */
+  start(app: CompiledApp, page: PageListener): Promise<AppError | undefined>;
+  call(request: number, name: string, args: Record<string, unknown>): Promise<CallToolResult>;
   cancel(): void;
   check(script: string): Promise<Problem[]>;
 }

@@ -8,5 +8,8 @@ if (location.protocol !== "blob:") throw new Error("The server's Worker must be 
 // The MCP SDK's schema validator builds a URL from the parts of `location`, and throws on those of a blob.
 Object.defineProperty(self, "location", { value: new URL(import.meta.url) });
 
+// V8 keeps ten frames, which may all be a library's. The app's own line is then further down.
+Error.stackTraceLimit = 50;
+
 // Zod tries `new Function` when the first schema is made, which the policy reports.
 config({ jitless: true });

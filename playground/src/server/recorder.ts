@@ -1,14 +1,18 @@
-import type { AuditEvent } from "codecall";
-import { MAX_ACTIVITY, type Activity, type LogLine } from "./contract.ts";
+import { MAX_ACTIVITY, type Activity, type AppError, type LogLine, type TimelineEvent } from "./contract.ts";
 
 const BATCH_MS = 50;
 const MAX_LINE_LENGTH = 2000;
 
-/** Sends the page audit events and console output in bounded batches, so that no flood can stall it. */
+/** Sends the page events, errors and console output in bounded batches, so that no flood can stall it. */
 export class Recorder {
   readonly #send: (activity: Activity) => unknown;
-  #events: AuditEvent[] = [];
-  #logs: LogLine[] = [];
+  readonly #events: TimelineEvent[] = [];
+  readonly #logs: LogLine[] = [];
+  readonly #errors: AppError[] = [];
+  /** The page's request in which each execution began. */
+  readonly #requestOf = new Map<string, number>();
+  #request = 0;
+  #loneCalls = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(send: (activity: Activity) => unknown) {
@@ -18,15 +22,45 @@ export class Recorder {
     }
   }
 
-  event(event: AuditEvent): void {
-    if (this.#events.length <= MAX_ACTIVITY) this.#events.push(event);
+  /** From now on, the events of executions that began earlier are dropped. */
+  begin(request: number): void {
+    void this.flush();
+    this.#request = request;
+  }
+
+  event(event: TimelineEvent): void {
+    const request = this.#requestOf.get(event.executionId) ?? this.#request;
+    this.#requestOf.set(event.executionId, request);
+    if (request === this.#request && this.#events.length <= MAX_ACTIVITY) this.#events.push(event);
+    this.#schedule();
+  }
+
+  /** Notes the start of a call that no script made. The function that it gives notes the end. */
+  loneCall(toolName: string): (errorCode: string | undefined) => void {
+    const [executionId, since] = [`lone_${++this.#loneCalls}`, performance.now()];
+    const note = (step: "start" | "success" | "failure", errorCode?: string): void =>
+      this.event({
+        type: `codecall:tool:call:${step}`,
+        timestamp: new Date().toISOString(),
+        executionId,
+        durationMs: step === "start" ? undefined : performance.now() - since,
+        data: { toolName, errorCode },
+        lone: true,
+      });
+    note("start");
+    return (errorCode) => note(errorCode ? "failure" : "success", errorCode);
+  }
+
+  error(error: AppError): void {
+    if (this.#errors.length <= MAX_ACTIVITY) this.#errors.push(error);
     this.#schedule();
   }
 
   async flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    await this.#send({ events: this.#events.splice(0), logs: this.#logs.splice(0) });
+    const [events, logs, errors] = [this.#events.splice(0), this.#logs.splice(0), this.#errors.splice(0)];
+    await this.#send({ request: this.#request, events, logs, errors });
   }
 
   #log(method: string, values: unknown[]): void {

@@ -1,5 +1,5 @@
 import { proxy, wrap, type Remote } from "comlink";
-import type { PageListener, ServerApi } from "./contract.ts";
+import type { AppError, CompiledApp, PageListener, ServerApi } from "./contract.ts";
 // oxlint-disable-next-line import/default -- With this query, Vite exports the bundle's address.
 import workerUrl from "./worker.ts?worker&url";
 
@@ -23,10 +23,13 @@ export class ServerThread {
 
   constructor(listener: PageListener) {
     this.#listener = listener;
-    this.#worker.addEventListener("error", ({ message }) => this.#fail(message || "The server's code did not load."));
+    this.#worker.addEventListener("error", ({ message }) =>
+      this.#fail({ message: message || "The server's code did not load." }),
+    );
   }
 
-  async start(code: string): Promise<void> {
+  /** Gives what the app threw, if it did not start. */
+  async start(app: CompiledApp): Promise<AppError | undefined> {
     // The first answer may take long on a slow network, and no code of the app has run yet.
     await this.use((api) => api.ping());
     this.#watch();
@@ -35,9 +38,9 @@ export class ServerThread {
       activity: (given) => void (this.#ended || activity(given)),
       capabilities: (given) => void (this.#ended || capabilities(given)),
       ask: (question) => (this.#ended ? Promise.resolve({ action: "cancel" }) : ask(question)),
-      crashed: (message) => this.#fail(`The app crashed: ${message}`),
+      crashed: ({ message, place }) => this.#fail({ message: `The app crashed: ${message}`, place }),
     };
-    await this.use((api) => api.start(code, proxy(page)));
+    return this.use((api) => api.start(app, proxy(page)));
   }
 
   /** Rejects if the Worker ends first. */
@@ -65,15 +68,15 @@ export class ServerThread {
     this.#watchdog = setInterval(() => {
       if (missed++ === 0) void this.#api.ping().then(() => (missed = 0));
       if (missed <= MAX_MISSED_PINGS) return;
-      this.#fail(
-        `The app blocked its thread for ${MAX_MISSED_PINGS} seconds, and was stopped. Look for an endless loop.`,
-      );
+      this.#fail({
+        message: `The app blocked its thread for ${MAX_MISSED_PINGS} seconds, and was stopped. Look for an endless loop.`,
+      });
     }, PING_MS);
   }
 
-  #fail(message: string): void {
+  #fail(error: AppError): void {
     if (this.#ended) return;
-    this.stop(message);
-    this.#listener.crashed(message);
+    this.stop(error.message);
+    this.#listener.crashed(error);
   }
 }

@@ -1,27 +1,35 @@
 // The Worker in which the visitor's app, the host and the plugin run.
 import "./prepare.ts";
 import { expose } from "comlink";
-import { messageOf } from "../problem.ts";
+import { AppErrors } from "./app-errors.ts";
 import { AppServer } from "./app-server.ts";
+import { AppSource } from "./app-source.ts";
 import type { ServerApi } from "./contract.ts";
 
 let server: AppServer;
 
 const api: ServerApi = {
   ping() {},
-  async start(code, page) {
+  async start(app, page) {
+    const source = new AppSource(app);
+    const errors = new AppErrors(source);
     // Either would end a Node process.
     addEventListener("error", (event) => {
       event.preventDefault();
-      page.crashed(messageOf(event.error ?? event.message));
+      page.crashed(errors.explain(event.error ?? event.message));
     });
     addEventListener("unhandledrejection", (event) => {
       event.preventDefault();
-      page.crashed(messageOf(event.reason));
+      page.crashed(errors.explain(event.reason));
     });
-    server = await AppServer.start(code, page);
+    try {
+      server = await AppServer.start(source.url, errors, page);
+      return undefined;
+    } catch (error) {
+      return errors.explain(error);
+    }
   },
-  call: (name, args) => server.call(name, args),
+  call: (request, name, args) => server.call(request, name, args),
   cancel: () => server.cancel(),
   check: (script) => server.check(script),
 };

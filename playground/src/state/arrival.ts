@@ -1,85 +1,56 @@
-// Decides what the page opens with: the tab's unsaved work, a share link, or the first scenario.
+// Decides what the page opens with: a share link, what the tab showed before, or the first scenario.
 // Only the example ever starts without being asked.
-import { effect, signal } from "@preact/signals";
 import { FIRST_SCENARIO } from "../example/scenarios.ts";
-import { messageOf } from "../problem.ts";
-import { call } from "./call.ts";
-import { draft, parseDraft, type Draft } from "./draft.ts";
-import { fromFragment, isShareFragment, toFragment } from "./fragment.ts";
-import { isExample, playScenario, scenario, setAside, worthKeeping } from "./scenario.ts";
-import { holdServer } from "./server.ts";
-
-const STORAGE_KEY = "codecall-playground.v1";
-
-/** Why the server is held. */
-export const heldFor = signal<"link" | "edits">("edits");
-export const linkProblem = signal<string | undefined>();
+import { contentOf, draft } from "./draft.ts";
+import { addDraft, hasUnstoredWork, offered, origin, otherDrafts, replaceDraft, startKeeping } from "./drafts.ts";
+import { draftOf, isExample } from "./example.ts";
+import { isShareFragment } from "./fragment.ts";
+import { dropLink, readLink } from "./link.ts";
+import { playScenario } from "./scenario.ts";
+import { holdServer, restartServer } from "./server.ts";
+import { readTab, readVersion1, removeVersion1, type OpenDraft } from "./storage.ts";
 
 export async function arrive(): Promise<void> {
-  const saved = readSaved();
-  if (saved) {
-    setAside.value = saved.setAside;
-    hold(saved.draft, isShareFragment(location.hash) ? "link" : "edits");
-  }
-  if (saved?.fragment !== location.hash && !(await openLink())) void playScenario(FIRST_SCENARIO);
+  const tab = readTab();
+  const earlier = migrate(tab === undefined);
+  const last = tab ?? earlier;
+  if (last) replaceDraft(last.draft, last.origin);
+  startKeeping();
   addEventListener("hashchange", () => void openLink());
-  effect(save);
+  if (await openLink()) return;
+  const isNew = !last || contentOf(last.draft) === contentOf(draftOf(FIRST_SCENARIO));
+  if (isNew) void playScenario(FIRST_SCENARIO);
+  else startIfSafe(last);
+  if (!tab) offered.value = otherDrafts.value[0];
 }
 
-/** Puts the draft in the page's address, and returns that. */
-export async function createLink(): Promise<string> {
-  history.replaceState(null, "", await toFragment(draft.value));
-  save();
-  return location.href;
+export function openDraft(given: OpenDraft): void {
+  replaceDraft(given.draft, given.origin);
+  startIfSafe(given);
 }
 
-export function bringBack(): void {
-  const own = setAside.value.at(-1);
-  setAside.value = [...worthKeeping(), ...setAside.value.slice(0, -1)];
-  if (own) hold(own, "edits");
+function startIfSafe(given: OpenDraft): void {
+  if (given.origin === "own" && isExample(given.draft.source)) restartServer();
+  else holdServer();
 }
 
-async function openLink(): Promise<boolean> {
-  linkProblem.value = undefined;
-  if (!isShareFragment(location.hash)) return false;
-  try {
-    const shared = await fromFragment(location.hash, parseDraft);
-    setAside.value = [...setAside.value, ...worthKeeping()];
-    hold(shared, "link");
-    return true;
-  } catch (error) {
-    linkProblem.value = messageOf(error);
-    return false;
-  }
+function openLink(): Promise<boolean> {
+  return readLink((shared) => {
+    // So it is when the link's author reloads.
+    const isOpen = contentOf(shared) === contentOf(draft.value);
+    openDraft({ draft: shared, origin: isOpen ? origin.value : "link" });
+  });
 }
 
-function hold(given: Draft, reason: "link" | "edits"): void {
-  holdServer();
-  heldFor.value = reason;
-  call.value = { phase: "idle" };
-  scenario.value = undefined;
-  draft.value = given;
-}
-
-function save(): void {
-  const { source, script, tool } = draft.value;
-  const untouched =
-    setAside.value.length === 0 && tool === "execute" && script === scenario.value?.script && isExample(source);
-  const saved = { fragment: location.hash, draft: draft.value, setAside: setAside.value };
-  try {
-    if (untouched) sessionStorage.removeItem(STORAGE_KEY);
-    else sessionStorage.setItem(STORAGE_KEY, JSON.stringify(saved));
-  } catch {
-    // Storage may be full or forbidden. The work then lasts as long as the page.
-  }
-}
-
-function readSaved(): { fragment: unknown; draft: Draft; setAside: Draft[] } | undefined {
-  try {
-    const saved = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "") as Record<string, unknown>;
-    const aside = Array.isArray(saved.setAside) ? saved.setAside.map(parseDraft) : [];
-    return { fragment: saved.fragment, draft: parseDraft(saved.draft), setAside: aside };
-  } catch {
-    return undefined; // Nothing readable was saved.
-  }
+/** Stores what 0.1.0 left in this tab as drafts, and gives the one that it showed. */
+function migrate(isFirstVisit: boolean): OpenDraft | undefined {
+  const saved = readVersion1();
+  if (!saved) return undefined;
+  // That version left a link in the address however much was edited afterwards.
+  const from = isShareFragment(String(saved.fragment)) ? "link" : "own";
+  if (isFirstVisit && saved.fragment === location.hash) dropLink();
+  const drafts = [...saved.setAside, saved.draft];
+  for (const [index, each] of drafts.entries()) addDraft(each, from, Date.now() - drafts.length + index);
+  if (!hasUnstoredWork.value) removeVersion1();
+  return { draft: saved.draft, origin: from };
 }

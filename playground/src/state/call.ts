@@ -1,20 +1,38 @@
 // The request in the Call tab, and what came of it.
 import type { CallToolResult, Tool } from "@modelcontextprotocol/client";
-import { computed, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { SAMPLE_ARGUMENTS } from "../example/requests.ts";
 import { messageOf } from "../problem.ts";
-import { draft, edit, type Draft } from "./draft.ts";
-import { beginActivity, capabilities, clearActivity, dismissQuestion, runningServer, server } from "./server.ts";
+import { draft, type Draft } from "./draft.ts";
+import { beginActivity, capabilities, dismissQuestion, runningServer, server, serverNumber } from "./server.ts";
 
 export const META_TOOLS = ["execute", "search", "describe", "invoke", "searchSkills", "searchKnowledge"] as const;
 
 export type CallState =
   | { readonly phase: "idle" }
   | { readonly phase: "running" }
-  | { readonly phase: "answered"; readonly tool: string; readonly result: CallToolResult; readonly ms: number }
+  | { readonly phase: "answered"; readonly result: CallToolResult; readonly ms: number }
   | { readonly phase: "failed"; readonly message: string };
 
-export const call = signal<CallState>({ phase: "idle" });
+/** The latest request, with the draft that it was made from and the server that it went to. */
+const latest = signal<{ readonly state: CallState; readonly sent: Draft; readonly server: number } | undefined>();
+
+/** A result goes with its server. */
+export const call = computed((): CallState =>
+  latest.value?.server === serverNumber.value ? latest.value.state : { phase: "idle" },
+);
+
+/** What has been edited since the request was sent, if that could change its result. */
+export const editedSince = computed((): "app" | "tool" | "request" | undefined => {
+  const [sent, now] = [latest.value?.sent, draft.value];
+  if (!sent || call.value.phase === "idle") return undefined;
+  if (sent.source !== now.source) return "app";
+  if (sent.tool !== now.tool) return "tool";
+  return requestText(sent) === requestText(now) ? undefined : "request";
+});
+
+/** The tool that the latest request went to. */
+export const calledTool = computed(() => latest.value?.sent.tool);
 
 /** The chosen tool, as the server lists it. */
 export const listedTool = computed((): Tool | undefined => {
@@ -27,40 +45,44 @@ export function argumentsText({ tool, args }: Draft): string {
   return Object.hasOwn(args, tool) ? (args[tool] ?? "") : JSON.stringify(SAMPLE_ARGUMENTS[tool] ?? {}, null, 2);
 }
 
-/** Sends the draft's request. It takes the place of a call that is still under way. */
-export async function send(): Promise<void> {
-  const request = draft.value;
-  const running: CallState = { phase: "running" };
+/**
+ * Sends the draft's request, as part of the run `resume` if that is given. It takes the place of a call that is still
+ * under way. Gives whether the page shows its outcome.
+ */
+export async function send(resume?: string): Promise<boolean> {
+  const sent = draft.value;
   if (call.value.phase === "running") cancelOnServer();
-  call.value = running;
-  clearActivity();
-  let outcome: CallState;
+  const starting = runningServer();
+  const running = { state: { phase: "running" }, sent, server: serverNumber.value } as const;
+  const request = batch(() => {
+    latest.value = running;
+    return beginActivity();
+  });
+  const isWanted = (): boolean => latest.value === running && serverNumber.value === running.server;
+  let state: CallState;
   try {
-    const thread = await runningServer();
-    if (call.value !== running) return;
-    const name = request.tool.startsWith("/") ? request.tool.slice(1) : `codecall:${request.tool}`;
-    const args = request.tool === "execute" ? executeArguments(request) : parseArguments(argumentsText(request));
-    beginActivity();
+    const thread = await starting;
+    if (!isWanted()) return false;
+    const name = sent.tool.startsWith("/") ? sent.tool.slice(1) : `codecall:${sent.tool}`;
+    const args = sent.tool === "execute" ? executeArguments(sent) : parseArguments(argumentsText(sent));
     const since = performance.now();
-    const result = await thread.use((api) => api.call(name, args));
-    outcome = { phase: "answered", tool: request.tool, result, ms: performance.now() - since };
+    const result = await thread.use((api) => api.call(request, name, { ...args, ...(resume && { resume }) }));
+    state = { phase: "answered", result, ms: performance.now() - since };
   } catch (error) {
-    outcome = { phase: "failed", message: messageOf(error) };
+    state = { phase: "failed", message: messageOf(error) };
   }
-  if (call.value === running) call.value = outcome;
+  if (!isWanted()) return false;
+  latest.value = { ...running, state };
+  return true;
 }
 
 export function stopCall(): void {
   cancelOnServer();
-  call.value = { phase: "failed", message: "You stopped the call." };
+  latest.value &&= { ...latest.value, state: { phase: "failed", message: "You stopped the call." } };
 }
 
-/** Sends the script again as part of a run that failed. Later calls start a new run again. */
-export async function resumeRun(runId: string): Promise<void> {
-  edit({ tool: "execute", fields: { ...draft.value.fields, resume: runId } });
-  const sending = send();
-  edit({ fields: { ...draft.value.fields, resume: "" } });
-  await sending;
+function requestText(given: Draft): string {
+  return given.tool === "execute" ? JSON.stringify(executeArguments(given)) : argumentsText(given);
 }
 
 function cancelOnServer(): void {
@@ -79,6 +101,7 @@ function executeArguments({ script, fields }: Draft): Record<string, unknown> {
     ...(allowedTools && { allowedTools: allowedTools.split(/[\s,]+/).filter(Boolean) }),
     ...(resume && { resume }),
     ...(timeoutMs && { timeoutMs: Number(timeoutMs) }),
+    ...(fields.dryRun && { dryRun: true }),
   };
 }
 

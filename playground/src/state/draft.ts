@@ -1,4 +1,4 @@
-// What the visitor has written. A share link and the tab's own storage both hold it in this form.
+// What the visitor has written. A share link and the browser's storage both hold it in this form.
 import { signal } from "@preact/signals";
 import exampleSource from "../example/help-desk.ts?raw";
 import { FIRST_SCENARIO } from "../example/scenarios.ts";
@@ -26,6 +26,12 @@ export const draft = signal<Draft>({
 
 export function edit(change: Partial<Draft>): void {
   draft.value = { ...draft.value, ...change };
+}
+
+/** Equal for two drafts that hold the same, in whatever order it was typed. An empty field is no field. */
+export function contentOf({ source, tool, script, fields, args }: Draft): string {
+  const filled = Object.entries(fields).filter(([, text]) => text !== "");
+  return JSON.stringify([source, tool, script, filled.toSorted(), Object.entries(args).toSorted()]);
 }
 
 /** Throws unless the value is a draft. */

@@ -6,6 +6,7 @@ import {
   MAX_ACTIVITY,
   type Activity,
   type Answer,
+  type AppError,
   type Capabilities,
   type LogLine,
   type Question,
@@ -18,9 +19,10 @@ export type ServerState =
   | { readonly phase: "held" }
   | { readonly phase: "starting"; readonly source: string }
   | { readonly phase: "ready"; readonly source: string; readonly thread: ServerThread }
-  | { readonly phase: "failed"; readonly source: string; readonly message: string };
+  | { readonly phase: "failed"; readonly source: string; readonly error: AppError };
 
-const NO_ACTIVITY: Activity = { events: [], logs: [] };
+const NO_ACTIVITY: Activity = { request: 0, events: [], logs: [], errors: [] };
+const MAX_APP_ERRORS = 20;
 
 export const server = signal<ServerState>({ phase: "held" });
 export const capabilities = signal<Capabilities | undefined>();
@@ -28,11 +30,14 @@ export const capabilities = signal<Capabilities | undefined>();
 export const activity = signal(NO_ACTIVITY);
 /** The latest lines that this server has logged. */
 export const serverLog = signal<readonly LogLine[]>([]);
+/** What this server's tools have thrown, each error once. */
+export const toolErrors = signal<readonly AppError[]>([]);
+/** Changes whenever a server is put away, and its runs with it. */
+export const serverNumber = signal(0);
 export const question = signal<(Question & { answer(answer: Answer): void }) | undefined>();
 
 let current: { readonly thread: ServerThread; readonly ready: Promise<ServerThread> } | undefined;
-/** Whether this server has had a call. Until then, `activity` stays with the result that the page shows. */
-let called = false;
+let requests = 0;
 let compiled: { readonly source: string; readonly result: Compiled } | undefined;
 
 async function compile(source: string): Promise<Compiled> {
@@ -47,13 +52,10 @@ export async function checkSource(source: string): Promise<readonly Problem[]> {
   return "problems" in result ? result.problems : [];
 }
 
-export function clearActivity(): void {
-  activity.value = NO_ACTIVITY;
-}
-
-export function beginActivity(): void {
-  called = true;
-  clearActivity();
+/** Gives the number of a new request, the only one whose activity is shown from now on. */
+export function beginActivity(): number {
+  activity.value = { ...NO_ACTIVITY, request: ++requests };
+  return requests;
 }
 
 export function dismissQuestion(): void {
@@ -63,20 +65,18 @@ export function dismissQuestion(): void {
 export function holdServer(): void {
   stop();
   server.value = { phase: "held" };
-  clearActivity();
-  capabilities.value = undefined;
 }
 
 /** Starts the draft's app afresh. A failure shows in `server`. */
 export function restartServer(): void {
   stop();
   const { source } = draft.value;
-  const fail = (message: string): void => {
-    if (current?.thread !== thread) return;
-    thread.stop(message);
+  const fail = (error: AppError): void => {
+    if (current?.thread !== thread || server.value.phase === "failed") return;
+    thread.stop(error.message);
     dismissQuestion();
     batch(() => {
-      server.value = { phase: "failed", source, message };
+      server.value = { phase: "failed", source, error };
       capabilities.value = undefined;
     });
   };
@@ -86,10 +86,10 @@ export function restartServer(): void {
     ask,
     crashed: fail,
   });
-  const ready = start(thread, source);
+  const ready = start(thread, source, fail);
   current = { thread, ready };
   server.value = { phase: "starting", source };
-  ready.catch((error: unknown) => fail(messageOf(error)));
+  ready.catch((error: unknown) => fail({ message: messageOf(error) }));
 }
 
 /** A server that runs the draft's app: the present one if it does, or else a new one. */
@@ -99,44 +99,62 @@ export function runningServer(): Promise<ServerThread> {
   return current!.ready;
 }
 
-async function start(thread: ServerThread, source: string): Promise<ServerThread> {
+async function start(thread: ServerThread, source: string, fail: (error: AppError) => void): Promise<ServerThread> {
   const result = await thread.use(() => compile(source));
-  if ("problems" in result) {
-    const lines = result.problems.map(({ line, message }) => `Line ${line}: ${message}`);
-    throw new Error(`The app does not compile. ${lines.slice(0, 3).join(" ")}`);
+  const error = "problems" in result ? compileError(result.problems) : await thread.start(result);
+  if (error) {
+    fail(error);
+    throw new Error(error.message);
   }
-  await thread.start(result.code);
   server.value = { phase: "ready", source, thread };
   return thread;
+}
+
+function compileError([first, ...rest]: readonly Problem[]): AppError {
+  const more = rest.length > 0 ? ` (and ${rest.length} more)` : "";
+  return { message: `${first?.message}${more}`, place: first };
 }
 
 function stop(): void {
   current?.thread.stop("The server was restarted.");
   current = undefined;
-  called = false;
   dismissQuestion();
-  serverLog.value = [];
+  batch(() => {
+    serverNumber.value++;
+    serverLog.value = [];
+    toolErrors.value = [];
+    activity.value = NO_ACTIVITY;
+    capabilities.value = undefined;
+  });
 }
 
-function record({ events, logs }: Activity): void {
+function record({ request, events, logs, errors }: Activity): void {
   if (logs.length > 0) serverLog.value = [...serverLog.value, ...logs].slice(-MAX_ACTIVITY);
-  if (!called) return;
+  if (errors.length > 0) toolErrors.value = distinct([...toolErrors.value, ...errors]).slice(-MAX_APP_ERRORS);
   const known = activity.value;
+  if (request === 0 || request !== known.request) return;
   // One more than is shown, which tells that some were left out.
   activity.value = {
+    request,
     events: [...known.events, ...events].slice(0, MAX_ACTIVITY + 1),
     logs: [...known.logs, ...logs].slice(0, MAX_ACTIVITY + 1),
+    errors: distinct([...known.errors, ...errors]).slice(0, MAX_APP_ERRORS),
   };
+}
+
+function distinct(errors: readonly AppError[]): AppError[] {
+  const keyOf = ({ place, message }: AppError): string => `${place?.line} ${message}`;
+  return errors.filter((error, at) => errors.findIndex((other) => keyOf(other) === keyOf(error)) === at);
 }
 
 let lastQuestion: Promise<unknown> = Promise.resolve();
 
 /** A tool may put several questions at once. They are shown in turn. */
 function ask(given: Question): Promise<Answer> {
-  const asker = current;
+  const { request } = activity.value;
   const show = (): Promise<Answer> =>
     new Promise((resolve) => {
-      if (asker !== current) return resolve({ action: "cancel" });
+      if (request !== activity.value.request) return resolve({ action: "cancel" });
       question.value = {
         ...given,
         answer(answer) {

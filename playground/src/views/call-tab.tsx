@@ -2,17 +2,16 @@ import { Card } from "#ui/card.tsx";
 import { clip } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { SCENARIOS } from "../example/scenarios.ts";
-import { call } from "../state/call.ts";
-import { draft } from "../state/draft.ts";
+import { call, editedSince } from "../state/call.ts";
 import { playScenario, scenario } from "../state/scenario.ts";
 import { activity } from "../state/server.ts";
 import { LogList } from "./log-list.tsx";
 import { RequestCard } from "./request-card.tsx";
 import { ResultCard } from "./result-card.tsx";
+import { showResultOf } from "./show-result.ts";
 import { TimelineCard } from "./timeline-card.tsx";
 
 export function CallTab(): JSX.Element {
-  const playing = draft.value.tool === "execute" ? scenario.value : undefined;
   return (
     <div class="call-tab">
       <nav class="scenarios" aria-labelledby="scenarios">
@@ -20,15 +19,19 @@ export function CallTab(): JSX.Element {
         <ul>
           {SCENARIOS.map((each) => (
             <li>
-              <button type="button" aria-current={each === playing} onClick={() => playScenario(each)}>
+              <button
+                type="button"
+                aria-current={each === scenario.value}
+                onClick={() => showResultOf(playScenario(each))}
+              >
                 {each.title}
               </button>
             </li>
           ))}
         </ul>
       </nav>
-      <RequestCard note={playing?.note} />
-      <div class="stack">
+      <RequestCard />
+      <div class={editedSince.value ? "stack outdated" : "stack"}>
         <ResultCard />
         <LogsCard />
         <TimelineCard />

@@ -2,7 +2,7 @@ import { Brand } from "#ui/brand.tsx";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../problem.ts";
-import { createLink, linkProblem } from "../state/arrival.ts";
+import { createLink, linkProblem } from "../state/link.ts";
 import { restartServer, server, type ServerState } from "../state/server.ts";
 
 const PHASES: Record<ServerState["phase"], string> = {

@@ -1,21 +1,20 @@
-import { clip } from "#ui/text.ts";
-import type { ComponentChildren, JSX } from "preact";
-import { bringBack, heldFor, linkProblem } from "../state/arrival.ts";
-import { setAside } from "../state/scenario.ts";
+import type { JSX } from "preact";
+import { openDraft } from "../state/arrival.ts";
+import { draft } from "../state/draft.ts";
+import { hasUnstoredWork, offered, origin } from "../state/drafts.ts";
+import { linkProblem } from "../state/link.ts";
 import { restartServer, server } from "../state/server.ts";
+import { showApp } from "../state/tab.ts";
+import { AppErrorNotice } from "./app-error.tsx";
+import { Notice } from "./notice.tsx";
 
 const HELD = {
-  link: "This link holds someone's app and request. Nothing has run. Read them, and start the server when you are ready.",
-  edits: "Your app and request are as you left them. Nothing has run yet.",
+  link: "This app and request came from a link. Nothing has run. Read them, and start the server when you are ready.",
+  own: "Your app and request are as you left them. Nothing has run yet.",
 };
 
-export function Notices({ onShowApp }: { onShowApp(): void }): JSX.Element {
-  const state = server.value;
-  const showApp = (
-    <button type="button" onClick={onShowApp}>
-      Show the app
-    </button>
-  );
+export function Notices(): JSX.Element {
+  const offer = offered.value;
   return (
     <div class="notices">
       {linkProblem.value && (
@@ -25,35 +24,48 @@ export function Notices({ onShowApp }: { onShowApp(): void }): JSX.Element {
           </button>
         </Notice>
       )}
-      {state.phase === "held" && (
-        <Notice tone="calm" text={HELD[heldFor.value]}>
-          {showApp}
-          <button type="button" class="primary" onClick={restartServer}>
-            Start the server
-          </button>
-        </Notice>
-      )}
-      {state.phase === "failed" && (
-        <Notice tone="bad" text={clip(state.message, 1500)}>
-          {showApp}
-        </Notice>
-      )}
-      {setAside.value.length > 0 && (
-        <Notice tone="calm" text="An edited app has been set aside.">
-          <button type="button" onClick={bringBack}>
+      <ServerNotice />
+      {offer && (
+        <Notice tone="calm" text="Your earlier work is kept under Drafts.">
+          <button type="button" onClick={() => openDraft(offer)}>
             Bring it back
           </button>
+          <button type="button" onClick={() => (offered.value = undefined)}>
+            Not now
+          </button>
         </Notice>
+      )}
+      {hasUnstoredWork.value && (
+        <Notice
+          tone="bad"
+          text="The browser's storage is full or switched off, so leaving this page would lose work. Delete a draft, or keep a link from Share."
+        />
       )}
     </div>
   );
 }
 
-function Notice(props: { tone: "calm" | "bad"; text: string; children: ComponentChildren }): JSX.Element {
+function ServerNotice(): JSX.Element | null {
+  const state = server.value;
+  if (state.phase === "held") {
+    return (
+      <Notice tone="calm" text={HELD[origin.value]}>
+        <button type="button" onClick={() => showApp()}>
+          Show the app
+        </button>
+        <button type="button" class="primary" onClick={restartServer}>
+          Start the server
+        </button>
+      </Notice>
+    );
+  }
+  if (state.phase !== "failed") return null;
+  if (state.source === draft.value.source) return <AppErrorNotice error={state.error} />;
   return (
-    <div class={`notice ${props.tone}`} role={props.tone === "bad" ? "alert" : "note"}>
-      <p>{props.text}</p>
-      <div class="actions">{props.children}</div>
-    </div>
+    <Notice tone="calm" text="The app has been edited since the server stopped.">
+      <button type="button" onClick={restartServer}>
+        Try again
+      </button>
+    </Notice>
   );
 }

@@ -23,7 +23,8 @@ export function QuestionDialog(): JSX.Element {
     else dialog.current?.close();
   }, [asked]);
 
-  const [heading = "", ...rest] = asked?.message.split("\n\n") ?? [];
+  const [opening = "", ...rest] = asked?.message.split("\n\n") ?? [];
+  const [heading = "", ...notes] = clip(opening, 20_000).split("\n");
   const decision = asked?.schema.properties?.decision as { enum?: unknown[] } | undefined;
   const Form = Object.keys(DECISIONS).every((value) => decision?.enum?.includes(value)) ? Decisions : JsonAnswer;
   return (
@@ -35,6 +36,7 @@ export function QuestionDialog(): JSX.Element {
           <h2 id="question" tabIndex={-1} autofocus>
             {clip(heading, 2000)}
           </h2>
+          {notes.length > 0 && <p class="question-notes">{notes.join("\n")}</p>}
           {rest.length > 0 && (
             <pre class="code" role="group" aria-label="Details" tabIndex={0}>
               {clip(rest.join("\n\n"), 200_000)}

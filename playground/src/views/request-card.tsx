@@ -8,6 +8,7 @@ import { draft, edit } from "../state/draft.ts";
 import { capabilities, server } from "../state/server.ts";
 import { Definition } from "./listing.tsx";
 import { SUBMIT_KEYS } from "./keys.ts";
+import { showResultOf } from "./show-result.ts";
 
 const FIELDS = {
   allowedTools: "get_ticket, get_customer",
@@ -15,14 +16,14 @@ const FIELDS = {
   timeoutMs: "Milliseconds",
 };
 
-export function RequestCard({ note }: { note: string | undefined }): JSX.Element {
+export function RequestCard(): JSX.Element {
   const { tool, args } = draft.value;
   const running = call.value.phase === "running";
   const controls = (
     <>
       <ToolPicker />
       <div class="actions">
-        <button type="button" class={running ? "run" : "run primary"} onClick={running ? stopCall : sendAndShow}>
+        <button type="button" class={running ? "run" : "run primary"} onClick={running ? stopCall : run}>
           {running ? "Stop" : "Run"} {!running && <kbd aria-hidden="true">{SUBMIT_KEYS}</kbd>}
         </button>
       </div>
@@ -30,7 +31,6 @@ export function RequestCard({ note }: { note: string | undefined }): JSX.Element
   );
   return (
     <Card title="Request" aside={controls} class="request">
-      {note && <p class="note">{note}</p>}
       <div hidden={tool !== "execute"}>
         <ScriptEditor />
         <OtherArguments />
@@ -41,7 +41,7 @@ export function RequestCard({ note }: { note: string | undefined }): JSX.Element
           label="Arguments"
           value={argumentsText(draft.value)}
           onChange={(text) => edit({ args: { ...args, [tool]: text } })}
-          onSubmit={send}
+          onSubmit={run}
         />
       )}
       {listedTool.value && <Definition tool={listedTool.value} summary="What the model reads about this tool" />}
@@ -49,10 +49,8 @@ export function RequestCard({ note }: { note: string | undefined }): JSX.Element
   );
 }
 
-/** On a narrow screen the result is below the request, and out of sight. */
-async function sendAndShow(): Promise<void> {
-  await send();
-  requestAnimationFrame(() => document.querySelector(".result")?.scrollIntoView({ block: "nearest" }));
+function run(): void {
+  void showResultOf(send());
 }
 
 function ToolPicker(): JSX.Element {
@@ -93,7 +91,7 @@ function ScriptEditor(): JSX.Element {
       label="Script"
       value={draft.value.script}
       onChange={(script) => edit({ script })}
-      onSubmit={send}
+      onSubmit={run}
       check={check}
       complete={completeScript}
     />
@@ -104,7 +102,7 @@ function OtherArguments(): JSX.Element {
   const { fields } = draft.value;
   const accepted = listedTool.value?.inputSchema.properties ?? { allowedTools: {} };
   const shown = Object.entries(FIELDS).filter(([name]) => name in accepted || fields[name]);
-  const set = shown.map(([name]) => name).filter((name) => fields[name]);
+  const set = [...Object.keys(FIELDS), "dryRun"].filter((name) => fields[name]);
   return (
     <details class="fold">
       <summary>Other arguments {set.length > 0 && <code>{set.join(", ")}</code>}</summary>
@@ -119,10 +117,20 @@ function OtherArguments(): JSX.Element {
               spellcheck={false}
               autocapitalize="off"
               onInput={(event) => edit({ fields: { ...fields, [name]: event.currentTarget.value } })}
-              onKeyDown={(event) => event.key === "Enter" && !event.isComposing && void send()}
+              onKeyDown={(event) => event.key === "Enter" && !event.isComposing && run()}
             />
           </label>
         ))}
+        {("dryRun" in accepted || fields.dryRun) && (
+          <label>
+            <code>dryRun</code>
+            <input
+              type="checkbox"
+              checked={Boolean(fields.dryRun)}
+              onChange={(event) => edit({ fields: { ...fields, dryRun: event.currentTarget.checked ? "true" : "" } })}
+            />
+          </label>
+        )}
       </div>
     </details>
   );

@@ -3,10 +3,12 @@ import { JsonView } from "#ui/code.tsx";
 import { clip, counted, number } from "#ui/text.ts";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import type { JSX } from "preact";
-import { call, resumeRun } from "../state/call.ts";
+import { call, calledTool, editedSince, send } from "../state/call.ts";
 import { draft } from "../state/draft.ts";
 import { fixAndContinue, scenario } from "../state/scenario.ts";
-import { question, server } from "../state/server.ts";
+import { activity, question, server } from "../state/server.ts";
+import { AppErrorNotice } from "./app-error.tsx";
+import { showResultOf } from "./show-result.ts";
 
 interface Fields {
   readonly status?: unknown;
@@ -14,12 +16,21 @@ interface Fields {
   readonly writes?: unknown;
 }
 
+const MAX_ERRORS_SHOWN = 3;
+
+const OUTDATED = {
+  app: "This result is from before the app was edited.",
+  tool: "This result is from another tool.",
+  request: "This result is from before the request was edited.",
+};
+
 export function ResultCard(): JSX.Element {
   const state = call.value;
   const [word, tone] = verdict();
+  const edited = editedSince.value;
   const aside = (
     <>
-      <span role="status" aria-label="Status" class={word && `badge ${tone}`}>
+      <span role="status" aria-label="Status" class={word && `badge ${edited ? "quiet" : tone}`}>
         {word}
       </span>
       {state.phase === "answered" && (
@@ -32,6 +43,13 @@ export function ResultCard(): JSX.Element {
   );
   return (
     <Card title="Result" aside={aside} class="result">
+      {edited ? (
+        <p class="note muted">{OUTDATED[edited]}</p>
+      ) : (
+        scenario.value && <p class="note">{scenario.value.note}</p>
+      )}
+      {edited !== "app" &&
+        activity.value.errors.slice(0, MAX_ERRORS_SHOWN).map((error) => <AppErrorNotice error={error} />)}
       {state.phase === "idle" && <p class="empty">Run the request, or pick a scenario.</p>}
       {state.phase === "running" && <p class="empty">{waitingFor()}</p>}
       {state.phase === "failed" && <p class="empty">{clip(state.message, 1500)}</p>}
@@ -46,8 +64,8 @@ function verdict(): [word?: string, tone?: string] {
   if (state.phase === "running") return ["running", "quiet"];
   if (state.phase === "failed") return ["no answer", "bad"];
   if (state.result.isError) return ["isError", "bad"];
-  const { status } = state.tool === "execute" ? fieldsOf(state.result) : { status: "ok" };
-  return [String(status), status === "ok" ? "good" : status === "paused" ? "warn" : "bad"];
+  const { status } = calledTool.value === "execute" ? fieldsOf(state.result) : { status: "ok" };
+  return [String(status), status === "ok" || status === "planned" ? "good" : status === "paused" ? "warn" : "bad"];
 }
 
 function waitingFor(): string {
@@ -81,6 +99,8 @@ function Answer({ result }: { result: CallToolResult }): JSX.Element {
 
 function Resume({ fields: { runId, writes } }: { fields: Fields }): JSX.Element | null {
   if (typeof runId !== "string" || !Array.isArray(writes)) return null;
+  // An edited app starts a new server, which knows no run.
+  if (server.value.phase !== "ready" || editedSince.value === "app" || editedSince.value === "tool") return null;
   const done = writes.filter((write) => write?.status === "done").length;
   const fix = scenario.value?.script === draft.value.script ? scenario.value.fix : undefined;
   return (
@@ -91,11 +111,11 @@ function Resume({ fields: { runId, writes } }: { fields: Fields }): JSX.Element 
           : "Edit the script and resume. Calls that were answered are not made again."}
       </p>
       <div class="actions">
-        <button type="button" onClick={() => resumeRun(runId)}>
+        <button type="button" onClick={() => showResultOf(send(runId))}>
           Resume
         </button>
         {fix && (
-          <button type="button" class="primary" onClick={() => fixAndContinue(fix, runId)}>
+          <button type="button" class="primary" onClick={() => showResultOf(fixAndContinue(fix, runId))}>
             Fix it and resume
           </button>
         )}

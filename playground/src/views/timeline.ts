@@ -1,8 +1,9 @@
-import type { AuditEvent } from "codecall";
+import type { TimelineEvent } from "../server/contract.ts";
 
 /** One audit event, or the two that open and close a tool call. Times count from the first event. */
 export interface TimelineRow {
-  readonly kind: "call" | "replay" | "event";
+  /** Only a `call` was sent to its tool. */
+  readonly kind: "call" | "replayed" | "declined" | "event";
   readonly label: string;
   readonly detail: string;
   readonly tone: "good" | "bad" | "warn" | "quiet";
@@ -14,7 +15,7 @@ export interface TimelineRow {
 /** Fields that tell a reader nothing, or nothing that the page does not show already. */
 const OMITTED = ["scriptHash", "scriptLength", "run", "toolCallCount"];
 
-export function toRows(events: readonly AuditEvent[]): TimelineRow[] {
+export function toRows(events: readonly TimelineEvent[]): TimelineRow[] {
   const origin = Date.parse(events[0]?.timestamp ?? "");
   const rows: TimelineRow[] = [];
   const underWay = new Map<string, number>();
@@ -22,7 +23,7 @@ export function toRows(events: readonly AuditEvent[]): TimelineRow[] {
     const label = type.replace("codecall:", "");
     const startMs = Date.parse(timestamp) - origin;
     if (!label.startsWith("tool:call:")) {
-      const tone = data.blocked === false ? "warn" : toneOf(label);
+      const tone = data.blocked === false ? "warn" : data.success === false ? "bad" : toneOf(label);
       rows.push({ kind: "event", label, detail: describe(data), tone, startMs, durationMs: undefined });
       continue;
     }
@@ -32,7 +33,10 @@ export function toRows(events: readonly AuditEvent[]): TimelineRow[] {
     if (type === "codecall:tool:call:start") {
       underWay.set(key, rows.push({ ...row, detail: "" }) - 1);
     } else if (type === "codecall:tool:call:replayed") {
-      rows.push({ ...row, kind: "replay", detail: String(data.errorCode ?? "") });
+      // A person's refusal reaches the script from the journal too, though no call was ever made.
+      const code = String(data.errorCode ?? "");
+      const kind = code.startsWith("APPROVAL_") ? "declined" : "replayed";
+      rows.push({ ...row, kind, detail: code, tone: code ? "bad" : "quiet" });
     } else if (opened !== undefined) {
       rows[opened] = { ...row, startMs: rows[opened]?.startMs ?? startMs, detail: String(data.errorCode ?? "") };
       underWay.delete(key);
@@ -47,7 +51,7 @@ function toneOf(label: string): TimelineRow["tone"] {
   return /success|granted|performed/.test(label) ? "good" : "quiet";
 }
 
-function describe(data: AuditEvent["data"]): string {
+function describe(data: TimelineEvent["data"]): string {
   const shown = Object.entries(data).filter(([key, value]) => !OMITTED.includes(key) && value !== undefined);
   return shown.map(([key, value]) => `${key}: ${String(value)}`).join(" · ");
 }
