@@ -111,27 +111,27 @@ const exportPayments = tool({
   description: "Export this month's payments as CSV",
   inputSchema: {},
   annotations: reads,
-})(
-  () => `customer,plan,euros
+})(() => ({
+  csv: `customer,plan,euros
 "Halcyon Foods, Ltd",Enterprise,120
 "Halcyon Foods, Ltd",Enterprise,120
 Nimbus Labs,Team,45
 Orchard Press,Starter,12`,
-);
+}));
 
 const getPricePage = tool({
   name: "get_price_page",
   description: "Get the public price list as HTML",
   inputSchema: {},
   annotations: reads,
-})(
-  () => `<h1>Plans &amp; prices</h1>
+})(() => ({
+  html: `<h1>Plans &amp; prices</h1>
 <table id="prices">
   <tr><th>Starter</th><td>&euro;12</td></tr>
   <tr><th>Team</th><td>&euro;45</td></tr>
   <tr><th>Enterprise</th><td>&euro;120</td></tr>
 </table>`,
-);
+}));
 
 const queueLength = tool({
   name: "queue_length",

@@ -85,8 +85,8 @@ return totals;
     title: "CSV and HTML",
     note: "One tool gives CSV and another a web page. The script parses both, and finds who paid more than the price.",
     preset: "full",
-    script: `const csv = await callTool("export_payments", {});
-const html = await callTool("get_price_page", {});
+    script: `const { csv } = await callTool("export_payments", {});
+const { html } = await callTool("get_price_page", {});
 
 const page = new DOMParser().parseFromString(html, "text/html");
 const prices = {};
