@@ -4,7 +4,8 @@ import { launchChromium, serveSite } from "./site.ts";
 
 const [browser, site] = await Promise.all([launchChromium(), serveSite()]);
 try {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 760 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 810 }, deviceScaleFactor: 1.5 });
+  page.setDefaultTimeout(120_000);
   const succeeded = page.getByRole("status", { name: "Status" }).getByText("ok");
   await page.goto(site.url);
   await succeeded.waitFor();
