@@ -1,6 +1,7 @@
 // Lets the compiler refuse a @Tool class whose `execute` contradicts its schemas. Assignability would be too strict:
 // an author may narrow a type, and a hook may add a field. So two types clash only if they are of different kinds,
 // such as a string and a number, or if each requires a field that the other lacks, which is how a wrong name looks.
+// Among the arguments themselves it is also how a tool looks that leaves one to a hook and gets another from it.
 import type { z } from "zod";
 import type { ToolContext } from "../tools/context.js";
 import type { Class } from "./declarations.js";
@@ -48,7 +49,7 @@ type MemberClash<Given, Wanted, Path extends string, Seen extends Depth> = true 
       ? [Given, Wanted] extends [readonly (infer GivenItem)[], readonly (infer WantedItem)[]]
         ? Clash<GivenItem, WantedItem, `${Path}[]`, Seen>
         : KindOf<Given> extends "object"
-          ? FieldClash<Given, Wanted, Path, Seen> | Misnamed<Given, Wanted, Path>
+          ? FieldClash<Given, Wanted, Path, Seen> | (Path extends "input" ? never : Misnamed<Given, Wanted, Path>)
           : never
       : [Wanted] extends [Given]
         ? never
