@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { ConfigError, defaultConfigFile, loadConfig, openFileInbox, openInbox } from "#gateway";
-import type { OpenInbox, OpenQuestion, Verdict } from "#gateway";
+import type { OpenInbox, OpenQuestion, InboxAnswer } from "#gateway";
 import { describeQuestion, questionData } from "./approvals-text.js";
 import { confirm, terminalFor } from "./confirm.js";
 import { EXIT } from "./exit.js";
@@ -75,14 +75,14 @@ export function answerCommand(action: "approve" | "decline", id: string, flags: 
   });
 }
 
-function approvalOf({ calls }: OpenQuestion, { only, allowTool }: AnswerFlags): Verdict {
+function approvalOf({ calls }: OpenQuestion, { only, allowTool }: AnswerFlags): InboxAnswer {
   if (!only) return allowTool ? "allow-tool" : "allow";
   const beyond = only.find(([, last]) => last > calls.length);
   if (beyond) throw new ConfigError(`--only names call ${beyond[1]}, and the run has ${counted(calls.length, "call")}`);
   return [...calls.keys()].filter((index) => only.some(([first, last]) => index + 1 >= first && index < last));
 }
 
-function wordsFor(verdict: Verdict, { calls }: OpenQuestion): [asking: string, done: string] {
+function wordsFor(verdict: InboxAnswer, { calls }: OpenQuestion): [asking: string, done: string] {
   const all = counted(calls.length, "call");
   if (verdict === "decline") return [`Decline ${all}?`, `Declined ${all}.`];
   if (typeof verdict === "string") {

@@ -1,5 +1,5 @@
 // One run, told for an operator: what needs a person first, then what was asked for, then what happened.
-import type { HistoryStep, RunHistory, RunStatus } from "#gateway";
+import type { HistoryStep, RunDetails, RunStatus } from "#gateway";
 import { counted, nameOf, oneLine, quotedLines, timeOf } from "./terminal-text.js";
 
 type Step<Kind extends HistoryStep["kind"]> = Extract<HistoryStep, { kind: Kind }>;
@@ -27,7 +27,7 @@ const APPROVALS: Record<Step<"approval">["step"], (who: string | undefined, call
   decline: (who, calls) => `${who ? `${who} ` : ""}declined ${calls}`,
 };
 
-export function describeRun(run: RunHistory): string {
+export function describeRun(run: RunDetails): string {
   return [overview(run), unknownWrites(run), ...scripts(run), timeline(run)]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
@@ -35,11 +35,11 @@ export function describeRun(run: RunHistory): string {
 }
 
 /** The reads that were sent, and whose steps the store has dropped to stay within its size. */
-export function droppedReadsOf({ reads, steps }: RunHistory): number {
+export function droppedReadsOf({ reads, steps }: RunDetails): number {
   return Math.max(0, reads - steps.filter((step) => step.kind === "call" && !step.write).length);
 }
 
-function overview(run: RunHistory): string[] {
+function overview(run: RunDetails): string[] {
   const note = STATUS_NOTES[run.status];
   return [
     `Run      ${nameOf(run.id)}, by ${nameOf(run.metaTool)}`,
@@ -52,7 +52,7 @@ function overview(run: RunHistory): string[] {
   ];
 }
 
-function unknownWrites({ steps, status }: RunHistory): string[] {
+function unknownWrites({ steps, status }: RunDetails): string[] {
   const writes = steps.filter((step) => step.kind === "call" && step.write && step.status === "unknown");
   if (writes.length === 0) return [];
   const advice =
@@ -62,7 +62,7 @@ function unknownWrites({ steps, status }: RunHistory): string[] {
   return [`${counted(writes.length, "UNKNOWN write")}: ${advice}`, ...stepLines(writes)];
 }
 
-function scripts({ steps, metaTool }: RunHistory): string[][] {
+function scripts({ steps, metaTool }: RunDetails): string[][] {
   return steps
     .flatMap((step) => (step.kind === "request" && step.script !== undefined ? [{ ...step, text: step.script }] : []))
     .map(({ at, how, text }) => {
@@ -71,7 +71,7 @@ function scripts({ steps, metaTool }: RunHistory): string[][] {
     });
 }
 
-function timeline(run: RunHistory): string[] {
+function timeline(run: RunDetails): string[] {
   const dropped = droppedReadsOf(run);
   const note = `  ${counted(dropped, "read")} ${dropped === 1 ? "is" : "are"} no longer kept`;
   return ["Timeline (UTC)", ...stepLines(run.steps, run.startedAt), ...(dropped > 0 ? [note] : [])];
@@ -124,6 +124,6 @@ function callEntry({ tool, write, input, status, code, durationMs, sample }: Ste
   ];
 }
 
-function failureOf({ code, message }: NonNullable<RunHistory["error"]>): string {
+function failureOf({ code, message }: NonNullable<RunDetails["error"]>): string {
   return `${nameOf(code)}: ${oneLine(message)}`;
 }

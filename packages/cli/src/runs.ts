@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { ConfigError, defaultConfigFile, loadConfig, openHistory, runsFileOf } from "#gateway";
-import type { HistoryReader, RunHistory, RunStatus, RunSummary } from "#gateway";
+import type { HistoryReader, RunDetails, RunStatus, RunSummary } from "#gateway";
 import type { CommonFlags } from "./flags.js";
 import { printAs, type Format } from "./output.js";
 import { describeRun, droppedReadsOf } from "./runs-story.js";
@@ -75,7 +75,7 @@ async function withHistory<Value>(
   }
 }
 
-async function findRun(history: HistoryReader, given: string): Promise<RunHistory | undefined> {
+async function findRun(history: HistoryReader, given: string): Promise<RunDetails | undefined> {
   const prefix = given.startsWith("run_") ? given : `run_${given}`;
   const exact = (await history.getRun(given)) ?? (await history.getRun(prefix));
   if (exact || prefix === "run_") return exact;

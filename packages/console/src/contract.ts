@@ -3,8 +3,8 @@ import type { ConsoleBackend, HistoryReader } from "#gateway";
 import type { ApprovalInbox, QuestionSummary, RunSummary } from "codecall/stores";
 
 export type { ServersReport, ToolRow } from "#gateway";
-export type { HistoryStep, OpenQuestion, QuestionSummary, Verdict } from "codecall/stores";
-export type { RunHistory, RunStatus, RunSummary } from "codecall/stores";
+export type { HistoryStep, OpenQuestion, QuestionSummary, InboxAnswer } from "codecall/stores";
+export type { RunDetails, RunStatus, RunSummary } from "codecall/stores";
 
 export type Places = ConsoleBackend["places"];
 export type Totals = Awaited<ReturnType<HistoryReader["getTotals"]>>;

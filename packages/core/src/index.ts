@@ -11,7 +11,15 @@ export type { SearchInput, SearchResult } from "./engine/meta-tools/search.js";
 export type { PlanReport } from "./runs/plan.js";
 export { ERROR_CODES } from "./model/error-codes.js";
 
-export type { CallContext, CallOutcome, InputCheck, Outage, Source, ToolCallContext } from "./model/source.js";
+export type {
+  SourceCallContext,
+  CallOutcome,
+  InputCheck,
+  Outage,
+  Source,
+  SourceContext,
+  ToolCallContext,
+} from "./model/source.js";
 export type { Tool } from "./model/tool.js";
 
 export type { ActivityRecord } from "./engine/activity.js";

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Outage, Source } from "codecall/core";
 import type { McpServerStatus } from "codecall/mcp";
 import type { OpenApiOptions, OpenApiSource } from "codecall/openapi";
-import type { Api, ServerEntry } from "./config/servers.js";
+import type { Api, ServerEntry } from "./config/entry.js";
 import { messageOf } from "./values.js";
 
 export type ApiEntry = ServerEntry & { readonly target: Api };

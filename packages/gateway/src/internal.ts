@@ -1,6 +1,6 @@
 // What the command needs. Users cannot import it.
-export type { HistoryStep, RunHistory, RunStatus, RunSummary } from "codecall/stores";
-export type { OpenQuestion, QuestionSummary, Verdict } from "codecall/stores";
+export type { HistoryStep, RunDetails, RunStatus, RunSummary } from "codecall/stores";
+export type { OpenQuestion, QuestionSummary, InboxAnswer } from "codecall/stores";
 export type { McpLoginOptions } from "codecall/mcp";
 export { listScripts, type ScriptListing } from "./code/stored-scripts.js";
 export { defaultConfigFile, loadConfig, type GatewayConfig } from "./config/config.js";

@@ -3,7 +3,7 @@ import { FrontMcpInstance, serve, type DirectMcpServer, type RunningServer } fro
 import type { GatewayConfig } from "./config/config.js";
 import { ConfigError } from "./config/document.js";
 import type { Listen } from "./config/listen.js";
-import { ITSELF, PARENT_CONFIGS, type ServerEntry } from "./config/servers.js";
+import { ITSELF, PARENT_CONFIGS, type ServerEntry } from "./config/entry.js";
 import { describeGateway, type Gateway, type GatewayOptions } from "./gateway.js";
 import { keyFileOf, obtainApiKey, requireApiKey } from "./http/api-key.js";
 import { explainListenFailure } from "./http/listen-failure.js";

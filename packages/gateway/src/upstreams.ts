@@ -1,9 +1,9 @@
-import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import type { SourceCallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { fromMcpServers, type McpServerOptions, type McpServerStatus, type McpServersSource } from "codecall/mcp";
 import { ApiServer, isApi } from "./api-server.js";
 import { shellWord } from "./config/approvals.js";
 import type { GatewayConfig } from "./config/config.js";
-import type { ServerEntry, Withheld } from "./config/servers.js";
+import type { ServerEntry, Withheld } from "./config/entry.js";
 import { LoginFolder } from "./login-folder.js";
 import { deniesServer } from "./server-rules.js";
 
@@ -106,7 +106,7 @@ export class Upstreams implements Source {
 
   readonly checkInput: Source["checkInput"] = (tool, ...rest) => this.#sourceOf(tool).checkInput?.(tool, ...rest);
 
-  call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+  call(tool: Tool, input: Record<string, unknown>, context: SourceCallContext): Promise<CallOutcome> {
     return this.#sourceOf(tool).call(tool, input, context);
   }
 

@@ -1,6 +1,6 @@
 import { counted, number } from "#ui/text.ts";
 import { signal } from "@preact/signals";
-import type { AnswerOutcome, OpenQuestion, Verdict } from "../../src/contract.ts";
+import type { AnswerOutcome, OpenQuestion, InboxAnswer } from "../../src/contract.ts";
 import { post } from "../api.ts";
 import { refreshQuestions } from "./waiting.ts";
 
@@ -25,7 +25,7 @@ const NOT_RECORDED: Record<Exclude<AnswerOutcome, "recorded">, string> = {
 /** By the question's id. */
 export const endings = signal<ReadonlyMap<string, Ending>>(new Map());
 
-export async function answer({ id, calls }: OpenQuestion, verdict: Verdict): Promise<void> {
+export async function answer({ id, calls }: OpenQuestion, verdict: InboxAnswer): Promise<void> {
   const path = `questions/${encodeURIComponent(id)}/answer`;
   const { outcome } = await post<{ outcome: AnswerOutcome }>(path, { verdict });
   const ending: Ending =
@@ -36,7 +36,7 @@ export async function answer({ id, calls }: OpenQuestion, verdict: Verdict): Pro
   void refreshQuestions();
 }
 
-function endingOf(verdict: Verdict, count: number): Ending {
+function endingOf(verdict: InboxAnswer, count: number): Ending {
   const all = counted(count, "call");
   if (verdict === "decline") return { word: "Declined", tone: "quiet", text: `You declined ${all}.` };
   if (typeof verdict === "string") {

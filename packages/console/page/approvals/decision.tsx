@@ -1,7 +1,7 @@
 import { counted, number } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { OpenQuestion, RunHistory, Verdict } from "../../src/contract.ts";
+import type { OpenQuestion, RunDetails, InboxAnswer } from "../../src/contract.ts";
 import { Problem } from "../parts.tsx";
 import { hrefOf } from "../route.ts";
 import { StatusBadge } from "../runs/status.tsx";
@@ -35,7 +35,7 @@ export function Decision({
   const { calls } = question;
   const ticked = [...calls.keys()].filter((index) => !unticked.has(index));
   const isWhole = unticked.size === 0;
-  const button = (label: string, verdict: Verdict, isPossible = true, kind?: string): JSX.Element => {
+  const button = (label: string, verdict: InboxAnswer, isPossible = true, kind?: string): JSX.Element => {
     const send = (): void => {
       if (!isReady || !isPossible) return;
       setReady(false);
@@ -81,7 +81,7 @@ export function Decision({
 
 export function Outcome({ question, ending }: { question: OpenQuestion; ending: Ending }): JSX.Element {
   const { id, runId } = question;
-  const { data: run } = useAnswer<RunHistory>(`runs/${encodeURIComponent(runId)}`, (got) =>
+  const { data: run } = useAnswer<RunDetails>(`runs/${encodeURIComponent(runId)}`, (got) =>
     got?.status === "ok" ? undefined : FOLLOW_MS,
   );
   const next = waiting.value?.find((each) => each.id !== id && !endings.value.has(each.id));

@@ -5,7 +5,7 @@ import { oneLine } from "#ui/invisible.ts";
 import { counted } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { RunHistory } from "../../src/contract.ts";
+import type { RunDetails } from "../../src/contract.ts";
 import { waiting } from "../approvals/waiting.ts";
 import { Facts, Problem, Title, shortId } from "../parts.tsx";
 import { hrefOf } from "../route.ts";
@@ -17,7 +17,7 @@ import { Timeline } from "./timeline.tsx";
 const FOLLOW_MS = 2000;
 
 export function RunPanel({ id, listHref }: { id: string; listHref: string }): JSX.Element {
-  const { data, error } = useAnswer<RunHistory>(`runs/${encodeURIComponent(id)}`, (run) =>
+  const { data, error } = useAnswer<RunDetails>(`runs/${encodeURIComponent(id)}`, (run) =>
     !run || run.status === "running" || run.status === "paused" ? FOLLOW_MS : undefined,
   );
   useLayoutEffect(() => void scrollTo(0, 0), []);
@@ -32,7 +32,7 @@ export function RunPanel({ id, listHref }: { id: string; listHref: string }): JS
   );
 }
 
-function Run({ run }: { run: RunHistory }): JSX.Element {
+function Run({ run }: { run: RunDetails }): JSX.Element {
   const { id, metaTool, caller, startedAt, updatedAt, status, reads, writes, steps } = run;
   const question = waiting.value?.find(({ runId }) => runId === id);
   const unknown = steps.filter((step) => step.kind === "call" && step.write && step.status === "unknown");
@@ -86,13 +86,13 @@ function Run({ run }: { run: RunHistory }): JSX.Element {
   );
 }
 
-const UNFINISHED: Partial<Record<RunHistory["status"], string>> = {
+const UNFINISHED: Partial<Record<RunDetails["status"], string>> = {
   running: "It is still going.",
   paused: "It has paused, and goes on when the model resumes it.",
   interrupted: "Its process ended while it was running.",
 };
 
-function Ending({ run: { status, error, steps } }: { run: RunHistory }): JSX.Element {
+function Ending({ run: { status, error, steps } }: { run: RunDetails }): JSX.Element {
   const sample = status === "ok" ? steps.findLast((step) => step.kind === "end")?.sample : undefined;
   return (
     <Card title="Outcome" aside={sample?.endsWith("...") && <span class="muted end">Only its start is kept</span>}>
@@ -110,7 +110,7 @@ function Ending({ run: { status, error, steps } }: { run: RunHistory }): JSX.Ele
   );
 }
 
-function Scripts({ run: { steps, metaTool } }: { run: RunHistory }): JSX.Element {
+function Scripts({ run: { steps, metaTool } }: { run: RunDetails }): JSX.Element {
   const noun = metaTool === "invoke" ? "Tool" : "Script";
   return (
     <>

@@ -4,7 +4,7 @@ import { Lane } from "#ui/lane.tsx";
 import { counted } from "#ui/text.ts";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { HistoryStep, RunHistory } from "../../src/contract.ts";
+import type { HistoryStep, RunDetails } from "../../src/contract.ts";
 import { Facts, Pager } from "../parts.tsx";
 import { duration } from "../time.ts";
 import { STATUSES } from "./status.tsx";
@@ -29,7 +29,7 @@ const APPROVALS: Record<Step<"approval">["step"], readonly [verb: string, tone: 
 };
 
 interface Props {
-  readonly run: RunHistory;
+  readonly run: RunDetails;
   readonly steps: readonly HistoryStep[];
   readonly label: string;
   /** Whether calls show their arguments from the start. */

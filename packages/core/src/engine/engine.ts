@@ -13,7 +13,7 @@ import { failureOf } from "../model/failure.js";
 import type { Logger } from "../model/logger.js";
 import type { EngineRequest, RequestOrigin } from "../model/request.js";
 import type { Settings } from "../model/settings.js";
-import type { CallContext, InputCheck, Source } from "../model/source.js";
+import type { SourceCallContext, InputCheck, Source } from "../model/source.js";
 import { isDurable, type RunStore } from "../model/store.js";
 import type { Tool } from "../model/tool.js";
 import { NO_RESTRICTIONS, type Permissions } from "../policy/permissions.js";
@@ -140,7 +140,7 @@ export class Engine implements Services {
     return this.registry.checkInput(tool, input, origin);
   }
 
-  callSource(call: ToolCall, context: CallContext): Promise<SourceReply> {
+  callSource(call: ToolCall, context: SourceCallContext): Promise<SourceReply> {
     return inCallSpan(call, (trace) =>
       this.registry.call(call.tool, call.input, trace ? { ...context, trace } : context),
     );

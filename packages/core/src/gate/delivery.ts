@@ -1,6 +1,6 @@
 import type { Budgets } from "../model/profile.js";
 import type { EngineRequest } from "../model/request.js";
-import type { CallContext } from "../model/source.js";
+import type { SourceCallContext } from "../model/source.js";
 import type { SourceReply } from "../sources/call.js";
 import { cancelledCall, failed } from "../sources/failures.js";
 import type { Call } from "./call.js";
@@ -36,7 +36,7 @@ export class Delivery {
     this.#controller.abort();
   }
 
-  #context(): CallContext {
+  #context(): SourceCallContext {
     const { caller, context, onProgress, sdk } = this.request;
     return {
       caller: caller.name,

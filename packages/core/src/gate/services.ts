@@ -3,7 +3,7 @@ import type { ToolCall } from "../model/events.js";
 import type { Logger } from "../model/logger.js";
 import type { RequestOrigin } from "../model/request.js";
 import type { Settings } from "../model/settings.js";
-import type { CallContext, FailedOutcome, InputCheck } from "../model/source.js";
+import type { SourceCallContext, FailedOutcome, InputCheck } from "../model/source.js";
 import type { Tool } from "../model/tool.js";
 import type { Policy } from "../policy/policy.js";
 import type { SourceReply } from "../sources/call.js";
@@ -23,5 +23,5 @@ export interface GateServices {
   /** Never rejects. */
   checkInput(tool: Tool, input: Record<string, unknown>, origin: RequestOrigin): Promise<InputCheck>;
   /** Never rejects. */
-  callSource(call: ToolCall, context: CallContext): Promise<SourceReply>;
+  callSource(call: ToolCall, context: SourceCallContext): Promise<SourceReply>;
 }

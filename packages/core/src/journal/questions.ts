@@ -2,7 +2,7 @@
 // own in the run store, and never changes but for getting its one answer. So an answer that names a question counts
 // for exactly the calls that were shown with it.
 import { digest } from "../data/text.js";
-import type { ApprovalInbox, Asked, OpenQuestion, QuestionSummary, Verdict } from "../model/approval.js";
+import type { ApprovalInbox, Asked, OpenQuestion, QuestionSummary, InboxAnswer } from "../model/approval.js";
 import { toApprovalAnswer } from "../model/approval.js";
 import { isTracking, type TrackingRunStore } from "../model/store.js";
 import { RunError, askStore, withRecord, type StorePlace } from "./claim.js";
@@ -22,7 +22,7 @@ interface Head extends QuestionSummary {
 
 export interface GivenAnswer {
   /** Undefined when whoever was asked has failed to answer. */
-  readonly verdict: Verdict | undefined;
+  readonly verdict: InboxAnswer | undefined;
   readonly by: Asked;
 }
 

@@ -54,7 +54,7 @@ export interface ApprovalSettings {
 export type Asked = "client" | "app" | "console";
 
 /** An answer for all the calls of a question, or the indexes of those that are allowed. The rest are declined. */
-export type Verdict = ApprovalAnswer | readonly number[];
+export type InboxAnswer = ApprovalAnswer | readonly number[];
 
 /** A question that waits in the store, without its calls. Times are in milliseconds since 1970. */
 export interface QuestionSummary {
@@ -87,7 +87,7 @@ export interface ApprovalInbox {
   /** Undefined once it has been answered or withdrawn, or has expired. */
   get(id: string): Promise<OpenQuestion | undefined>;
   /** The first answer wins: a later one gets `answered`, or `gone` when the run has moved on. */
-  answer(id: string, verdict: Verdict): Promise<"recorded" | "answered" | "gone">;
+  answer(id: string, verdict: InboxAnswer): Promise<"recorded" | "answered" | "gone">;
 }
 
 export const APPROVAL_ANSWERS: readonly ApprovalAnswer[] = ["allow", "allow-tool", "decline"];

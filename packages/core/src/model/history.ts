@@ -90,7 +90,7 @@ export interface RunSummary {
 }
 
 /** A run in the history, with all that is kept of it. */
-export interface RunHistory extends RunSummary {
+export interface RunDetails extends RunSummary {
   /** Oldest first. */
   readonly steps: readonly HistoryStep[];
 }
@@ -133,5 +133,5 @@ export interface HistoryStore {
   /** Newest first. */
   listRuns(filter?: RunFilter): Promise<RunSummary[]>;
   /** Undefined for an unknown id, and for a run that has been dropped. */
-  getRun(id: string): Promise<RunHistory | undefined>;
+  getRun(id: string): Promise<RunDetails | undefined>;
 }

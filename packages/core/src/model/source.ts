@@ -29,7 +29,7 @@ export interface Source {
    */
   checkInput?(tool: Tool, input: Record<string, unknown>, request: CheckContext): InputCheck | Promise<InputCheck>;
   /** Makes one call, once. If it rejects, the call may have taken effect. */
-  call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome>;
+  call(tool: Tool, input: Record<string, unknown>, context: SourceCallContext): Promise<CallOutcome>;
   /** @internal Set when a call may ask its `user` something while it goes on. */
   readonly asksUser?: boolean;
   /** Also runs after a start that failed. */
@@ -107,7 +107,7 @@ export interface ToolCallContext<Context = unknown> {
 }
 
 /** What a source is told about the call that it is to make. */
-export interface CallContext extends ToolCallContext {
+export interface SourceCallContext extends ToolCallContext {
   /**
    * A call counts as sent from the start, so a write that is cut off is unknown. A source that first waits or
    * validates says `false`, and then `true` just before anything that could have an effect.

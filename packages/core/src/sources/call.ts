@@ -1,7 +1,7 @@
 import { isRecord } from "../data/json.js";
 import { messageOf } from "../data/text.js";
 import type { Logger } from "../model/logger.js";
-import type { CallContext, CallOutcome, InputCheck, Source } from "../model/source.js";
+import type { SourceCallContext, CallOutcome, InputCheck, Source } from "../model/source.js";
 import type { Tool } from "../model/tool.js";
 import { failed } from "./failures.js";
 
@@ -13,7 +13,7 @@ export async function callSource(
   source: Source,
   tool: Tool,
   input: Record<string, unknown>,
-  context: CallContext,
+  context: SourceCallContext,
   logger: Logger,
 ): Promise<SourceReply> {
   let outcome: CallOutcome;

@@ -1,7 +1,14 @@
 // Plain functions as a source. A tool of the AI SDK is one, with a few more fields.
 import { isRecord } from "../data/json.js";
 import { messageOf } from "../data/text.js";
-import type { CallContext, CallOutcome, CheckContext, InputCheck, Source, ToolCallContext } from "../model/source.js";
+import type {
+  SourceCallContext,
+  CallOutcome,
+  CheckContext,
+  InputCheck,
+  Source,
+  ToolCallContext,
+} from "../model/source.js";
 import type { Tool } from "../model/tool.js";
 import { cancelledCall, failed, failureOfThrown, invalidInput } from "./failures.js";
 import { enforce, type EnforcedSchema, type OldZodSchema, type StandardSchema, type ToolSchema } from "./schemas.js";
@@ -159,7 +166,7 @@ function descriptionOf(name: string, { description }: Declared): string | undefi
 async function optionsFor(
   name: string,
   { context: schema }: Implementation,
-  { sdk, ...request }: CheckContext & Pick<CallContext, "idempotencyKey">,
+  { sdk, ...request }: CheckContext & Pick<SourceCallContext, "idempotencyKey">,
 ): Promise<AiToolOptions> {
   const options = aiOptionsOf(name, request, sdk);
   const checked = await schema?.check(options.context);
@@ -192,7 +199,7 @@ async function call(
   { name }: Tool,
   implementation: Implementation,
   given: Record<string, unknown>,
-  { setSent, sdk, approved: _approved, ...context }: CallContext,
+  { setSent, sdk, approved: _approved, ...context }: SourceCallContext,
 ): Promise<CallOutcome> {
   const { declared, input, output } = implementation;
   setSent(false);

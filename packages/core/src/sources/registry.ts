@@ -1,6 +1,6 @@
 import type { Logger } from "../model/logger.js";
 import type { RequestOrigin } from "../model/request.js";
-import type { CallContext, InputCheck, Outage, Source } from "../model/source.js";
+import type { SourceCallContext, InputCheck, Outage, Source } from "../model/source.js";
 import { fullNameOf, type Tool } from "../model/tool.js";
 import { callSource, checkInput, type SourceReply } from "./call.js";
 import { SourceLifetime } from "./lifetime.js";
@@ -105,7 +105,7 @@ export class ToolRegistry {
   }
 
   /** Never rejects. */
-  call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<SourceReply> {
+  call(tool: Tool, input: Record<string, unknown>, context: SourceCallContext): Promise<SourceReply> {
     // Every tool that a caller can hold has come through the tables.
     return callSource(this.#sourceOf.get(tool) as Source, tool, input, context, this.logger);
   }

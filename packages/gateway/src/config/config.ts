@@ -20,7 +20,8 @@ import { RELOADED_FIELDS, withoutNulls, type RootFields } from "./fields.js";
 import { openDocument } from "./formats/open.js";
 import { parseListen, type Listen } from "./listen.js";
 import { hostField } from "./host-fields.js";
-import { ITSELF, concurrencyOf, expandAt, type Concurrency, type EntryContext, type ServerEntry } from "./servers.js";
+import { ITSELF, expandAt, type Concurrency, type EntryContext, type ServerEntry } from "./entry.js";
+import { concurrencyOf } from "./servers.js";
 import type { Environment } from "./variables.js";
 import { isRecord } from "../values.js";
 

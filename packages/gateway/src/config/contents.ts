@@ -7,7 +7,8 @@ import { listServers } from "./dialects/read.js";
 import { approvalRules, reachable, restricting, type ApprovalRule } from "./dialects/tool-rules.js";
 import { ConfigError, type Path } from "./document.js";
 import { oauthSchema, rootSchema, serverSchema, unreadPaths, type ServerFields } from "./fields.js";
-import { toEntry, type EntryContext, type ServerEntry, type Withheld } from "./servers.js";
+import { type EntryContext, type ServerEntry, type Withheld } from "./entry.js";
+import { toEntry } from "./servers.js";
 import { Variables } from "./variables.js";
 
 export interface ReadServer {

@@ -1,7 +1,7 @@
 // The fields that pass to the host as they are. The host's own check judges them, so they have one schema.
 import { FrontMcp, z, type ServerConfig } from "codecall/host";
 import type { Path } from "./document.js";
-import { expandAt, type EntryContext } from "./servers.js";
+import { expandAt, type EntryContext } from "./entry.js";
 import { isRecord } from "../values.js";
 
 type Field = "auth" | "redis" | "throttle";

@@ -5,7 +5,7 @@ import type { CompleteRequestParams, CompleteResult, GetPromptRequestParams } fr
 import type { GetPromptResult, Prompt, ReadResourceResult, Resource } from "@modelcontextprotocol/server";
 import type { ResourceTemplateType } from "@modelcontextprotocol/server";
 import type { CodeCallRuntime } from "codecall";
-import type { CallContext } from "codecall/core";
+import type { SourceCallContext } from "codecall/core";
 import type { Logger } from "codecall/host";
 import type { McpServersSource } from "codecall/mcp";
 import type { GatewayConfig } from "../config/config.js";
@@ -14,7 +14,7 @@ import type { Upstreams } from "../upstreams.js";
 import { isRecord } from "../values.js";
 import { Addresses, qualify, unqualify } from "./addresses.js";
 
-export type Asking = Pick<CallContext, "signal" | "trace">;
+export type Asking = Pick<SourceCallContext, "signal" | "trace">;
 type Method = Parameters<McpServersSource["content"]["ask"]>[1];
 
 /** One server that hangs must not keep the others' lists from a client. */

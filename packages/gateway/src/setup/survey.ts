@@ -6,7 +6,7 @@ import { ALWAYS_ALLOWED } from "../config/dialects/common.js";
 import { SideFiles, type Machine } from "../config/dialects/dialect.js";
 import { reachable, restricting, type ToolRule } from "../config/dialects/tool-rules.js";
 import { ConfigError, spell, type ConfigDocument } from "../config/document.js";
-import { ITSELF } from "../config/servers.js";
+import { ITSELF } from "../config/entry.js";
 import { UnresolvedVariable } from "../config/variables.js";
 import { CLIENTS, type Client } from "./clients.js";
 import { sameValue } from "./edit/edit.js";

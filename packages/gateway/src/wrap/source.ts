@@ -1,5 +1,5 @@
 import type { ElicitResult } from "@modelcontextprotocol/client";
-import type { CallContext, Source } from "codecall/core";
+import type { SourceCallContext, Source } from "codecall/core";
 import type { ToolContext } from "codecall/host";
 import { fromMcpClient } from "codecall/mcp";
 import { NOBODY_TO_ASK, NO_TIMEOUT_MS, type Link, type Origin } from "./link.js";
@@ -23,7 +23,7 @@ export function wrappedSource(link: Link, server: string): Source {
   };
 }
 
-function originOf(call: CallContext): Origin {
+function originOf(call: SourceCallContext): Origin {
   // In the plugin, a call's context is the host's. After a question, it is that of the request with the answer.
   const context = (): ToolContext => call.context as ToolContext;
   return {

@@ -3,7 +3,7 @@
 // never started twice.
 import type { SourceReply } from "#core/plugin";
 import { failed, type User } from "#core/sources";
-import type { CallContext, Tool } from "codecall/core";
+import type { SourceCallContext, Tool } from "codecall/core";
 import { inputRequired, type ToolContext } from "codecall/host";
 import { LRUCache } from "lru-cache";
 
@@ -12,8 +12,8 @@ const HOLD_MS = 10 * 60_000;
 const EXPIRED = "This question has expired, or was answered before. The tool was not started again.";
 
 /** In the plugin, a call's own context is the host's. */
-export type HostedCall = CallContext & { readonly context: ToolContext };
-type Send = (call: CallContext) => Promise<SourceReply>;
+export type HostedCall = SourceCallContext & { readonly context: ToolContext };
+type Send = (call: SourceCallContext) => Promise<SourceReply>;
 type Step = { reply: SourceReply } | { question: object };
 
 /** Gives each call of a source its user, and holds those that wait for an answer. */

@@ -1,5 +1,5 @@
 import { isInterruption, reportedFailure, type SourceContext } from "#core/sources";
-import type { CallContext, CallOutcome, InputCheck, Outage, Source, Tool } from "codecall/core";
+import type { SourceCallContext, CallOutcome, InputCheck, Outage, Source, Tool } from "codecall/core";
 import { InputRequiredError, type Scope, type ToolContext } from "codecall/host";
 import { answersForTool } from "../meta-tools/relayed-question.js";
 import { checkHostInput } from "./check-input.js";
@@ -55,7 +55,7 @@ export class HostSource implements Source {
     });
   }
 
-  async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+  async call(tool: Tool, input: Record<string, unknown>, context: SourceCallContext): Promise<CallOutcome> {
     // Every request of the plugin has its meta-tool's context.
     const metaTool = context.context as ToolContext;
     const entry = entryOf(tool);

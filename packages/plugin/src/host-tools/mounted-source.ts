@@ -2,15 +2,15 @@ import { SourceLifetime, callSource, instructionsOf, type SourceReply } from "#c
 import type { SourceContext, ToolResult } from "#core/sources";
 import { replaceLongIntegers } from "#schema";
 import { trace } from "@opentelemetry/api";
-import type { CallContext, InputCheck, Source, Tool } from "codecall/core";
+import type { SourceCallContext, InputCheck, Source, Tool } from "codecall/core";
 import { tool as declare, type Scope, type ToolContext, type ToolDeclaration, type ToolEntry } from "codecall/host";
 import { SourceError } from "./failures.js";
 import { AskingCalls, type HostedCall } from "./asking-calls.js";
 
 /** A call that came through the engine's gate, which needs to know what only the source can tell. */
 export interface GatedCall {
-  setSent: CallContext["setSent"];
-  trace: CallContext["trace"];
+  setSent: SourceCallContext["setSent"];
+  trace: SourceCallContext["trace"];
   /** Set once the source has answered. A hook may make the call again, and a doubt outlasts that. */
   effect?: "none" | "unknown";
 }
@@ -139,7 +139,7 @@ export class MountedSource {
       // With no SDK registered there is no span of ours, and the client's own is passed on.
       trace: (gated ? gated.trace : trace.getActiveSpan()?.spanContext()) ?? context.rpc?.trace,
     };
-    const send = (each: CallContext): Promise<SourceReply> =>
+    const send = (each: SourceCallContext): Promise<SourceReply> =>
       callSource(this.source, tool, input, each, this.scope.logger);
     const reply = await (this.source.asksUser
       ? (this.#asking ??= new AskingCalls()).call(tool, call, send)

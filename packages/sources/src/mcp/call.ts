@@ -4,7 +4,7 @@ import { cancelledCall, failed, invalidInput, readsAsInterruption, reportedFailu
 import type { FailedOutcome } from "#core/sources";
 import { checkArguments, isRecord, replaceLongIntegers } from "#schema";
 import { ProtocolError, SdkError, SdkErrorCode, type Client } from "@modelcontextprotocol/client";
-import type { CallContext, CallOutcome, Tool } from "codecall/core";
+import type { SourceCallContext, CallOutcome, Tool } from "codecall/core";
 import { inClientSpan } from "./client-span.js";
 import { callResourceTool, type Asking, type ServerTool } from "./content.js";
 import { markLongIntegers } from "../shared/marked-integers.js";
@@ -31,7 +31,7 @@ export interface ServerCall {
   /** The name by which a model knows the tool. */
   readonly listedAs: string;
   readonly input: Record<string, unknown>;
-  readonly context: Pick<CallContext, "signal" | "progress" | "idempotencyKey" | "user" | "trace">;
+  readonly context: Pick<SourceCallContext, "signal" | "progress" | "idempotencyKey" | "user" | "trace">;
   readonly timeoutMs: number;
   readonly target?: Command | Address;
   readonly answering?: Answering;

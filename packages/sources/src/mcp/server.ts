@@ -1,6 +1,6 @@
 import { cancelledCall, failed, unavailable, within, type Logger, type SourceContext } from "#core/sources";
 import type { ServerCapabilities } from "@modelcontextprotocol/client";
-import type { CallContext, CallOutcome, Outage, Tool } from "codecall/core";
+import type { SourceCallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "../shared/call-queue.js";
 import { refuseArguments, request, type ServerCall } from "./call.js";
 import { connect, Connection } from "./connect.js";
@@ -43,7 +43,7 @@ interface Shared extends SourceContext {
 interface Job {
   readonly name: string;
   readonly isWrite: boolean;
-  readonly context: Pick<CallContext, "signal" | "setSent">;
+  readonly context: Pick<SourceCallContext, "signal" | "setSent">;
   /** Never rejects. */
   send(peer: Peer): Promise<CallOutcome>;
 }
@@ -158,9 +158,9 @@ export class Server {
   }
 
   /** A call that ends while it waits for a slot or a restart has not been sent. */
-  async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+  async call(tool: Tool, input: Record<string, unknown>, context: SourceCallContext): Promise<CallOutcome> {
     context.setSent(false);
-    const progress: CallContext["progress"] = (done, total, text) =>
+    const progress: SourceCallContext["progress"] = (done, total, text) =>
       context.progress(done, total, this.secrets.maskData(text));
     const call = { ...this.#callOf(this.tools.originalOf(tool), { ...context, progress }), listedAs: tool.name, input };
     const isWrite = tool.annotations?.readOnlyHint !== true;

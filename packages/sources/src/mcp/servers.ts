@@ -1,5 +1,5 @@
 import { parseOptions, unavailable, within, type SourceContext } from "#core/sources";
-import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import type { SourceCallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { CallQueue } from "../shared/call-queue.js";
 import { refuseArguments } from "./call.js";
 import type { ServersContent } from "./content.js";
@@ -97,7 +97,7 @@ export function fromMcpServers(
     },
     instructionsFor: (tool) => running.get(tool.appId ?? "")?.instructions,
     checkInput: refuseArguments,
-    async call(tool: Tool, input: Record<string, unknown>, context: CallContext): Promise<CallOutcome> {
+    async call(tool: Tool, input: Record<string, unknown>, context: SourceCallContext): Promise<CallOutcome> {
       const server = running.get(tool.appId ?? "");
       if (!server) throw new TypeError(`"${tool.name}" is not a tool of these servers`);
       return server.call(tool, input, context);

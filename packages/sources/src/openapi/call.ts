@@ -1,7 +1,7 @@
 // Makes one call, and is the one place that tells whether a failed one may have taken effect. It says `none` only when
 // that is certain. Credentials go to the operation's own origin, and to no other.
 import { cancelledCall, failed, messageOf, unavailable, within, type FailedOutcome, type Logger } from "#core/sources";
-import type { CallContext, CallOutcome } from "codecall/core";
+import type { SourceCallContext, CallOutcome } from "codecall/core";
 import { neverConnected } from "../shared/doubt.js";
 import type { Fetch } from "../shared/patient-fetch.js";
 import { loginProblemOf, networkProblemOf, phraseOf } from "../shared/problem.js";
@@ -37,7 +37,7 @@ export class ApiCall {
   constructor(
     private readonly connection: Connection,
     private readonly endpoint: Endpoint,
-    private readonly context: CallContext,
+    private readonly context: SourceCallContext,
   ) {
     this.#isWrite = endpoint.tool.annotations?.readOnlyHint !== true;
     this.#signal = AbortSignal.any([context.signal, this.#timeout.signal]);

@@ -1,5 +1,5 @@
 import { invalidInput, type FailedOutcome, type Logger, type SourceContext } from "#core/sources";
-import type { CallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
+import type { SourceCallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
 import { CallQueue } from "../shared/call-queue.js";
 import type { McpLoginOptions } from "../shared/oauth/log-in.js";
 import type { McpLoginStore } from "../shared/oauth/options.js";
@@ -99,7 +99,7 @@ export class ApiSource implements OpenApiSource {
     return "kind" in request ? request : undefined;
   }
 
-  async call(tool: Tool, input: Data, context: CallContext): Promise<CallOutcome> {
+  async call(tool: Tool, input: Data, context: SourceCallContext): Promise<CallOutcome> {
     context.setSent(false);
     const endpoint = this.#endpointOf(tool);
     const request = orRefusal(tool, () => requestFor(endpoint, input, context));

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { HistoryStep, RunFilter, RunHistory, RunStatus, RunSummary } from "#core/stores";
+import type { HistoryStep, RunFilter, RunDetails, RunStatus, RunSummary } from "#core/stores";
 import type { Connection } from "./connection.js";
 import { textSearch } from "./history-search.js";
 
@@ -80,7 +80,7 @@ export async function listRuns(db: Connection, filter: RunFilter = {}): Promise<
   }
 }
 
-export function getRun(db: Connection, id: string): RunHistory | undefined {
+export function getRun(db: Connection, id: string): RunDetails | undefined {
   return db.reading(() => {
     const row = db.get<SummaryRow>(`SELECT ${SUMMARY} FROM history_runs WHERE run_id = ?2`, Date.now(), id);
     if (!row) return undefined;

@@ -1,5 +1,5 @@
 import type { HistoryLimits, HistoryStore, HistoryUpdate, TrackingRunStore } from "#core/stores";
-import type { RunFilter, RunHistory, RunSummary } from "#core/stores";
+import type { RunFilter, RunDetails, RunSummary } from "#core/stores";
 import type { Connection } from "./connection.js";
 import { appendUpdate } from "./history-append.js";
 import { HistoryPruner } from "./history-prune.js";
@@ -56,7 +56,7 @@ class SqliteRunsAndHistory extends SqliteRuns implements SqliteStore {
     return listRuns(this.#db, filter);
   }
 
-  async getRun(id: string): Promise<RunHistory | undefined> {
+  async getRun(id: string): Promise<RunDetails | undefined> {
     return getRun(this.#db, id);
   }
 

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../data/json.js";
 import { digest, messageOf, randomHex } from "../../data/text.js";
 import type { RequestOrigin } from "../../model/request.js";
-import type { CallContext, CallOutcome, FailedOutcome, Source } from "../../model/source.js";
+import type { SourceCallContext, CallOutcome, FailedOutcome, Source } from "../../model/source.js";
 import type { JsonSchema, Tool } from "../../model/tool.js";
 import { cancelledCall, failed, failureOfThrown, invalidInput } from "../failures.js";
 import { invokeWatched, outcomeOfOutput, type Guardrail, type OpenAiTool } from "./openai-invoke.js";
@@ -127,7 +127,7 @@ async function call(
   name: string,
   { declared, complete, needPerson }: Implementation,
   given: JsonObject,
-  context: CallContext,
+  context: SourceCallContext,
 ): Promise<CallOutcome> {
   const { signal, setSent, sdk } = context;
   setSent(false);

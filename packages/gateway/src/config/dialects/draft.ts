@@ -1,7 +1,7 @@
 import type { z } from "codecall/host";
 import { isRecord, mapTexts } from "../../values.js";
 import { Locator, startsWith, valueAt, type ConfigDocument, type Path } from "../document.js";
-import type { Withheld } from "../servers.js";
+import type { Withheld } from "../entry.js";
 import { patternsAfter, type Action, type ToolRule } from "./tool-rules.js";
 
 /** The fields in which variables work. */
