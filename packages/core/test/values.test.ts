@@ -157,6 +157,16 @@ describe("a long integer that has been rounded", () => {
     expect(state.received.filter(([name]) => name === "s.write")).toEqual([]);
   });
 
+  test.each([
+    ["as a number", "4611686018427387906 4611686018427387926", "id", "4611686018427388000"],
+    ["in a string", "4611686018427387906 4611686018427387926", "`${id}`", "4611686018427388000"],
+    ["beside an exact one", "9007199254740992 9007199254740993", "id", "9007199254740992"],
+  ])("%s is not traced to one id when it may be another", async (caller, ids, sent, written) => {
+    const script = `const id = Number((await s.read()).match(/\\d+/)[0]); await s.write({ id: ${sent} })`;
+    const { error } = await run([text(`Ids: ${ids}`)], script, {}, { caller });
+    expect(error.message).toContain(`holds ${written}, which several different integers round to.`);
+  });
+
   test("on its way from a client is refused for the caller who was given the digits", async () => {
     const { invoke } = await engine();
     answer(read);

@@ -16,6 +16,10 @@ const ROUNDED_PRECISION = 16;
 interface Known {
   /** The integer that rounds to it. As a string, it would keep alive the whole text that it was cut from. */
   rounds?: bigint | "unknown";
+  /** Whether another integer has rounded to it too. */
+  isShared?: boolean;
+  /** Whether data has held the digits that it is written with, which makes one more integer that it may stand for. */
+  isItself?: boolean;
   /** Whether a script has been given it as a number. */
   asNumber?: boolean;
   /** Whether its own digits have been seen in data, and so may be an id themselves. */
@@ -31,10 +35,10 @@ interface Known {
  */
 type Origin = "result" | "rounded" | "kept" | "script" | "request";
 
-/** An integer as it is written, and the one that it is a rounding of, if that is known. */
+/** An integer as it is written, and the one that it is a rounding of, if only one can be: a model would send that. */
 export interface Rounded {
   readonly written: string;
-  readonly digits: bigint | "unknown";
+  readonly digits: bigint | "unknown" | "several";
 }
 
 /** The latest long integers that each caller has been given, or has sent. */
@@ -66,7 +70,10 @@ export class RoundedNumbers {
       const vouches = from === "result" && !integers.some(wouldRound);
       for (const digits of integers) {
         const known = knownOf(Number(digits));
-        if (wouldRound(digits)) known.rounds = BigInt(digits);
+        if (wouldRound(digits)) {
+          known.isShared ||= typeof known.rounds === "bigint" && known.rounds !== BigInt(digits);
+          known.rounds = BigInt(digits);
+        } else if (from !== "script") known.isItself = true;
         if (from !== "script" && isFormOfDouble(digits)) known.asText = true;
         // The text beside a result that was rounded may be made from it.
         if (vouches && known.rounds !== "unknown") known.asNumber = true;
@@ -87,19 +94,22 @@ export class RoundedNumbers {
     const json = seen ? jsonOf() : "";
     if (!seen || !(hasManyDigits(json) || json.includes("e+"))) return undefined;
     for (const value of unsafeNumbersIn(json)) {
-      const { rounds, asNumber } = seen.get(Math.abs(value)) ?? {};
-      if (rounds !== undefined && !asNumber) return { written: String(Math.abs(value)), digits: rounds };
+      const { rounds, asNumber, isShared, isItself } = seen.get(Math.abs(value)) ?? {};
+      if (rounds === undefined || asNumber) continue;
+      const isOneOfSeveral = isShared || (isItself && rounds !== "unknown");
+      return { written: String(Math.abs(value)), digits: isOneOfSeveral ? "several" : rounds };
     }
     for (const written of longIntegersIn(json)) {
-      const { rounds, asText } = seen.get(Number(written)) ?? {};
+      const { rounds, asText, isShared } = seen.get(Number(written)) ?? {};
       if (typeof rounds === "bigint" && `${rounds}` !== written && !asText && isFormOfDouble(written))
-        return { written, digits: rounds };
+        return { written, digits: isShared ? "several" : rounds };
     }
     return undefined;
   }
 }
 
 export function describeRounded({ written, digits }: Rounded): string {
+  if (digits === "several") return `${written}, which several different integers round to`;
   return digits === "unknown"
     ? `${written}, which may have been rounded on its way`
     : `${written}, which is ${digits} rounded`;
