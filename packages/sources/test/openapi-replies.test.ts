@@ -99,6 +99,24 @@ describe("failures", () => {
     expect((await call("get_x")).effect).toBe("none");
   });
 
+  test.each([
+    ["FastAPI", { detail: [{ loc: ["body", "due", 0], msg: "Not a date", input: "x" }] }, "body.due.0: Not a date"],
+    ["GitHub", { message: "Failed", errors: [{ field: "title", code: "missing" }] }, "Failed; title: missing"],
+    ["JSON:API", { errors: [{ source: { pointer: "/data/age" }, detail: "Too low" }] }, "/data/age: Too low"],
+    ["RFC 7807", { title: "Bad", "invalid-params": [{ name: "age", reason: "Too low" }] }, "Bad; age: Too low"],
+    ["Stripe", { error: { param: "amount", message: "Too low" } }, "amount: Too low"],
+    ["ASP.NET", { title: "Bad", errors: { Age: ["Too low"], Name: ["Empty"] } }, "Age: Too low; Name: Empty; Bad"],
+    ["Rails", { errors: { title: ["is empty"], age: ["is low"] } }, "title: is empty; age: is low"],
+    ["Django", { title: ["Required"], age: ["Too low"] }, "title: Required; age: Too low"],
+    ["Zod", { issues: [{ path: ["to", 1], message: "Required" }] }, "to.1: Required"],
+    ["Spring, whose path is no field", { path: "/x", error: "Bad Request" }, "Bad Request"],
+    ["Nest", { message: ["a", "b", "c", "d", "e"] }, "a; b; c; and 2 more"],
+    ["a lone list of messages", { errors: ["No"] }, "No"],
+  ])("names the field in the error of %s", async (_, body, said) => {
+    const { call } = await apiFor(readAndWrite, () => json(body, 422));
+    expect((await call("post_x")).message).toBe(`"api.post_x" got HTTP 422: ${said}.`);
+  });
+
   test("reads Retry-After as a date, and an error page as its words", async () => {
     const headers = { date: "Tue, 01 Dec 2026 10:00:00 GMT", "retry-after": "Tue, 01 Dec 2026 10:01:00 GMT" };
     const { call } = await apiFor(readAndWrite, () => ({
@@ -108,7 +126,7 @@ describe("failures", () => {
     }));
     expect(await call("get_x")).toMatchObject({
       retryAfterSeconds: 60,
-      message: '"api.get_x" got HTTP 503: Back soon.',
+      message: '"api.get_x" got HTTP 503: Back soon. The API asks for a wait of 60 s.',
     });
   });
 
@@ -149,7 +167,7 @@ describe("credentials", () => {
   const secured = (operation, answer, options) =>
     oneOperation("GET /x", operation, answer, options, { components: { securitySchemes } });
 
-  test("puts each where its scheme says, and only those of the first requirement that is met", async () => {
+  test("puts each where its scheme says, if the operation names it", async () => {
     const credentials = { query: "q&", header: "h", cookie: "c", basic: { username: "é", password: "p" } };
     const security = [{ bearer: [], query: [] }, { query: [], cookie: [], basic: [] }, { header: [] }];
     const parameters = [parameter("query", "k"), parameter("query", "filter"), parameter("cookie", "more")];
@@ -159,13 +177,28 @@ describe("credentials", () => {
       "/v1/x?k=q%26",
       "sid=c",
       "Basic w6k6cA==",
-      undefined,
+      "h",
     ]);
     expect(tool("op").inputSchema.properties).not.toHaveProperty("k");
     expect((await (await secured({ security: [] }, undefined, { credentials })).send("op")).url).toBe("/v1/x");
     await expect(secured({}, undefined, { credentials: { baerer: "t" } })).rejects.toThrow(
       /no security scheme "baerer".*bearer/,
     );
+  });
+
+  test("sends alternatives together, and warns once of each that it cannot send", async () => {
+    const credentials = ({ caller }) => ({ basic: "a:b", bearer: "admin", header: caller, cookie: "c" });
+    const security = [{ bearer: [] }, { basic: [] }, { header: [] }];
+    const { send, logs } = await secured({ security }, undefined, { credentials, headers: { "X-Shop": "all" } });
+    for (const caller of ["ann", "bob"]) {
+      const { headers } = await send("op", {}, { caller });
+      expect([headers.authorization, headers["x-shop"], headers.cookie]).toEqual(["Bearer admin", caller, undefined]);
+    }
+    expect(logs.map(([text]: any) => text)).toEqual([
+      expect.stringContaining(`"cookie" is not sent where an operation's security does not name it`),
+      'The credential for "basic" is not sent where "bearer" takes the header authorization',
+      'The header X-Shop is replaced by the credential for "header"',
+    ]);
   });
 
   test("gives each caller its own, and makes no call for one that has none", async () => {

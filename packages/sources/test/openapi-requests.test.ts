@@ -100,10 +100,48 @@ describe("bodies", () => {
 
   test("sends an optional body only when a field is given, and then wants its required ones", async () => {
     const content = { "application/json": { schema: object({ a: text, b: text }, ["a"]) } };
-    const { send } = await oneOperation("POST /x", { requestBody: { content } });
+    const { send } = await oneOperation("POST /x", { requestBody: { required: false, content } });
     expect((await send("op")).headers["content-type"]).toBeUndefined();
     await expect(send("op", { b: "x" })).rejects.toThrow(/"?a"? is (required|missing)|missing.*\ba\b/i);
   });
+
+  const titled = object({ title: text }, ["title"]);
+  test.each([
+    ["needs a field", "POST", titled, undefined, ["title"], undefined],
+    ["needs no field", "POST", object({ title: text }), undefined, undefined, "{}"],
+    ["may be null", "POST", { anyOf: [titled, { type: "null" }] }, undefined, undefined, ""],
+    ["is that of a DELETE", "DELETE", titled, undefined, undefined, ""],
+    ["is that of a GET", "GET", titled, undefined, undefined, ""],
+    ["is a required map", "PUT", { type: "object", additionalProperties: integer }, true, ["body"], undefined],
+    ["can only be empty", "PUT", { type: "object", additionalProperties: false }, true, undefined, "{}"],
+  ])("shows what is required of a body that %s", async (_, method, schema, required, shown, sent) => {
+    const requestBody = { required, content: { "application/json": { schema } } };
+    const { call, seen, tool } = await oneOperation(`${method} /x`, { requestBody });
+    await call("op");
+    expect([tool("op").inputSchema.required, seen[0]?.body]).toEqual([shown, sent]);
+  });
+
+  test.each([file, { type: "string", contentMediaType: "application/octet-stream" }])(
+    "sends an optional file or list of files, and nothing for null: %j",
+    async (bytes) => {
+      const optional = (schema) => ({ anyOf: [schema, { type: "null" }] });
+      const schema = object({
+        one: optional(bytes),
+        many: optional({ type: "array", items: bytes }),
+        old: { ...bytes, nullable: true },
+        note: optional(text),
+      });
+      const { send } = await oneOperation("POST /x", takes(schema, "multipart/form-data"));
+      const partsOf = async (input) => {
+        const sent = await send("op", input);
+        const form = await new Response(sent.bytes, { headers: sent.headers }).formData();
+        return [...form].map(([name, part]: any) => `${name} ${part.name ?? part}`);
+      };
+      const given = { one: { base64: "AP8=", filename: "a.bin" }, many: ["x", { text: "y", filename: "b.txt" }] };
+      expect(await partsOf(given)).toEqual(["one a.bin", "many many", "many b.txt"]);
+      expect(await partsOf({ one: null, many: null, old: null, note: "n" })).toEqual(["note n"]);
+    },
+  );
 
   test("writes a form by its encoding", async () => {
     const schema = object({ name: text, tags: { type: "array" }, meta: { type: "object" }, card: { type: "object" } });

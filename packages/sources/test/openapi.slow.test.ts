@@ -60,6 +60,21 @@ test("a script follows pages as the instructions say, and one that takes only th
     expect(JSON.stringify(await partial)).toContain('call again with {\\"page\\":2}');
 });
 
+test.each([
+  ["in a loop", "for (const page of [1, 2, 3]) await shop.list({ page })", []],
+  ["last first", "for (const page of [3, 2, 1]) await shop.list({ page })", []],
+  ["raw", "await shop.list(); await shop.list({ page: 2 }, { raw: true })", []],
+  ["but for the last", "await shop.list(); await shop.list({ page: 2 })", ['{"page":3}']],
+  ["with a gap", "await shop.list(); await shop.list({ page: 3 })", ['{"page":2}']],
+])("a script that reads pages %s is told only of those that it left", async (_, script, left) => {
+  const { origin } = await serveApi(answer);
+  const codeCall = await createCodeCall({ sources: [await fromOpenApi(shop, { name: "shop", baseUrl: origin })] });
+  onTestFinished(() => codeCall.close());
+  const { status, omitted = [] }: any = await codeCall.execute({ script: `${script}; return 1` });
+  const told = omitted.flatMap(({ parts }) => parts.map(({ text }) => text.split(" ").at(-1)));
+  expect([status, told]).toEqual(["ok", left]);
+});
+
 test("in the plugin, a client that checks results takes a reply that does not fit its schema", async () => {
   const { origin, seen } = await serveApi(answer);
   const sources = [
@@ -85,6 +100,10 @@ test("in the plugin, a client that checks results takes a reply that does not fi
   expect((await call("shop.add", { id: 1 })).structuredContent).toEqual({ id: null });
   expect(seen[0].headers["x-has"]).toBe("object");
   expect((await call("shop.list")).content[0].text).toBe('[{"id":"9007199254740993"}]');
+  expect(await call("codecall:invoke", { tool: "shop.add", input: { id: 13 } })).toMatchObject({
+    content: [{ text: '"shop.add" got HTTP 422: Unlucky. The API asks for a wait of 3 s.' }],
+    _meta: { code: "HTTP_ERROR", retryAfterSeconds: 3 },
+  });
   expect((await call("shop.clear")).content).toEqual([{ type: "text", text: "null" }]);
   expect(
     (await call("codecall:describe", { toolNames: ["shop.list"] })).structuredContent.tools[0].declaration,

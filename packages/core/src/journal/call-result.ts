@@ -1,5 +1,6 @@
+import { isRecord } from "../data/json.js";
 import type { Language } from "../model/profile.js";
-import { LONG_INTEGERS_KEY, textsOf, type ToolResult } from "../model/tool.js";
+import { LONG_INTEGERS_KEY, nextPageNote, textsOf, type ToolResult } from "../model/tool.js";
 import { findLeftOut, type LeftOutPart } from "./left-out.js";
 import { valueOf } from "./result-value.js";
 
@@ -33,6 +34,12 @@ export class CallResult {
   /** What the value of the `javascript` dialect lacks. */
   get leftOut(): LeftOutPart[] {
     return this.#isPlain ? [] : findLeftOut(this.#rest, this.#structured);
+  }
+
+  /** The input for the next page, if the result ends with the note that says so. */
+  get nextPage(): Record<string, unknown> | undefined {
+    const next = this.#rest._meta?.next;
+    return isRecord(next) && this.#rest.content.at(-1)?.text === nextPageNote(next) ? next : undefined;
   }
 
   /** What became of the value's long integers, if anything. Ask after {@link CallResult.json}. */

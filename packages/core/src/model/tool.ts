@@ -73,3 +73,8 @@ export function textsOf({ content }: ToolResult): string[] {
   for (const { type, text } of content) if (type === "text" && typeof text === "string") texts.push(text);
   return texts;
 }
+
+/** The last text of a result whose `_meta.next` is the input for its next page. A run that gets that page drops it. */
+export function nextPageNote(next: Record<string, unknown>): string {
+  return `This is one page of several. Unless the script went on, call again with ${JSON.stringify(next)}`;
+}

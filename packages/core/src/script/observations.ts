@@ -4,6 +4,7 @@ import type { CallResult } from "../journal/call-result.js";
 import type { LeftOutPart } from "../journal/left-out.js";
 import { isWrite, type Tool } from "../model/tool.js";
 import type { Access } from "../policy/access.js";
+import { UnreadPages } from "./unread-pages.js";
 
 const MAX_RESULTS = 3;
 const MAX_NOTES = 3;
@@ -26,7 +27,8 @@ export class Observations {
   readonly results = new Map<string, string>();
   /** Advice, for `vm.diagnostics`. */
   readonly notes = new Set<string>();
-  readonly omissions = new Map<string, Omission>();
+  readonly #omissions = new Map<string, Omission>();
+  readonly pages = new UnreadPages();
   /** The tools that read the links among them. */
   readonly linkReaders = new Set<string>();
   /** Whether a part of a write's result was left out. That cannot be had by calling again. */
@@ -35,6 +37,12 @@ export class Observations {
   readonly longIntegers = { quoted: new Set<string>(), rounded: new Set<string>() };
   /** The first value in a call's input or in `store` that JSON turned into null, and where. */
   nulled: string | undefined;
+
+  get omissions(): ReadonlyMap<string, Omission> {
+    const all = structuredClone(this.#omissions);
+    for (const { name, part } of this.pages.notes) addOmission(all, name, [part]);
+    return all;
+  }
 
   result(name: string, json: string): void {
     this.results.delete(name);
@@ -50,17 +58,22 @@ export class Observations {
   /** For a result of which the script got only the value. */
   value(name: string, tool: Tool, result: CallResult, access: Pick<Access, "readerFor">): void {
     if (result.longIntegers) this.longIntegers[result.longIntegers].add(name);
-    const { leftOut } = result;
+    const { leftOut, nextPage } = result;
+    const part = nextPage && !isWrite(tool) && leftOut.at(-1)?.type === "text" && leftOut.pop();
+    if (part) this.pages.note(tool, nextPage, { name, part });
     if (leftOut.length === 0) return;
-    const omission = this.omissions.get(name) ?? { tool: name, count: 0, parts: [] };
-    this.omissions.set(name, omission);
-    omission.count += leftOut.length;
-    if (this.omissions.size <= MAX_OMISSIONS)
-      omission.parts.push(...leftOut.slice(0, MAX_PARTS - omission.parts.length));
+    addOmission(this.#omissions, name, leftOut);
     const reader = leftOut.some(({ type }) => type === "resource_link") && access.readerFor(tool);
     if (reader && this.linkReaders.size < MAX_NOTES) this.linkReaders.add(reader);
     this.omittedFromWrite ||= isWrite(tool);
   }
+}
+
+function addOmission(omissions: Map<string, Omission>, name: string, parts: readonly LeftOutPart[]): void {
+  const omission = omissions.get(name) ?? { tool: name, count: 0, parts: [] };
+  omissions.set(name, omission);
+  omission.count += parts.length;
+  if (omissions.size <= MAX_OMISSIONS) omission.parts.push(...parts.slice(0, MAX_PARTS - omission.parts.length));
 }
 
 /** A tool drops the fields that it does not know, so a misspelt filter would give a wrong answer and no error. */

@@ -44,10 +44,13 @@ export class ToolRequests {
     this.line = line;
     const replying = gate.call(name, input, json, { expand: sidecar?.expand });
     this.line = undefined;
-    return replying.then((reply) => this.#textOf(reply, { name, input, raw }));
+    return replying.then((reply) => this.#textOf(reply, { name, input, json, raw }));
   }
 
-  #textOf(reply: CallReply, { name, input, raw }: { name: string; input: JsonObject; raw: boolean }): string {
+  #textOf(
+    reply: CallReply,
+    { name, input, json, raw }: { name: string; input: JsonObject; json: string; raw: boolean },
+  ): string {
     const { meter, profile, sidecar } = this.parts;
     const { features, language } = profile;
     if (!reply.ok) {
@@ -57,6 +60,7 @@ export class ToolRequests {
     if (reply.unreadable) return "?";
     const { tool, result } = reply;
     const text = raw ? result.raw : result.json(language.dialect);
+    this.observations.pages.read(tool, json);
     if (raw) meter.checkResult(text);
     else if (language.dialect === "javascript") this.observations.value(name, tool, result, this.parts.access);
     if (features.diagnostics) this.observations.input(name, tool, input);

@@ -1,6 +1,7 @@
 import { defineInvoke, invoke, type InvokeReply, type Settings } from "#core/plugin";
 import { PublicMcpError, errorResult, type ToolDeclaration } from "codecall/host";
 import { elicitation, elicitedReply } from "../elicitation.js";
+import { SourceError } from "../host-tools/failures.js";
 import { withProgress } from "../progress.js";
 import { declareMetaTool } from "./declare.js";
 import { readRound, relayQuestion } from "./relayed-question.js";
@@ -35,7 +36,11 @@ function resultOf(reply: InvokeReply, { profile }: Settings): object {
       const { error, outcome } = reply;
       const isExplained = error.code === "INVALID_INPUT" && profile.features.lenientArguments;
       if (!outcome || isExplained) return errorResult(new PublicMcpError(error.message, error.code));
-      return outcome.result ?? errorResult(outcome.cause);
+      const { result, cause, retryAfterSeconds } = outcome;
+      if (result) return result;
+      const shown = errorResult(cause);
+      const hasWait = cause instanceof SourceError && retryAfterSeconds !== undefined;
+      return hasWait ? { ...shown, _meta: { ...shown._meta, retryAfterSeconds } } : shown;
     }
   }
 }

@@ -41,12 +41,13 @@ export interface Body {
   readonly shown: Omit<Fields, "isPartial">;
 }
 
-/** `taken` has the parameters' fields. */
+/** `taken` has the parameters' fields. `isUsual` says that the method usually has a body. */
 export function bodyOf(
   document: Document,
   given: unknown,
   schemas: Schemas,
   taken: ReadonlySet<string>,
+  isUsual: boolean,
 ): Body | undefined {
   const { content, required: isRequired, description } = document.resolve(given);
   const offered = bestOf(Object.keys(recordOf(content)));
@@ -64,26 +65,60 @@ export function bodyOf(
 
   const files = new Set<string>();
   const properties = Object.entries(fields?.properties ?? {}).map(([name, schema]) => {
-    const isList = isBytes(schemas.keyword(schema, "items"));
-    if (kind !== "multipart" || !(isList || isBytes(schema))) return [name, schema];
+    const forms = kind === "multipart" ? fileFormsOf(schema, schemas) : undefined;
+    if (!forms) return [name, schema];
     files.add(name);
-    return [name, described(isList ? { type: "array", items: FILE } : FILE, schemas.keyword(schema, "description"))];
+    return [name, described(forms, schemas.keyword(schema, "description"))];
   });
   const own = fields && { ...fields, properties: Object.fromEntries(properties) };
   const whole =
     own && files.size > 0 ? { type: "object", properties: own.properties, required: own.required } : declared;
   const text = { type: "string", description: `The text of the body, as ${mediaType}` };
   const schema = kind === "binary" ? FILE : kind === "text" ? text : whole;
-  const required = isRequired === true;
+  // Many documents never say that a body is required, though their API refuses a request without one.
+  const seemsRequired =
+    isUsual &&
+    own !== undefined &&
+    !isNullable(declared, schemas) &&
+    (own.required.length > 0 || (kind === "json" && !own.isPartial && properties.length > 0));
+  const required = isRequired === undefined ? seemsRequired : isRequired === true;
   const common = { mediaType, kind, required, schema, files, encoding: recordOf(media.encoding) };
   if (own && !own.isPartial && properties.length > 0 && !properties.some(([name]) => taken.has(String(name))))
     return { ...common, field: undefined, shown: { ...own, required: required ? own.required : [] } };
   let field = "body";
   while (taken.has(field)) field = `request_${field}`;
   const shown = { [field]: kind === "text" ? schema : described(schema, description) };
-  // An object that needs no field need not be given.
-  const isNeeded = required && !(own && !own.isPartial && own.required.length === 0);
+  // An object whose fields are all optional need not be given. A map must be, since an empty one may erase what is there.
+  const isMap = properties.length === 0 && schemas.keyword(declared, "additionalProperties") !== false;
+  const isNeeded = required && (!own || own.isPartial || own.required.length > 0 || isMap);
   return { ...common, field, shown: { properties: shown, required: isNeeded ? [field] : [], others: undefined } };
+}
+
+function choicesOf(schema: unknown, schemas: Schemas): unknown[] {
+  const choices = listOf(schemas.keyword(schema, "anyOf"));
+  return choices.length > 0 ? choices : [schema];
+}
+
+function isNullable(schema: unknown, schemas: Schemas): boolean {
+  return [schema, ...choicesOf(schema, schemas)].some((each) =>
+    [schemas.keyword(each, "type")].flat().includes("null"),
+  );
+}
+
+/** What a script may give for a field that holds a file or a list of them. Undefined for any other field. */
+function fileFormsOf(schema: unknown, schemas: Schemas): Data | undefined {
+  const isBytes = (each: unknown): boolean => schemas.keyword(each, "format") === "binary";
+  const withoutNull = (each: unknown): unknown[] =>
+    isBytes(each) ? [each] : choicesOf(each, schemas).filter((choice) => schemas.keyword(choice, "type") !== "null");
+  const isList = (each: unknown): boolean => withoutNull(schemas.keyword(each, "items")).some(isBytes);
+  const choices = withoutNull(schema);
+  if (choices.length === 0 || !choices.every((each) => isBytes(each) || isList(each))) return undefined;
+  const forms = [
+    ...(choices.some(isBytes) ? listOf(FILE.anyOf) : []),
+    ...(choices.some(isList) ? [{ type: "array", items: FILE }] : []),
+    ...(isNullable(schema, schemas) ? [{ type: "null" }] : []),
+  ];
+  return forms.length === 1 ? recordOf(forms[0]) : { anyOf: forms };
 }
 
 function described(schema: Data, description: unknown): Data {

@@ -84,6 +84,7 @@ export class ApiCall {
         logger?.warn("The API's headers or credentials could not be made", { error: messageOf(error) }),
     );
     await within(settings.callTimeoutMs, making, this.#signal);
+    for (const text of grant ? security.newWarnings(grant) : []) logger?.warn(text, { tool: this.endpoint.tool.name });
     return grant;
   }
 

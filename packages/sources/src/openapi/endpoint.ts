@@ -56,7 +56,8 @@ export function endpointOf(api: Api, listed: Listed): Endpoint {
   const isWrite = method !== "GET" && method !== "HEAD";
   const parameters = parametersOf(operation, { path, isWrite }, inputs, api.security.supplies);
   const { offered } = parameters;
-  const declared = bodyOf(document, operation.requestBody, inputs, new Set(offered.map(({ field }) => field)));
+  const taken = new Set(offered.map(({ field }) => field));
+  const declared = bodyOf(document, operation.requestBody, inputs, taken, ["POST", "PUT", "PATCH"].includes(method));
   if (!isWrite && declared?.required) throw new Error(`it needs a body, which a ${method} cannot have`);
   const body = isWrite ? declared : undefined;
   const needed = offered

@@ -1,11 +1,12 @@
 // What an API's reply gives a script.
-import { clip, failed, LONG_INTEGERS_KEY, type FailedOutcome, type ToolResult } from "#core/sources";
-import { isRecord, parseExactly } from "#schema";
+import { clip, failed, LONG_INTEGERS_KEY, nextPageNote, type FailedOutcome, type ToolResult } from "#core/sources";
+import { parseExactly } from "#schema";
 import { isRefusal } from "../shared/doubt.js";
 import type { Secrets } from "../shared/secrets.js";
 import { decode } from "./bytes.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
+import { messageIn } from "./error-message.js";
 import { charsetOf, essenceOf, kindOf, type MediaKind } from "./media.js";
 
 export interface Reply {
@@ -30,17 +31,6 @@ const HIDDEN_HEADERS =
   /^(set-cookie2?|cookie|(proxy-)?authorization|(proxy-)?authentication-info|connection|keep-alive|transfer-encoding|content-encoding)$/;
 /** What a server says when nobody has told it the type. */
 const VAGUE_TYPES = new Set(["", "text/plain", "application/octet-stream"]);
-const MESSAGE_FIELDS = [
-  "message",
-  "error_description",
-  "detail",
-  "error",
-  "errors",
-  "errorMessages",
-  "title",
-  "msg",
-  "description",
-];
 const MAX_MESSAGE_CHARS = 600;
 
 function contentOf(
@@ -104,9 +94,7 @@ export function resultOf(
   const { value, text, quoted, notes } = contentOf(reply, replyKind, (body) => credentials.maskCertain(body));
   const shown = [...reply.headers].filter(([name]) => !HIDDEN_HEADERS.test(name));
   const headers = Object.fromEntries(shown.map(([name, each]) => [name, credentials.mask(each)]));
-  const paging = next
-    ? [`This is one page of several. Unless the script went on, call again with ${JSON.stringify(next)}`]
-    : [];
+  const paging = next ? [nextPageNote(next)] : [];
   const { base64: data, mimeType } = Object(value);
   return {
     content: [
@@ -128,15 +116,16 @@ export function failureOf(
   const { status, headers } = reply;
   const { value } = contentOf(reply, "json", (text) => secrets.mask(text));
   const body = typeof value === "string" ? wordsOf(value) : value;
-  const said = clip(messageIn(body, 0) ?? "", MAX_MESSAGE_CHARS).replace(/[.\s]+$/, "");
+  const said = clip(messageIn(body) ?? "", MAX_MESSAGE_CHARS).replace(/[.\s]+$/, "");
   const isInDoubt = mayHaveActed && !isRefusal(status);
   const doubt = isInDoubt ? ` The ${method} may have taken effect.` : "";
   const retryAfterSeconds = secondsOf(headers);
+  const wait = retryAfterSeconds ? ` The API asks for a wait of ${retryAfterSeconds} s.` : "";
   return {
     ...failed(
       isInDoubt ? "unknown" : "none",
       "HTTP_ERROR",
-      `"${tool.name}" got HTTP ${status}${said && `: ${said}`}.${doubt}`,
+      `"${tool.name}" got HTTP ${status}${said && `: ${said}`}.${doubt}${wait}`,
     ),
     category: status === 404 ? "NOT_FOUND" : "EXECUTION",
     details: { status, ...(body !== null && { body }) },
@@ -149,13 +138,6 @@ function wordsOf(text: string): string {
   const start = text.slice(0, 20_000);
   const words = /^\s*</.test(start) ? start.replace(/<(style|script)\b.*?(<\/\1>|$)|<[^<>]*>/gis, " ") : start;
   return clip(words.replace(/\s+/g, " ").trim(), MAX_MESSAGE_CHARS);
-}
-
-function messageIn(body: unknown, depth: number): string | undefined {
-  if (typeof body === "string") return body || undefined;
-  if (depth > 3) return undefined;
-  const members = Array.isArray(body) ? body.slice(0, 3) : isRecord(body) ? MESSAGE_FIELDS.map((key) => body[key]) : [];
-  return [...new Set(members.flatMap((member) => messageIn(member, depth + 1) ?? []))].join("; ") || undefined;
 }
 
 /** `Retry-After` is a number of seconds, or a date by the server's own clock. */

@@ -23,11 +23,14 @@ export interface Grant {
   readonly credentials: readonly string[];
   /** What may be, and is masked in failures. */
   readonly secrets: readonly string[];
+  /** Why something that the user gave is not sent. */
+  readonly unsent: readonly string[];
 }
 
 export class Security {
   readonly schemes = new Map<string, Data>();
   readonly #supplied = new Set<string>();
+  readonly #reported = new Set<string>();
 
   /** Throws for credentials that the document has no place for. */
   constructor(
@@ -82,16 +85,30 @@ export class Security {
     const choices =
       security === undefined ? [Object.keys(credentials)] : listOf(security).map((each) => Object.keys(recordOf(each)));
     const usable = choices.filter((names) => names.some((name) => Object.hasOwn(credentials, name)));
-    return this.#place(credentials, usable.find((names) => names.every(isMet)) ?? usable[0] ?? [], headers);
+    // Documents list as alternatives what works together, such as a token and the user to act as. So all are sent, and
+    // a requirement that is met only comes first.
+    const named = [...(usable.find((names) => names.every(isMet)) ?? []), ...usable.flat()];
+    return this.#place(credentials, named, headers);
   }
 
+  /** The grant's reasons for not sending something, without those that were given before. */
+  newWarnings({ unsent }: Grant): string[] {
+    const fresh = unsent.filter((text) => !this.#reported.has(text));
+    for (const text of fresh) this.#reported.add(text);
+    return fresh;
+  }
+
+  /** Of two in `used` that need the same place, the earlier has it. */
   #place(credentials: Credentials, used: readonly string[], given: Readonly<Record<string, string>>): Grant {
     const headers = new Headers(given);
     const query = this.base.search.slice(1).split("&").filter(Boolean).map(pairOf);
     const cookies = (headers.get("cookie") ?? "").split(/;\s*/).filter(Boolean).map(pairOf);
     const certain = findSecrets({ headers: {}, url: new URL(`/${this.base.search}`, this.base) });
     certain.push(...findCredentials(Object.fromEntries(this.base.searchParams)));
-    for (const [name, credential] of Object.entries(credentials)) {
+    const unsent: string[] = [];
+    const holders = new Map<string, string>();
+    const inOrder = Object.entries(credentials).toSorted(([a], [b]) => used.indexOf(a) - used.indexOf(b));
+    for (const [name, credential] of inOrder) {
       const scheme = this.schemes.get(name);
       const known = [...this.schemes.keys()];
       if (!scheme)
@@ -100,7 +117,17 @@ export class Security {
         );
       const { place, key, value } = placed(name, scheme, credential);
       certain.push(...(typeof credential === "string" ? [credential] : [credential.password || credential.username]));
-      if (!used.includes(name)) continue;
+      const holder = holders.get(keyOf(place, key));
+      if (!used.includes(name) || holder !== undefined) {
+        const why = used.includes(name)
+          ? `"${holder}" takes the ${keyOf(place, key)}`
+          : "an operation's security does not name it. What every request needs belongs in headers";
+        unsent.push(`The credential for "${name}" is not sent where ${why}`);
+        continue;
+      }
+      holders.set(keyOf(place, key), name);
+      if (place === "header" && (headers.get(key) ?? value) !== value)
+        unsent.push(`The header ${key} is replaced by the credential for "${name}"`);
       if (place === "header") headers.set(key, value);
       else if (place === "cookie") cookies.push([key, value]);
       else query.push([percentEncode(key), percentEncode(value)]);
@@ -114,6 +141,7 @@ export class Security {
       headers: all,
       query,
       cookies,
+      unsent,
       credentials: certain,
       secrets: [...certain, ...findSecrets({ headers: all, url: this.base })],
     };

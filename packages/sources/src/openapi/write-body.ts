@@ -45,6 +45,7 @@ function partsOf({ kind, files, encoding }: Body, name: string, value: unknown):
   const rules = recordOf(own(encoding, name));
   const declared = textOf(rules.contentType);
   const items = Array.isArray(value) ? value : [value];
+  if (files.has(name) && value === null) return [];
   if (files.has(name))
     return items.map((file) => ({
       name,
