@@ -35,7 +35,7 @@ export function plainTools(document, server) {
       const fields = named.map(({ name, schema, description: note }) => [name, { ...schema, description: note }]);
       return {
         name: `${server}.${operationId.replace(/\W/g, "_")}`,
-        server,
+        appId: server,
         description: [summary, description].filter(Boolean).join("\n\n"),
         inputSchema: { ...body, type: "object", properties: { ...Object.fromEntries(fields), ...body.properties } },
       };

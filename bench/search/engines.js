@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import MiniSearch from "minisearch";
 import TfIdf from "natural/lib/natural/tfidf/tfidf.js";
+import { createCodeCall } from "../../dist/core/src/index.js";
 import { App, FrontMcpInstance, tool } from "../../dist/host/src/index.js";
 import { CodeCallPlugin } from "../../dist/plugin/src/index.js";
 
@@ -56,6 +57,34 @@ export const codecall = (embedding) => async (tools) => {
     close: () => server.dispose(),
   };
 };
+
+/** `createCodeCall` over tools as a source lists them. A call succeeds whatever its input, and does nothing. */
+export async function library(embedding, tools) {
+  const source = { tools: () => tools, call: () => ({ kind: "value", value: null }) };
+  const codeCall = await createCodeCall({
+    sources: [source],
+    embedding: { cacheDir, ...embedding },
+    logging: { level: "warn" },
+  });
+  const ask = async (query, caller) => {
+    const { tools: hits, warnings } = await codeCall.search({ queries: [query], topK: TOP_K }, { caller });
+    return { hits, problem: warnings.find(({ type }) => type === "embeddings_unavailable")?.message };
+  };
+  for (let problem; (problem = (await ask("ready")).problem); await setTimeout(200))
+    if (!problem.includes("in a moment")) throw new Error(problem);
+  return {
+    async search(query, caller) {
+      const { hits, problem } = await ask(query, caller);
+      if (problem) throw new Error(problem);
+      return hits.map(({ name }) => name);
+    },
+    async call(name, caller) {
+      const result = await codeCall.invoke({ tool: name, input: {} }, { caller });
+      if (result.status !== "ok") throw new Error(result.error.message);
+    },
+    close: () => codeCall.close(),
+  };
+}
 
 /** Neither library splits identifiers, so that is done for them. */
 function textsOf({ name, description, inputSchema }) {

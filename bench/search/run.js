@@ -1,13 +1,18 @@
-// Tokens, recall and latency of codecall:search, beside MiniSearch and natural's TfIdf. docs/search.md gives the method.
+// Tokens, recall and latency of codecall:search, beside MiniSearch and natural's TfIdf. README.md gives the method.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { printApis } from "./apis.js";
 import { codecall, miniSearch, naturalTfIdf } from "./engines.js";
+import { printLearning } from "./learning.js";
+import { header, mean, row } from "./table.js";
 import { measureTokens } from "./tokens.js";
 
-const USAGE = `Usage: npm run bench:search -- DATA_FOLDER [--tokens-only] [--no-ml] [--sizes 10000,100000] [--ml-sizes 10000]
-DATA_FOLDER/SET holds tools.json, [{ name, server, description, inputSchema }], and queries.jsonl, { query, relevant }.`;
+const PARTS = ["tokens", "recall", "apis", "learning", "scale"];
+const USAGE = `Usage: npm run bench:search -- DATA_FOLDER [--parts ${PARTS}] [--no-ml] [--sizes 10000,100000] [--ml-sizes 10000]
+DATA_FOLDER/SET holds tools.json, [{ name, server, description, inputSchema }], and queries.jsonl, { query, relevant }.
+The part "apis" needs no DATA_FOLDER.`;
 const MAX_QUERY_LENGTH = 256;
 const TIMED_QUERIES_PER_SET = 100;
 /** The other libraries take up to seconds a query on the large catalogues. */
@@ -34,23 +39,15 @@ async function timed(work) {
   return { value, ms: performance.now() - start };
 }
 
-const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
 const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length * share)].toFixed(2);
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 
-function header(...titles) {
-  console.log();
-  row(...titles);
-  row(...titles.map(() => "---"));
-}
-
-async function printRecall(label, open, sets, input) {
+async function printRecall(label, open, sets) {
   const [recalls, times] = [[], []];
   for (const { tools, queries } of sets) {
     const engine = await open(tools);
     const shares = [];
     for (const { query, relevant } of queries) {
-      const { value: names, ms } = await timed(() => engine.search(query, input));
+      const { value: names, ms } = await timed(() => engine.search(query));
       shares.push(relevant.filter((name) => names.includes(name)).length / relevant.length);
       times.push(ms);
     }
@@ -103,7 +100,7 @@ async function printScale(label, open, sets, size, input) {
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    "tokens-only": { type: "boolean" },
+    parts: { type: "string", default: PARTS.join() },
     "no-ml": { type: "boolean" },
     sizes: { type: "string", default: "10000,100000" },
     "ml-sizes": { type: "string", default: "10000" },
@@ -112,7 +109,9 @@ const { values, positionals } = parseArgs({
 const sizesOf = (list) => list.split(",").filter(Boolean).map(Number);
 const [sizes, mlSizes] = [sizesOf(values.sizes), sizesOf(values["ml-sizes"])];
 const sets = positionals.length === 1 ? readSets(resolve(process.env.INIT_CWD ?? ".", positionals[0])) : [];
-if (sets.length === 0 || ![...sizes, ...mlSizes].every((size) => Number.isInteger(size) && size > 0)) {
+const parts = values.parts.split(",");
+const canRun = (part) => PARTS.includes(part) && (sets.length > 0 || part === "apis");
+if (!parts.every(canRun) || ![...sizes, ...mlSizes].every((size) => Number.isInteger(size) && size > 0)) {
   console.error(USAGE);
   process.exit(2);
 }
@@ -124,33 +123,38 @@ const peers = [
 ];
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}`);
-header("Set", "Preset", "Listing tokens", "Median reply tokens", "p95 reply tokens", "recall@5");
-for (const set of sets) {
-  for (const preset of ["full", "metered", "secure"]) {
-    const { listing, replies, recalls } = await measureTokens(set, { vm: { preset } });
-    const [median, p95] = [0.5, 0.95].map((share) => Number(quantile(replies, share)));
-    row(set.name, `\`${preset}\``, listing, median, p95, mean(recalls).toFixed(3));
+if (parts.includes("tokens")) {
+  header("Set", "Preset", "Listing tokens", "Median reply tokens", "p95 reply tokens", "recall@5");
+  for (const set of sets) {
+    for (const preset of ["full", "metered", "secure"]) {
+      const { listing, replies, recalls } = await measureTokens(set, { vm: { preset } });
+      const [median, p95] = [0.5, 0.95].map((share) => Number(quantile(replies, share)));
+      row(set.name, `\`${preset}\``, listing, median, p95, mean(recalls).toFixed(3));
+    }
   }
 }
-if (values["tokens-only"]) process.exit(0);
 
-header("recall@5", ...sets.map(({ name }) => name), "Mean", "Median ms");
-for (const strategy of strategies) {
-  await printRecall(`\`${strategy}\``, codecall({ strategy }), sets);
-  await printRecall(`\`${strategy}\`, \`minRelevanceScore: 0\``, codecall({ strategy }), sets, {
-    minRelevanceScore: 0,
-  });
+if (parts.includes("recall")) {
+  header("recall@5", ...sets.map(({ name }) => name), "Mean", "Median ms");
+  await printRecall("`tfidf`", codecall({ strategy: "tfidf" }), sets);
+  for (const quantized of values["no-ml"] ? [] : [true, false])
+    await printRecall(`\`ml\`, \`quantized: ${quantized}\``, codecall({ strategy: "ml", quantized }), sets);
+  for (const [label, open] of peers) await printRecall(label, open, sets);
 }
-for (const [label, open] of peers) await printRecall(label, open, sets);
 
-header("Engine", "Tools", "Start s", "Median ms", "p95 ms", "Change and search ms");
-for (const size of sizes) {
-  const words = codecall({ strategy: "tfidf" });
-  await printScale("`tfidf`", words, sets, size);
-  await printScale("`tfidf`, one app in `appIds`", words, sets, size, { appIds: [catalogueOf(sets, 1)[0].server] });
-  for (const [label, open] of peers) await printScale(label, open, sets, size);
-}
-for (const size of values["no-ml"] ? [] : mlSizes) {
-  await printScale("`ml`", codecall({ strategy: "ml" }), sets, size);
-  await printScale("`ml`, `useHNSW`", codecall({ strategy: "ml", useHNSW: true }), sets, size);
+if (parts.includes("apis")) await printApis(strategies);
+if (parts.includes("learning")) await printLearning(strategies, sets);
+
+if (parts.includes("scale")) {
+  header("Engine", "Tools", "Start s", "Median ms", "p95 ms", "Change and search ms");
+  for (const size of sizes) {
+    const words = codecall({ strategy: "tfidf" });
+    await printScale("`tfidf`", words, sets, size);
+    await printScale("`tfidf`, one app in `appIds`", words, sets, size, { appIds: [catalogueOf(sets, 1)[0].server] });
+    for (const [label, open] of peers) await printScale(label, open, sets, size);
+  }
+  for (const size of values["no-ml"] ? [] : mlSizes) {
+    await printScale("`ml`", codecall({ strategy: "ml" }), sets, size);
+    await printScale("`ml`, `useHNSW`", codecall({ strategy: "ml", useHNSW: true }), sets, size);
+  }
 }

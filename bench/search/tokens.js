@@ -1,4 +1,4 @@
-// The o200k tokens that a model reads: the listing, and the reply to one query. docs/search.md gives the method.
+// The o200k tokens that a model reads: the listing, and the reply to one query. README.md gives the method.
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { FrontMcpInstance } from "../../dist/host/src/index.js";
 import { CodeCallPlugin } from "../../dist/plugin/src/index.js";

@@ -11,6 +11,7 @@ import { STATUS_NAMES, statuses, time } from "./runs-flags.js";
 const serving = (): Promise<typeof import("./serve.js")> => import("./serve.js");
 const inspecting = (): Promise<typeof import("./inspect.js")> => import("./inspect.js");
 const running = (): Promise<typeof import("./code.js")> => import("./code.js");
+const forgetting = (): Promise<typeof import("./forget.js")> => import("./forget.js");
 const history = (): Promise<typeof import("./runs.js")> => import("./runs.js");
 
 /** A run goes on as it was started. */
@@ -69,6 +70,10 @@ export function createProgram(): Command {
     .action(async (words: string[], _, command: Command) =>
       (await inspecting()).searchCommand(words, command.optsWithGlobals()),
     );
+  program
+    .command("forget-searches")
+    .description("remove every query that search has learned from use")
+    .action(async (_, command: Command) => (await forgetting()).forgetSearchesCommand(command.optsWithGlobals()));
   program
     .command("types")
     .description("print the tools' TypeScript declarations")

@@ -95,6 +95,10 @@ export class HostedEngine extends CodeCallRuntime {
     return this.engine.policy.reportRules();
   }
 
+  forgetSearches(caller?: string): Promise<void> {
+    return this.engine.learning.forget(caller);
+  }
+
   async declareTools(tools: readonly Tool[]): Promise<string> {
     const { policy, settings } = this.engine;
     const access = await policy.accessFor({});

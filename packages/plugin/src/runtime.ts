@@ -25,6 +25,12 @@ export abstract class CodeCallRuntime {
   /** The questions that wait in the run store. Undefined for a store of your own. Never offer it as a tool. */
   abstract readonly inbox: ApprovalInbox | undefined;
 
+  /**
+   * Removes the queries that `embedding.learn` has kept of one caller who is signed in, named as in audit events, or of
+   * everyone. Rejects if the store fails.
+   */
+  abstract forgetSearches(caller?: string): Promise<void>;
+
   /** TypeScript declarations for these tools of `listTools`, as scripts call them. */
   abstract declareTools(tools: readonly Tool[]): Promise<string>;
 

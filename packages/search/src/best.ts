@@ -3,6 +3,10 @@ export interface Scored {
   readonly score: number;
 }
 
+export function bestFirst(a: Scored, b: Scored): number {
+  return b.score - a.score || a.slot - b.slot;
+}
+
 /** Keeps the best few of many scores. Of equal scores, the lower slot wins. */
 export class Best {
   /** Best first. */

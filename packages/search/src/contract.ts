@@ -21,6 +21,8 @@ export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]> | ArrayLik
 
 export interface MeaningOptions {
   readonly modelName: string;
+  /** Whether the model's 8-bit weights are used. Unset: weights that are on disk, else 8-bit ones if there are any. */
+  readonly quantized?: boolean;
   readonly cacheDir: string;
   readonly useHNSW: boolean;
   /** Replaces the model. */
@@ -42,6 +44,12 @@ export interface Hit<Key> {
   readonly score: number;
 }
 
+/** A past query that led to a document. */
+export interface Lesson<Key> {
+  readonly key: Key;
+  readonly query: string;
+}
+
 export interface Ranking<Key> {
   /** Best first, at most `limit`, none with a score of 0. */
   readonly hits: readonly Hit<Key>[];
@@ -53,8 +61,13 @@ export interface SearchIndex<Key> {
   /** Replaces the document that `key` had, if any. */
   add(key: Key, document: SearchDocument): void;
   remove(key: Key): void;
-  /** Rejects only if `accept` throws. `accept` applies before the best `limit` are cut. */
-  search(query: string, limit: number, accept?: (key: Key) => boolean): Promise<Ranking<Key>>;
+  /** Rejects only if `accept` throws. `accept` applies before the best `limit` are cut. `lessons` count for this search alone. */
+  search(
+    query: string,
+    limit: number,
+    accept?: (key: Key) => boolean,
+    lessons?: readonly Lesson<Key>[],
+  ): Promise<Ranking<Key>>;
   /** Resolves once every document added so far has its vector, or embeddings have failed. */
   settled(): Promise<void>;
   close(): Promise<void>;

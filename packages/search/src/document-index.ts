@@ -1,21 +1,28 @@
-import { Best, type Scored } from "./best.js";
-import type { Hit, IndexOptions, Ranking, SearchDocument, SearchIndex } from "./contract.js";
+import { Best, bestFirst, type Scored } from "./best.js";
+import type { Hit, IndexOptions, Lesson, Ranking, SearchDocument, SearchIndex } from "./contract.js";
 import { fieldsOf } from "./fields.js";
+import { applyLessons } from "./lessons.js";
 import { type Closeness, MeaningIndex } from "./meaning/meaning-index.js";
 import { textOf } from "./meaning/text.js";
-import { relevanceByBoth, relevanceByWords } from "./relevance.js";
+import { summaryOf } from "./prose.js";
+import { relevanceByBoth, relevanceByWords, type WordScores } from "./relevance.js";
 import { Analyser } from "./words/analyser.js";
+import { focusOn, type Title, titlesOf } from "./words/focus.js";
+import { WordLikeness } from "./words/likeness.js";
 import { Names } from "./words/names.js";
-import { QueryReader } from "./words/query.js";
+import { type Query, QueryReader } from "./words/query.js";
 import { Synonyms } from "./words/synonyms.js";
 import { TermIndex } from "./words/term-index.js";
 
-/** How many documents each ranking puts forward when the two are fused, unless more are asked for. */
+/** How many documents each ranking puts forward to be weighed more closely, unless more are asked for. */
 const CANDIDATES = 50;
 
 interface Entry<Key> {
   readonly key: Key;
   readonly name: string;
+  readonly summary: string;
+  /** Read from the name and the summary when the document is first a candidate. */
+  titles?: readonly Title[];
   /** Names the document's vector, and is never used again. */
   readonly id: number;
   /** Its place in the word index, which changes when removed documents are swept out. */
@@ -26,6 +33,8 @@ type Accepts = (slot: number) => boolean;
 
 export class DocumentIndex<Key> implements SearchIndex<Key> {
   readonly #reader: QueryReader;
+  readonly #analyser: Analyser;
+  readonly #likeness: WordLikeness;
   readonly #terms: TermIndex;
   readonly #meaning: MeaningIndex | undefined;
   readonly #names = new Names<Entry<Key>>();
@@ -38,6 +47,8 @@ export class DocumentIndex<Key> implements SearchIndex<Key> {
     const analyser = new Analyser(options.language);
     const synonyms = options.synonyms ? new Synonyms(options.synonyms, analyser) : undefined;
     this.#terms = new TermIndex(analyser);
+    this.#analyser = analyser;
+    this.#likeness = new WordLikeness(analyser, this.#terms);
     this.#reader = new QueryReader(analyser, this.#terms, synonyms);
     this.#meaning = options.meaning && new MeaningIndex(options.meaning);
   }
@@ -45,7 +56,13 @@ export class DocumentIndex<Key> implements SearchIndex<Key> {
   add(key: Key, document: SearchDocument): void {
     const fields = fieldsOf(document);
     this.remove(key);
-    const entry = { key, name: document.name, id: this.#nextId++, slot: this.#bySlot.length };
+    const entry = {
+      key,
+      name: document.name,
+      summary: summaryOf(fields.description[0] ?? ""),
+      id: this.#nextId++,
+      slot: this.#bySlot.length,
+    };
     this.#byKey.set(key, entry);
     this.#byId.set(entry.id, entry);
     this.#bySlot.push(entry);
@@ -66,12 +83,22 @@ export class DocumentIndex<Key> implements SearchIndex<Key> {
     if (this.#bySlot.length > 2 * this.#byKey.size) this.#sweep();
   }
 
-  async search(query: string, limit: number, accept?: (key: Key) => boolean): Promise<Ranking<Key>> {
-    const meaning = await this.#meaning?.compare(query, Math.max(limit, CANDIDATES));
+  async search(
+    query: string,
+    limit: number,
+    accept?: (key: Key) => boolean,
+    lessons?: readonly Lesson<Key>[],
+  ): Promise<Ranking<Key>> {
+    const pastQueries = lessons?.map((lesson) => lesson.query);
+    const meaning = await this.#meaning?.compare(query, Math.max(limit, CANDIDATES), pastQueries);
     // From here on nothing waits, so documents cannot come or go under the ranking.
     const accepts: Accepts = (slot) => accept?.(this.#bySlot[slot]!.key) ?? true;
-    const ranked = this.#rank(query, limit, accepts, typeof meaning === "string" ? undefined : meaning);
-    const hits = this.#namedFirst(query, ranked, limit, accepts);
+    const closeness = typeof meaning === "string" ? undefined : meaning;
+    const ranked = this.#rank(query, limit, accepts, closeness);
+    const taught = lessons?.length
+      ? applyLessons(ranked, this.#resemblance(query, lessons, accepts, closeness))
+      : ranked;
+    const hits = this.#namedFirst(query, taught, limit, accepts);
     return typeof meaning === "string" ? { hits, degraded: meaning } : { hits };
   }
 
@@ -84,18 +111,53 @@ export class DocumentIndex<Key> implements SearchIndex<Key> {
   }
 
   #rank(query: string, limit: number, accepts: Accepts, closeness?: Closeness): Scored[] {
-    const words = this.#terms.score(this.#reader.read(query));
-    const best = new Best(closeness ? Math.max(limit, CANDIDATES) : limit, accepts);
-    best.offerAll(words.scores);
-    if (!closeness) return relevanceByWords(best.entries, words.ideal);
+    const { best, words } = this.#byWords(this.#reader.read(query), Math.max(limit, CANDIDATES), accepts);
+    if (!closeness) return best;
 
     const slotOf = (id: number): number => this.#byId.get(id)!.slot;
-    const slots = [
-      ...best.entries.map(({ slot }) => slot),
-      ...closeness.nearest((id) => accepts(slotOf(id))).map(slotOf),
-    ];
+    const slots = [...best.map(({ slot }) => slot), ...closeness.nearest((id) => accepts(slotOf(id))).map(slotOf)];
     const candidates = new Map(slots.map((slot) => [slot, closeness.of(this.#bySlot[slot]!.id)]));
     return relevanceByBoth(candidates, words, this.#byKey.size);
+  }
+
+  /** The best `count` by BM25, with their relevance. For a brief query they are in the order of their focus. */
+  #byWords(query: Query, count: number, accepts: Accepts): { best: Scored[]; words: WordScores } {
+    const words = this.#terms.score(query.concepts, query.isBrief);
+    const { scores, ideal } = words;
+    const candidates = new Best(count, accepts);
+    candidates.offerAll(scores);
+    const { entries } = candidates;
+    const byPlace = relevanceByWords(entries, ideal);
+    if (entries.length === 0 || !query.isBrief) return { best: byPlace, words };
+    const focusOf = focusOn(query);
+    const focused = entries.map(({ slot }) => {
+      const entry = this.#bySlot[slot]!;
+      entry.titles ??= titlesOf(entry.name, entry.summary, this.#analyser);
+      return { slot, score: (scores[slot]! *= focusOf(entry.titles)) };
+    });
+    focused.sort(bestFirst);
+    // Focus changes the order, and neither how much of the query is answered nor how many hits are worth showing.
+    return {
+      best: focused.map(({ slot }, place) => ({ slot, score: byPlace[place]!.score })),
+      words: { scores, ideal: (ideal * focused[0]!.score) / entries[0]!.score },
+    };
+  }
+
+  /** For each accepted document with a history, how like the query its likest past query is. */
+  #resemblance(
+    query: string,
+    lessons: readonly Lesson<Key>[],
+    accepts: Accepts,
+    closeness?: Closeness,
+  ): Map<number, number> {
+    const byWords = this.#likeness.to(query);
+    const bySlot = new Map<number, number>();
+    for (const { key, query: past } of lessons) {
+      const slot = this.#byKey.get(key)?.slot;
+      if (slot === undefined || !accepts(slot)) continue;
+      bySlot.set(slot, Math.max(bySlot.get(slot) ?? 0, byWords(past), closeness?.ofPast(past) ?? 0));
+    }
+    return bySlot;
   }
 
   #namedFirst(query: string, ranked: Scored[], limit: number, accepts: Accepts): Hit<Key>[] {

@@ -1,4 +1,5 @@
 import type { SearchDocument } from "./contract.js";
+import { withoutMarkup } from "./prose.js";
 
 /** Bounds the work on a schema or an example that is huge, or that refers to itself. */
 const MAX_VALUES = 2_000;
@@ -14,7 +15,7 @@ export function fieldsOf(document: SearchDocument): Fields {
   const examples = listOf(document.examples).filter(isObject);
   const fields: Fields = {
     name: [document.name],
-    description: [document.description].filter(isText),
+    description: [document.description].filter(isText).map(withoutMarkup),
     group: [document.group].filter(isText),
     tags: listOf(document.tags).filter(isText),
     examples: examples.map((example) => example.description).filter(isText),

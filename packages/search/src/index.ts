@@ -5,6 +5,7 @@ export type {
   Embed,
   Hit,
   IndexOptions,
+  Lesson,
   MeaningOptions,
   Ranking,
   SearchDocument,

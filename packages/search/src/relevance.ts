@@ -1,12 +1,12 @@
-import type { Scored } from "./best.js";
+import { bestFirst, type Scored } from "./best.js";
 
 /** Leaves room above for a query that is a name. */
-const MAX_RELEVANCE = 0.97;
+export const MAX_RELEVANCE = 0.97;
 /** The share of the ideal BM25 score that a tool earns with each word of the query in its name and description. */
 const FULL_WORD_MATCH = 0.7;
 /** The closeness of a good paraphrase. */
 const FULL_MEANING_MATCH = 0.8;
-const WORDS_BESIDE_MEANING = 0.8;
+const WORDS_BESIDE_MEANING = 0.7;
 
 export interface WordScores {
   /** By slot. */
@@ -34,7 +34,7 @@ export function relevanceByBoth(
   const ranked = slots
     .map((slot) => ({ slot, score: closeness.get(slot)! + wordWeight * scores[slot]! }))
     .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score || a.slot - b.slot);
+    .sort(bestFirst);
   return calibrate(ranked, Math.max(wordFit(bestWords, ideal), Math.min(1, bestCloseness / FULL_MEANING_MATCH)));
 }
 

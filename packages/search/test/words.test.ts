@@ -71,6 +71,33 @@ describe("ranking", () => {
   });
 });
 
+describe("the operations of an API", () => {
+  const notes = "Needs a token with write access. Results are paged, sorted and cached. ".repeat(5);
+  const api = [
+    { name: "git.labels_list_for_issue", description: "List issue labels\n\nLists the labels of an issue." },
+    { name: "git.issue_types_create", description: "Create an issue type\n\nCreates an issue type for issues." },
+    { name: "git.issues_create", description: `Create an issue\n\n${notes}` },
+    { name: "git.issues_list", description: `List issues\n\n${notes}` },
+    { name: "git.GetUsers", description: '<p>Returns <a href="/docs/avatars">users</a>.</p>' },
+    { name: "git.GetUser", description: "Returns a [user](https://example.com/avatars)." },
+  ];
+
+  test.each([
+    ["create an issue", "git.issues_create", "a general operation beats a narrow one, however long its description"],
+    ["new ticket", "git.issues_create", "by synonyms too"],
+    ["create an issue type", "git.issue_types_create", "the narrow one wins when it is asked for"],
+    ["fetch users", "git.GetUsers", "a plural asks for the plural"],
+    ["fetch a user", "git.GetUser", "and a singular for the singular"],
+    ["avatars href", undefined, "markup and the addresses of links are not words"],
+  ])("%j finds %s first: %s", async (query, name) => {
+    expect((await found(indexOf(api), query))[0]).toBe(name);
+  });
+
+  test("a title that is the query hides no other tool that answers all of it", async () => {
+    expect(await found(indexOf(api), "create an issue")).toContain("git.issue_types_create");
+  });
+});
+
 describe("a query that is a name", () => {
   const siblings = [
     { name: "get_user_profile", description: "Get user. Get a user. Gets the user." },

@@ -26,8 +26,8 @@ const notices = new WeakMap<Tool, readonly string[] | undefined>();
 /** The index, with each deprecated tool below what replaces it, unless the query is its name. */
 export function demotingDeprecated(index: SearchIndex<Tool>, access: Access): Pick<SearchIndex<Tool>, "search"> {
   return {
-    async search(query, limit, accept = () => true) {
-      const ranking = await index.search(query, limit + SPARE_HITS, accept);
+    async search(query, limit, accept = () => true, lessons?) {
+      const ranking = await index.search(query, limit + SPARE_HITS, accept, lessons);
       const scores = new Map(ranking.hits.map(({ key, score }) => [key, score]));
       for (const { key: tool, score } of ranking.hits) {
         if (!isDeprecated(tool) || isNamedBy(query, tool)) continue;

@@ -26,6 +26,7 @@ import { ToolRegistry } from "../sources/registry.js";
 import { activityListener, type ActivityListener } from "./activity.js";
 import { auditListener, type AuditEventListener } from "./audit.js";
 import { HistoryWriter } from "./history.js";
+import { Learning } from "./learning.js";
 import type { EventListener } from "./listeners.js";
 import { executeApi } from "./meta-tools/execute.js";
 import type { Services } from "./services.js";
@@ -58,6 +59,7 @@ export class Engine implements Services {
   readonly cache: AnswerCache;
   readonly shapes: ObservedShapes | undefined;
   readonly store: RunStore;
+  readonly learning: Learning;
   readonly spendCall: SpendCall;
   readonly scriptApi: ScriptApi;
   readonly compiler = new Compiler();
@@ -81,11 +83,13 @@ export class Engine implements Services {
     this.shapes = signatures ? new ObservedShapes((caller) => this.cache.forget(caller)) : undefined;
     this.store = settings.runs.store ?? parts.defaultStore ?? new MemoryRunStore();
     this.questions = new Questions({ store: this.store, ttlMs: settings.runs.ttlMs, logger });
+    this.learning = new Learning(settings.learn, this.store, logger);
     this.spendCall = parts.spendCall ?? localCallBudget();
     this.scriptApi = executeApi(settings);
     this.#history = settings.history && new HistoryWriter(settings.history, logger);
     this.#listeners = [
       ...(this.#history ? [this.#history.listener] : []),
+      ...(settings.learn ? [this.learning.listener] : []),
       telemetryListener,
       auditListener(logger.child("audit"), auditListeners),
       ...(onActivity ? [activityListener(logger, onActivity)] : []),
@@ -150,6 +154,7 @@ export class Engine implements Services {
     this.#stopObserving?.();
     this.openForms.close();
     await this.openRuns.close();
+    await this.learning.close();
     await Promise.all([this.#sandbox?.close(), this.compiler.close(), this.catalogue.close(), this.registry.close()]);
     this.#history?.close();
   }

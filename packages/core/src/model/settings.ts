@@ -39,6 +39,8 @@ export interface Settings {
     readonly filter?: ToolFilter;
   };
   readonly search: Omit<IndexOptions, "meaning"> & { readonly meaning?: Omit<MeaningOptions, "log"> };
+  /** Whether search learns from use: for each caller, or for all together. */
+  readonly learn: boolean | "shared";
   readonly sidecar: SidecarSettings;
   readonly sandbox: Required<Omit<SandboxOptions, "expected">> & { readonly fairShare: boolean };
   /** Approvals park a run in the store even when failed runs are not kept. */

@@ -38,25 +38,32 @@ export class Embedder {
   constructor(options: MeaningOptions) {
     const { embed } = options;
     this.#options = options;
-    this.#model = embed ? { embed, load: async () => {}, close: async () => {} } : openModel(options);
+    this.#model = embed ? { embed, load: async () => false, close: async () => {} } : openModel(options);
   }
 
   get isReady(): boolean {
     return this.#cache !== undefined;
   }
 
-  async load(): Promise<void> {
-    await this.#limited(this.#model.load(), LOAD_TIMEOUT_MS, "The embedding model");
+  /** Says whether the weights are the quantised ones. */
+  async load(): Promise<boolean> {
+    const quantized = await this.#limited(this.#model.load(), LOAD_TIMEOUT_MS, "The embedding model");
     this.#unrelated = await this.#embed(UNRELATED, BATCH_TIMEOUT_MS);
-    const cache = new VectorCache(this.#options, this.#unrelated[0]!);
+    const cache = new VectorCache({ ...this.#options, quantized }, this.#unrelated[0]!);
     await cache.load();
     this.#cache = cache;
+    return quantized;
   }
 
   async query(text: string): Promise<EmbeddedQuery> {
     const vector = (await this.#embed([text], QUERY_TIMEOUT_MS))[0]!;
     const total = this.#unrelated.reduce((sum, unrelated) => sum + dot(unrelated, vector), 0);
     return { vector, baseline: Math.max(0, total / this.#unrelated.length) };
+  }
+
+  /** For texts that must not be written to disk. */
+  uncached(texts: string[]): Promise<Float32Array[]> {
+    return this.#embed(texts, BATCH_TIMEOUT_MS);
   }
 
   async documents(texts: string[]): Promise<Float32Array[]> {

@@ -1,6 +1,7 @@
 import type { MeaningOptions } from "../contract.js";
 import { Embedder } from "./embedder.js";
 import { explain } from "./explain.js";
+import { PastQueries } from "./past-queries.js";
 import { dot } from "./vectors.js";
 import { VectorStore } from "./vector-store.js";
 import { Waits } from "./wait.js";
@@ -17,6 +18,8 @@ const WORDS_ONLY = "Search is ranking by words alone.";
 export interface Closeness {
   /** From 0, for a document as far as an unrelated text, to 1. */
   of(id: number): number;
+  /** The same for a past query. Undefined while it has no vector. */
+  ofPast(query: string): number | undefined;
   /** At least the `count` closest of the accepted ids, in any order. */
   nearest(accept: (id: number) => boolean): number[];
 }
@@ -26,8 +29,11 @@ export class MeaningIndex {
   readonly #options: MeaningOptions;
   readonly #store: VectorStore;
   readonly #pending = new Map<number, string>();
+  readonly #past = new PastQueries();
   readonly #waits = new Waits();
   #embedder: Embedder | undefined;
+  /** A model that is loaded again must have the weights that made the vectors in the store. */
+  #quantized: boolean | undefined;
   #indexing: Promise<void> | undefined;
   #failure: { reason: string; retryAt: number } | undefined;
   #retryMs = FIRST_RETRY_MS;
@@ -36,6 +42,7 @@ export class MeaningIndex {
 
   constructor(options: MeaningOptions) {
     this.#options = options;
+    this.#quantized = options.quantized;
     this.#store = new VectorStore(options);
   }
 
@@ -50,7 +57,11 @@ export class MeaningIndex {
   }
 
   /** A string says why words must serve alone; undefined, that there is nothing to compare. */
-  async compare(query: string, count: number): Promise<Closeness | string | undefined> {
+  async compare(
+    query: string,
+    count: number,
+    pastQueries?: readonly string[],
+  ): Promise<Closeness | string | undefined> {
     if (this.#isClosed || this.#pending.size + this.#store.size === 0 || query.trim() === "") return undefined;
     this.#resume();
     if (this.#isAboutToFinish) await this.#waits.within(this.settled(), CATCH_UP_MS, () => {});
@@ -61,11 +72,17 @@ export class MeaningIndex {
       const proposed = await this.#store.propose(vector, count);
       this.#retryMs = FIRST_RETRY_MS;
       this.#lastWarning = "";
+      if (pastQueries) {
+        this.#past.vectors.set(query, vector);
+        // Those without a vector still count by their words.
+        const embedded = this.#past.embed(embedder, pastQueries).catch((error: unknown) => void this.#warn(error));
+        await this.#waits.within(embedded, CATCH_UP_MS, () => {});
+      }
+      const closenessTo = (other: Float32Array | undefined): number | undefined =>
+        other && Math.max(0, dot(vector, other) - baseline) / Math.max(1 - baseline, 0.01);
       return {
-        of: (id) => {
-          const other = this.#store.get(id);
-          return other ? Math.max(0, dot(vector, other) - baseline) / Math.max(1 - baseline, 0.01) : 0;
-        },
+        of: (id) => closenessTo(this.#store.get(id)) ?? 0,
+        ofPast: (past) => closenessTo(this.#past.vectors.get(past)),
         nearest: (accept) => this.#store.nearest(vector, count, accept, proposed),
       };
     } catch (error) {
@@ -111,8 +128,8 @@ export class MeaningIndex {
     if (this.#isClosed) return;
     let embedder = this.#embedder;
     try {
-      embedder = this.#embedder ??= new Embedder(this.#options);
-      if (!embedder.isReady) await embedder.load();
+      embedder = this.#embedder ??= new Embedder({ ...this.#options, quantized: this.#quantized });
+      if (!embedder.isReady) this.#quantized = await embedder.load();
       await this.#embedPending(embedder);
       this.#failure = undefined;
     } catch (error) {

@@ -2,8 +2,8 @@
 export class EmbeddingError extends Error {}
 
 export interface Model {
-  /** Downloads the model first if it must. */
-  load(): Promise<void>;
+  /** Downloads the model first if it must. Says whether its weights are the quantised ones. */
+  load(): Promise<boolean>;
   embed(texts: string[]): Promise<unknown> | unknown;
   close(): Promise<void>;
 }

@@ -15,6 +15,9 @@ const ABANDONED_AFTER_MS = 3_600_000;
 /**
  * One model's vectors by text, in memory and on disk. A file is written once, under a name of its own and with a
  * checksum, so processes share the folder without locks. A fault of the disk is logged and costs only the caching.
+ *
+ * Each model has a folder in `cacheDir/codecall-vectors-v1`, and its quantised weights have another. An `embed` function
+ * is told from others by `modelName`, its source and its fingerprint. A damaged file is dropped.
  */
 export class VectorCache {
   readonly #options: MeaningOptions;
@@ -31,8 +34,9 @@ export class VectorCache {
 
   async load(): Promise<void> {
     await this.#guarded(async () => {
-      const { cacheDir, modelName, embed } = this.#options;
-      const id = await digest(new TextEncoder().encode(JSON.stringify([modelName, embed && String(embed)])));
+      const { cacheDir, modelName, quantized, embed } = this.#options;
+      const model = [modelName, embed && String(embed), ...(quantized ? ["quantized"] : [])];
+      const id = await digest(new TextEncoder().encode(JSON.stringify(model)));
       const name = Array.from(id.subarray(0, 8), (byte) => byte.toString(16).padStart(2, "0")).join("");
       this.#folder = openFolder(cacheDir, `codecall-vectors-v${VERSION}`, name);
       if (this.#folder) await this.#readAll(this.#folder);

@@ -17,29 +17,43 @@ interface Progress {
 
 /** Half the cores are left to the server, and a small model gains nothing from more than four. */
 const THREADS = Math.min(4, Math.ceil(availableParallelism() / 2));
+/** In order of preference. */
+const WEIGHTS = [
+  { isQuantized: true, dtype: "q8", file: "model_quantized.onnx" },
+  { isQuantized: false, dtype: "fp32", file: "model.onnx" },
+];
 
 let extract: Extract;
 
-async function load(modelName: string, cacheDir: string): Promise<void> {
+/** Says whether it took the quantised weights. */
+async function load(modelName: string, cacheDir: string, quantized: boolean | undefined): Promise<boolean> {
   const { pipeline } = requirePeer<Transformers>("@huggingface/transformers");
-  const open = (options: object): Promise<Extract> =>
-    pipeline("feature-extraction", modelName, {
-      cache_dir: cacheDir,
-      dtype: "fp32",
-      session_options: { intraOpNumThreads: THREADS, interOpNumThreads: 1 },
-      ...options,
-    });
-  const download = (): Promise<Extract> => open({ progress_callback: downloadReporter(modelName) });
-  try {
-    // A model on disk is used without asking the network, which may be absent or slow to refuse.
-    const isOnDisk = existsSync(join(cacheDir, modelName, "onnx", "model.onnx"));
-    extract = await (isOnDisk ? open({ local_files_only: true }).catch(download) : download());
-  } catch (cause) {
-    throw new EmbeddingError(
-      "The embedding model could not be loaded. Check embedding.modelName, and let the server download the model or put a whole copy in embedding.cacheDir.",
-      { cause },
-    );
+  const allowed = WEIGHTS.filter(({ isQuantized }) => isQuantized === (quantized ?? isQuantized));
+  // Weights on disk are used without asking the network, which may be absent or slow to refuse.
+  const onDisk = allowed.filter(({ file }) => existsSync(join(cacheDir, modelName, "onnx", file)));
+  const attempts = [
+    ...onDisk.map((weights) => ({ ...weights, options: { local_files_only: true } })),
+    ...allowed.map((weights) => ({ ...weights, options: { progress_callback: downloadReporter(modelName) } })),
+  ];
+  let cause: unknown;
+  for (const { dtype, isQuantized, options } of attempts) {
+    try {
+      extract = await pipeline("feature-extraction", modelName, {
+        cache_dir: cacheDir,
+        dtype,
+        session_options: { intraOpNumThreads: THREADS, interOpNumThreads: 1 },
+        ...options,
+      });
+      return isQuantized;
+    } catch (error) {
+      cause = error;
+    }
   }
+  const needs = quantized ? " With embedding.quantized, the model must have onnx/model_quantized.onnx." : "";
+  throw new EmbeddingError(
+    `The embedding model could not be loaded. Check embedding.modelName, and let the server download the model or put a whole copy in embedding.cacheDir.${needs}`,
+    { cause },
+  );
 }
 
 async function embed(texts: string[]): Promise<Float32Array[]> {

@@ -6,7 +6,7 @@ import type { ModelMethods } from "./model-process.js";
 
 interface Running {
   readonly child: Child<ModelMethods>;
-  readonly loaded: Promise<void>;
+  readonly loaded: Promise<boolean>;
   users: number;
 }
 
@@ -15,7 +15,7 @@ const running = new Map<string, Running>();
 
 export function openModel(options: MeaningOptions): Model {
   const cacheDir = resolve(options.cacheDir);
-  const id = JSON.stringify([options.modelName, cacheDir]);
+  const id = JSON.stringify([options.modelName, cacheDir, options.quantized]);
   const known = running.get(id);
   const model = known && !known.child.hasStopped ? known : start(options, cacheDir);
   running.set(id, model);
@@ -31,10 +31,10 @@ export function openModel(options: MeaningOptions): Model {
   };
 }
 
-function start({ modelName, log }: MeaningOptions, cacheDir: string): Running {
+function start({ modelName, quantized, log }: MeaningOptions, cacheDir: string): Running {
   log("info", `Loading the embedding model ${modelName}`);
   const child = new Child<ModelMethods>(new URL("./model-process.js", import.meta.url), (message) =>
     log("info", message),
   );
-  return { child, loaded: child.call("load", modelName, cacheDir), users: 0 };
+  return { child, loaded: child.call("load", modelName, cacheDir, quantized), users: 0 };
 }

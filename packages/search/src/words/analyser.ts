@@ -31,6 +31,11 @@ export class Analyser {
     return tokens;
   }
 
+  /** The tokens without those that repeat others, joined or in part. */
+  wholeWords(text: string): Token[] {
+    return this.tokens(text).filter(({ kind }) => kind === "word" || kind === "pair");
+  }
+
   #analyse(run: string): readonly Token[] {
     const tokens = piecesOf(run).map(({ text, kind }): Token => {
       const spelling = foldAccents(text);

@@ -6,6 +6,15 @@ import type { Concept, TermIndex } from "./term-index.js";
 const WORTH = { ownSynonym: 0.8, typo: 0.6, builtInSynonym: 0.5, relative: 0.4 };
 /** How much a part of the query counts, beside 1 for a word. */
 const WEIGHTS = { joined: 0.7, number: 0.5, syllable: 0.3, stopWord: 0.2 };
+/** Stop words aside. Such a query names an operation, where a longer one tells of a situation. */
+const MAX_BRIEF_WORDS = 4;
+
+export interface Query {
+  readonly tokens: readonly Token[];
+  /** The minor ones come last. */
+  readonly concepts: readonly Concept[];
+  readonly isBrief: boolean;
+}
 
 /** Reads a query against the words that an index holds. */
 export class QueryReader {
@@ -19,8 +28,7 @@ export class QueryReader {
     this.#synonyms = synonyms;
   }
 
-  /** The minor concepts come last. */
-  read(query: string): Concept[] {
+  read(query: string): Query {
     const tokens = this.#analyser.tokens(query);
     const hasOnlyStopWords = tokens.every((token) => token.isStopWord);
     const concepts = new Map<string, Concept>();
@@ -39,6 +47,7 @@ export class QueryReader {
       this.#allow(concept, token.stems, 1);
       for (const expansion of expansions) {
         this.#allow(concept, stemsOf(expansion), expansion.isOwn ? WORTH.ownSynonym : WORTH.builtInSynonym);
+        for (const synonym of stemsOf(expansion)) concept.synonyms.add(synonym);
       }
       if (token.isStopWord) continue;
       this.#allow(
@@ -52,7 +61,8 @@ export class QueryReader {
     for (const stem of this.#joinedNeighbours(tokens)) {
       if (!concepts.has(stem)) concepts.set(stem, { ...conceptOf(stem, WEIGHTS.joined), terms: new Map([[stem, 1]]) });
     }
-    return [...concepts.values()].sort((a, b) => Number(a.isMinor) - Number(b.isMinor));
+    const sorted = [...concepts.values()].sort((a, b) => Number(a.isMinor) - Number(b.isMinor));
+    return { tokens, concepts: sorted, isBrief: sorted.filter(({ isMinor }) => !isMinor).length <= MAX_BRIEF_WORDS };
   }
 
   #allow({ terms }: Concept, stems: readonly string[], worth: number): void {
@@ -84,7 +94,7 @@ export class QueryReader {
 }
 
 function conceptOf(stem: string, weight: number, isMinor = false): Concept {
-  return { stem, weight, isMinor, terms: new Map() };
+  return { stem, weight, isMinor, terms: new Map(), synonyms: new Set() };
 }
 
 function formsOf({ spelling, stems }: Token): string[] {

@@ -6,6 +6,7 @@ export const SYNONYM_GROUPS: readonly (readonly string[])[] = [
   "list show display view browse enumerate",
   "search find lookup query locate discover",
   "update edit modify change patch alter",
+  "rename update edit",
   "save write store persist",
   "send post deliver submit publish",
   "start run execute launch begin trigger",
@@ -59,5 +60,6 @@ export const SYNONYM_GROUPS: readonly (readonly string[])[] = [
   "error failure exception fault",
   "status state health",
   "information info details",
+  "details info get retrieve",
   "latest recent newest current",
 ].map((group) => group.split(" "));

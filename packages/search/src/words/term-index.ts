@@ -5,9 +5,11 @@ import { Postings } from "./postings.js";
 import { runsOf } from "./split.js";
 import { Vocabulary } from "./vocabulary.js";
 
-/** BM25: how soon repeats of a word stop counting, and how much a long document is marked down. */
-const K1 = 2;
-const B = 0.5;
+/**
+ * BM25: how soon repeats of a word stop counting, and how much a long document is marked down. A long document holds
+ * many words of a long query by chance, but a brief query often wants just the operation that has the most parameters.
+ */
+const BM25 = { long: { k1: 2, b: 0.5 }, brief: { k1: 1.6, b: 0.25 } };
 const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
   name: 3,
   description: 1,
@@ -34,6 +36,8 @@ export interface Concept {
   readonly stem: string;
   /** Stems that the index holds, each with what a match is worth. */
   readonly terms: Map<string, number>;
+  /** Those of the terms that are synonyms. */
+  readonly synonyms: Set<string>;
   /** Reorders documents that other words found, and finds none itself. */
   readonly isMinor: boolean;
 }
@@ -58,6 +62,11 @@ export class TermIndex {
 
   has(stem: string): boolean {
     return this.#postings.has(stem);
+  }
+
+  /** A stem that no document holds is as rare as one that a single document holds. */
+  rarityOf(stem: string): number {
+    return this.#rarity(this.#postings.get(stem)?.documents ?? 1);
   }
 
   /** Takes the next slot. */
@@ -100,7 +109,8 @@ export class TermIndex {
   }
 
   /** Every slot's score, valid until the next call. */
-  score(concepts: readonly Concept[]): WordScores {
+  score(concepts: readonly Concept[], isBrief: boolean): WordScores {
+    const tuning = isBrief ? BM25.brief : BM25.long;
     const slotCount = this.#lengths.length;
     if (this.#scores.length < slotCount) {
       this.#scores = new Float32Array(slotCount * 2);
@@ -109,7 +119,7 @@ export class TermIndex {
     const scores = this.#scores.subarray(0, slotCount).fill(0);
     let ideal = 0;
     for (const concept of concepts) {
-      const own = this.#rarity(this.#postings.get(concept.stem)?.documents ?? 1);
+      const own = this.rarityOf(concept.stem);
       if (!concept.isMinor) ideal += concept.weight * own;
       const terms = [...concept.terms].map(([stem, worth]) => ({ postings: this.#postings.get(stem)!, worth }));
       for (const { postings, worth } of terms) {
@@ -118,6 +128,7 @@ export class TermIndex {
           postings,
           concept.weight * worth * Math.min(own, this.#rarity(postings.documents)),
           concept.isMinor,
+          tuning,
         );
       }
       for (const { postings } of terms) {
@@ -127,10 +138,15 @@ export class TermIndex {
     return { scores, ideal };
   }
 
-  #accumulate({ slots, counts, length }: Postings, weight: number, isMinor: boolean): void {
+  #accumulate(
+    { slots, counts, length }: Postings,
+    weight: number,
+    isMinor: boolean,
+    { k1, b }: typeof BM25.long,
+  ): void {
     const [scores, conceptScores, lengths] = [this.#scores, this.#conceptScores, this.#lengths];
-    const base = K1 * (1 - B);
-    const slope = (K1 * B * this.#documents) / Math.max(this.#totalLength, 1);
+    const base = k1 * (1 - b);
+    const slope = (k1 * b * this.#documents) / Math.max(this.#totalLength, 1);
     for (let entry = 0; entry < length; entry++) {
       const slot = slots[entry]!;
       if (isMinor && scores[slot] === 0) continue;

@@ -77,6 +77,8 @@ export interface CodeCall {
   tools(options?: ToolsOptions): AgentTool[];
   /** What to tell the model in its system prompt. It ends with the sources' own instructions. */
   readonly instructions: string;
+  /** Removes the queries that `embedding.learn` has kept of this caller, or of everyone. Rejects if the store fails. */
+  forgetSearches(caller?: string): Promise<void>;
   /** Cancels the requests under way, and ends the sandbox's processes and the sources. */
   close(): Promise<void>;
 }

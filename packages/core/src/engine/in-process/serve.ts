@@ -75,6 +75,7 @@ export function serveInProcess(engine: Engine): CodeCall {
         (settings.query ? ` Send a script that only reads to ${query}.` : "");
       return [own, ...registry.instructions().map((text) => clip(text, MAX_INSTRUCTION_CHARS))].join("\n\n");
     },
+    forgetSearches: (caller) => requests.run(undefined, () => engine.learning.forget(caller)),
     close: () => (closing ??= requests.close().then(() => engine.close())),
   };
   const approval = defineApprovalTool(engine, resume);

@@ -1,4 +1,5 @@
 import { signature } from "#schema";
+import type { SearchIndex } from "#search";
 import { z } from "zod";
 import type { Cached } from "../../catalogue/answer-cache.js";
 import { demotingDeprecated } from "../../catalogue/deprecation.js";
@@ -12,6 +13,7 @@ import type { Settings } from "../../model/settings.js";
 import { describeOutage } from "../../model/source.js";
 import type { Tool } from "../../model/tool.js";
 import type { Access } from "../../policy/access.js";
+import type { SearchLessons } from "../learning.js";
 import type { Services } from "../services.js";
 import { LIST, READ_ONLY, outputOutline, type MetaToolDefinition } from "./definition.js";
 
@@ -76,12 +78,14 @@ export function defineSearch(settings: Settings, scriptsEnabled: boolean): MetaT
 }
 
 export async function search(services: Services, request: EngineRequest, input: Parsed): Promise<Cached<SearchResult>> {
-  const { registry, policy, cache, catalogue } = services;
+  const { registry, policy, cache, catalogue, learning } = services;
   await registry.ready(request.signal);
   const since = performance.now();
   const access = await policy.accessFor(request);
   const { id } = request.caller;
-  const { answer, cached } = await cache.answer(id, access, ["search", input], () => find(services, access, id, input));
+  const learned = await learning.forSearch(request.caller, access);
+  const question = learned ? ["search", input, learned.version] : ["search", input];
+  const { answer, cached } = await cache.answer(id, access, question, () => find(services, access, id, input, learned));
   request.emit({ type: "search", queries: input.queries, resultCount: answer.tools.length }, since);
   // Without these, a model would take a server that is down for one that has no such tool.
   const outages = registry.reportedOutages().map((outage) => ({
@@ -97,6 +101,7 @@ async function find(
   access: Access,
   caller: string | undefined,
   input: Parsed,
+  learned: SearchLessons | undefined,
 ): Promise<{ answer: SearchResult; lasting: boolean }> {
   const { signatures, conciseSearch } = settings.profile.features;
   const { queries, appIds = [], excludeToolNames = [] } = input;
@@ -105,7 +110,17 @@ async function find(
     (appIds.length === 0 || appIds.includes(tool.appId ?? "")) && !excluded.has(tool) && access.sees(tool);
   await catalogue.refresh();
   const all = catalogue.toolsFor(access);
-  const index = settings.savesTokens ? demotingDeprecated(all, access) : all;
+  const ranker = settings.savesTokens ? demotingDeprecated(all, access) : all;
+  const index: Pick<SearchIndex<Tool>, "search"> = {
+    async search(query, limit) {
+      const ranking = await ranker.search(query, limit, accept, learned?.lessons);
+      learned?.showed(
+        query,
+        ranking.hits.filter(({ score }) => score >= input.minRelevanceScore),
+      );
+      return ranking;
+    },
+  };
   const totalAvailableTools = catalogue.count(access);
   const noResults = (): string => {
     const apps = conciseSearch ? catalogue.apps(access, MAX_APPS_NAMED) : [];

@@ -55,7 +55,7 @@ export function resolveSettings(
   // Without runs, the preview is all that a model can have of the result.
   const previewBytes = vm.maxOutputChars === undefined && keepsRuns ? undefined : null;
   const profile = override(preset, { ...vm, patterns, maxScriptLength, keptValues, previewBytes });
-  const { strategy, language, synonymExpansion, ...model } = options.embedding;
+  const { strategy, language, synonymExpansion, learn = false, ...model } = options.embedding;
   const runOptions = typeof runs === "object" ? runs : {};
   const runsLong = vm.deadlineMs === undefined && (isNew || runOptions.replyWithinMs !== undefined);
   const tuning = presetSettings(vm.preset);
@@ -87,6 +87,7 @@ export function resolveSettings(
       synonyms: synonymExpansion && synonymExpansion.enabled && synonymExpansion,
       meaning: strategy === "ml" ? model : undefined,
     },
+    learn,
     sandbox: {
       engine: sandbox.engine ?? defaults.engine,
       maxActive: sandbox.maxActive ?? defaults.maxActive,

@@ -124,14 +124,20 @@ export const codeCallEmbeddingOptionsSchema = z
     strategy: embeddingStrategySchema.optional(),
     language: z.enum(LANGUAGES).default("en"),
     modelName: z.string().min(1).default("Xenova/all-MiniLM-L6-v2"),
+    quantized: z.boolean().optional(),
     cacheDir: z.string().min(1).default("./.cache/transformers"),
     useHNSW: z.boolean().default(false),
     embed: callback<Embed>().optional(),
+    learn: z.literal([true, false, "shared"]).optional(),
     synonymExpansion: z.union([z.literal(false), synonymExpansionConfigSchema]).prefault({}),
   })
   .refine(({ strategy, embed }) => !embed || strategy !== "tfidf", {
     path: ["embed"],
     error: 'embed has no effect under strategy "tfidf"; leave strategy out, or set it to "ml"',
+  })
+  .refine(({ strategy, embed, quantized }) => quantized === undefined || (strategy === "ml" && !embed), {
+    path: ["quantized"],
+    error: 'quantized chooses the weights of the model, so it needs strategy "ml" and no embed',
   })
   .transform((options) => ({ ...options, strategy: options.strategy ?? (options.embed ? "ml" : "tfidf") }));
 
