@@ -35,7 +35,9 @@ function flagsOf(...command) {
   const help = execFileSync(process.execPath, [join(root, manifest.bin.codecall), ...command, "--help"], {
     encoding: "utf8",
   });
-  const below = [...(help.split("Commands:")[1] ?? "").matchAll(/^ {2}(?!help\b)([a-z]+)/gm)].map(([, name]) => name);
+  const below = [...(help.split("Commands:")[1] ?? "").matchAll(/^ {2}(?!help\b)([a-z][a-z-]*)/gm)].map(
+    ([, name]) => name,
+  );
   const own = [...help.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)/gm)].map(([, flag]) => [...command, flag].join(" "));
   return [...own, ...below.flatMap((name) => flagsOf(...command, name))];
 }

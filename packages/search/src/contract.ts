@@ -16,7 +16,11 @@ export interface SynonymOptions {
   readonly maxExpansionsPerTerm: number;
 }
 
-/** Turns texts into vectors of one length, in order. */
+/**
+ * Turns up to 32 texts into vectors of one length, in order and at any scale. It runs on the server's thread, and has
+ * 5 s for a query and 120 s for a batch. At each start it also gets four fixed texts, which show what cosine it gives
+ * to unrelated text.
+ */
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]> | ArrayLike<number>[];
 
 export interface MeaningOptions {

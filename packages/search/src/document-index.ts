@@ -122,7 +122,7 @@ export class DocumentIndex<Key> implements SearchIndex<Key> {
 
   /** The best `count` by BM25, with their relevance. For a brief query they are in the order of their focus. */
   #byWords(query: Query, count: number, accepts: Accepts): { best: Scored[]; words: WordScores } {
-    const words = this.#terms.score(query.concepts, query.isBrief);
+    const words = this.#terms.score(query.concepts);
     const { scores, ideal } = words;
     const candidates = new Best(count, accepts);
     candidates.offerAll(scores);

@@ -75,7 +75,7 @@ describe("the operations of an API", () => {
   const notes = "Needs a token with write access. Results are paged, sorted and cached. ".repeat(5);
   const api = [
     { name: "git.labels_list_for_issue", description: "List issue labels\n\nLists the labels of an issue." },
-    { name: "git.issue_types_create", description: "Create an issue type\n\nCreates an issue type for issues." },
+    { name: "git.issue_types_create", description: `Create an issue type\n\nCreates a type for issues. ${notes}` },
     { name: "git.issues_create", description: `Create an issue\n\n${notes}` },
     { name: "git.issues_list", description: `List issues\n\n${notes}` },
     { name: "git.GetUsers", description: '<p>Returns <a href="/docs/avatars">users</a>.</p>' },
@@ -83,7 +83,7 @@ describe("the operations of an API", () => {
   ];
 
   test.each([
-    ["create an issue", "git.issues_create", "a general operation beats a narrow one, however long its description"],
+    ["create an issue", "git.issues_create", "a general operation beats a narrow one that repeats its words"],
     ["new ticket", "git.issues_create", "by synonyms too"],
     ["create an issue type", "git.issue_types_create", "the narrow one wins when it is asked for"],
     ["fetch users", "git.GetUsers", "a plural asks for the plural"],

@@ -5,11 +5,9 @@ import { Postings } from "./postings.js";
 import { runsOf } from "./split.js";
 import { Vocabulary } from "./vocabulary.js";
 
-/**
- * BM25: how soon repeats of a word stop counting, and how much a long document is marked down. A long document holds
- * many words of a long query by chance, but a brief query often wants just the operation that has the most parameters.
- */
-const BM25 = { long: { k1: 2, b: 0.5 }, brief: { k1: 1.6, b: 0.25 } };
+/** BM25: how soon repeats of a word stop counting, and how much a long document is marked down. */
+const K1 = 2;
+const B = 0.5;
 const FIELD_WEIGHTS: Readonly<Record<Field, number>> = {
   name: 3,
   description: 1,
@@ -109,8 +107,7 @@ export class TermIndex {
   }
 
   /** Every slot's score, valid until the next call. */
-  score(concepts: readonly Concept[], isBrief: boolean): WordScores {
-    const tuning = isBrief ? BM25.brief : BM25.long;
+  score(concepts: readonly Concept[]): WordScores {
     const slotCount = this.#lengths.length;
     if (this.#scores.length < slotCount) {
       this.#scores = new Float32Array(slotCount * 2);
@@ -128,7 +125,6 @@ export class TermIndex {
           postings,
           concept.weight * worth * Math.min(own, this.#rarity(postings.documents)),
           concept.isMinor,
-          tuning,
         );
       }
       for (const { postings } of terms) {
@@ -138,15 +134,10 @@ export class TermIndex {
     return { scores, ideal };
   }
 
-  #accumulate(
-    { slots, counts, length }: Postings,
-    weight: number,
-    isMinor: boolean,
-    { k1, b }: typeof BM25.long,
-  ): void {
+  #accumulate({ slots, counts, length }: Postings, weight: number, isMinor: boolean): void {
     const [scores, conceptScores, lengths] = [this.#scores, this.#conceptScores, this.#lengths];
-    const base = k1 * (1 - b);
-    const slope = (k1 * b * this.#documents) / Math.max(this.#totalLength, 1);
+    const base = K1 * (1 - B);
+    const slope = (K1 * B * this.#documents) / Math.max(this.#totalLength, 1);
     for (let entry = 0; entry < length; entry++) {
       const slot = slots[entry]!;
       if (isMinor && scores[slot] === 0) continue;
