@@ -24,7 +24,7 @@ test("the table of commands has each command's own flags, and no others", () => 
     .flatMap((line) => /^(.+) --help$/.exec(line)?.[1] ?? [])
     .filter((command) => !groups.includes(command));
 
-  const rows = [...page("commands").matchAll(/^\| `(?!codecall`)([a-z]+(?: [a-z]+)*)[^|]*\|([^|]*)\|/gm)];
+  const rows = [...page("commands").matchAll(/^\| `(?!codecall`)([a-z-]+(?: [a-z]+)*)[^|]*\|([^|]*)\|/gm)];
   expect(rows.map(([, command]) => command).sort()).toEqual(commands.sort());
   const listed = rows.flatMap(([, command, cell]) =>
     (cell.match(/--[\w-]+/g) ?? []).map((flag) => `${command} ${flag}`),
