@@ -248,3 +248,17 @@ describe("credentials", () => {
     ]);
   });
 });
+
+test.each([
+  ["+", "\\u002B"],
+  ["=", "\\u003d"],
+])("masks a credential in a successful reply whose JSON writes %s as %s", async (char, escape) => {
+  const body = JSON.stringify({ id: 1, key: KEY }).replace(char, escape).replace(":1,", ":9007199254740993,");
+  const { call } = await oneOperation("GET /x", {}, () => json(body), { headers: { "X-Api-Key": KEY } });
+  const { result } = await call("op");
+  expect(result.structuredContent).toEqual({ id: "9007199254740993", key: "[redacted]" });
+  expect(result.content.map(({ text }) => text)).toEqual([
+    '{"id":"9007199254740993","key":"[redacted]"}',
+    "The reply held a credential, which is replaced by [redacted].",
+  ]);
+});

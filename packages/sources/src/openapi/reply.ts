@@ -56,12 +56,17 @@ function contentOf(
     ];
     return { value, text: /^image\/(png|jpeg|gif|webp)$/.test(stated) ? undefined : JSON.stringify(value), notes };
   }
-  const text = mask(original);
-  const notes = maskNote(original, text);
+  let text = mask(original);
+  let notes = maskNote(original, text);
   try {
     if (kind === "json") {
       const { value, quoted } = parseExactly(text);
-      return { value, text: JSON.stringify(value), quoted, notes };
+      // A server may escape any character, as .NET does `+` and Gson `=`. Written again, a credential has a known form.
+      const written = JSON.stringify(value);
+      text = mask(written);
+      if (text === written) return { value, text, quoted, notes };
+      notes = maskNote(written, text);
+      return { value: JSON.parse(text), text, quoted, notes };
     }
   } catch {
     // It is given as the text that it is, and the note says so.
