@@ -270,3 +270,36 @@ describe("what a script cannot send", () => {
     expect(seen.length).toBeGreaterThan(20);
   });
 });
+
+describe("a form cannot override the method", () => {
+  const FORM = "application/x-www-form-urlencoded";
+  const open = { ...object({ note: text }), additionalProperties: true };
+  const exploded = { encoding: { meta: { explode: true } } };
+
+  test.each([
+    ["by a field", takes(open, FORM), { _method: "DELETE" }],
+    ["by a part", takes(open, "multipart/form-data"), { _method: "DELETE" }],
+    [
+      "by the key of an exploded object",
+      takes(object({ meta: object({}) }), FORM, exploded),
+      { meta: { _method: "PUT" } },
+    ],
+    ["by its text", takes(text, FORM), { body: "a=1&%5Fmethod=DELETE" }],
+  ])("%s", async (_, operation, input) => {
+    const { call, seen } = await oneOperation("POST /orders/1", operation);
+    expect(await call("op", input)).toMatchObject({
+      code: "INVALID_INPUT",
+      effect: "none",
+      message: expect.stringContaining('cannot have the field "_method"'),
+    });
+    expect(seen).toEqual([]);
+  });
+
+  test("unless its document declares that field", async () => {
+    const { send } = await oneOperation(
+      "POST /x",
+      takes({ allOf: [object({ _method: text, pay_method: text })] }, FORM),
+    );
+    expect((await send("op", { _method: "PUT", pay_method: "_method" })).body).toBe("_method=PUT&pay_method=_method");
+  });
+});

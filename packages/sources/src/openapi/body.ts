@@ -34,6 +34,8 @@ export interface Body {
   readonly schema: Data;
   /** By field, for a form. */
   readonly encoding: Data;
+  /** The fields that the document names. */
+  readonly declaredFields: ReadonlySet<string>;
   readonly files: ReadonlySet<string>;
   /** The field of the input that holds it. Undefined when its fields sit beside the parameters. */
   readonly field: string | undefined;
@@ -82,7 +84,8 @@ export function bodyOf(
     !isNullable(declared, schemas) &&
     (own.required.length > 0 || (kind === "json" && !own.isPartial && properties.length > 0));
   const required = isRequired === undefined ? seemsRequired : isRequired === true;
-  const common = { mediaType, kind, required, schema, files, encoding: recordOf(media.encoding) };
+  const declaredFields = new Set(Object.keys(fields?.properties ?? {}));
+  const common = { mediaType, kind, required, schema, declaredFields, files, encoding: recordOf(media.encoding) };
   if (own && !own.isPartial && properties.length > 0 && !properties.some(([name]) => taken.has(String(name))))
     return { ...common, field: undefined, shown: { ...own, required: required ? own.required : [] } };
   let field = "body";

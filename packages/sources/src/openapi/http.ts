@@ -16,6 +16,8 @@ const MAX_DECODINGS = 4;
 export const MAX_REDIRECTS = 5;
 /** Some APIs refuse a request without one. */
 export const USER_AGENT = `codecall/${VERSION}`;
+/** Frameworks take this parameter, in a query or a form, for the request's method. */
+export const METHOD_OVERRIDE = /^_method$/i;
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 

@@ -5,13 +5,10 @@ import { unescape } from "node:querystring";
 import { checkArguments, replaceLongIntegers } from "#schema";
 import { own, type Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
-import { leavesPath, USER_AGENT, type ApiRequest } from "./http.js";
+import { leavesPath, METHOD_OVERRIDE, USER_AGENT, type ApiRequest } from "./http.js";
 import type { Parameter } from "./parameters.js";
 import { asPairs, asText, encodeKeepingReserved, joinPairs, percentEncode, Unsendable, type Pair } from "./styles.js";
 import { writeBody } from "./write-body.js";
-
-/** Frameworks take this for the request's method. */
-const METHOD_OVERRIDE = /^_method$/i;
 
 /** Throws `Unsendable` for input that does not fit. */
 export function buildRequest(endpoint: Endpoint, given: Data, idempotencyKey?: string): ApiRequest {

@@ -4,6 +4,7 @@ import { isRecord } from "#schema";
 import { markLongIntegers, writeExactly } from "../shared/marked-integers.js";
 import type { Body } from "./body.js";
 import { own, recordOf, textOf, type Data } from "./data.js";
+import { METHOD_OVERRIDE } from "./http.js";
 import { charsetOf, essenceOf, kindOf } from "./media.js";
 import { asPairs, joinPairs, percentEncode, plain, styleOf, Unsendable } from "./styles.js";
 
@@ -32,12 +33,25 @@ export function writeBody(body: Body, schema: Data, value: unknown): Payload {
   // Only members are marked, and the body itself may be a number.
   const marked = markLongIntegers({ properties: { value: schema }, $defs: schema.$defs }, { value }).value;
   if (kind === "json") return { type, bytes: Buffer.from(writeExactly(JSON.stringify(marked))) };
-  if (kind === "form" && typeof value === "string") return { type, bytes: Buffer.from(value) };
+  if (kind === "form" && typeof value === "string") {
+    refuseMethodOverride(body, [...new URLSearchParams(value).keys()]);
+    return { type, bytes: Buffer.from(value) };
+  }
   if (!isRecord(marked)) throw new Unsendable("The body of a form must be an object.");
   const parts = Object.entries(marked).flatMap(([name, each]) => partsOf(body, name, each));
+  refuseMethodOverride(
+    body,
+    parts.map(({ name }) => name),
+  );
   return kind === "multipart"
     ? multipart(parts)
     : { type, bytes: Buffer.from(joinPairs(parts.map(({ name, bytes }) => [name, String(bytes)]))) };
+}
+
+/** It would turn the call into another operation, which the options may exclude and nobody has approved. */
+function refuseMethodOverride({ declaredFields }: Body, names: readonly string[]): void {
+  const stray = names.find((name) => METHOD_OVERRIDE.test(name) && !declaredFields.has(name));
+  if (stray !== undefined) throw new Unsendable(`The form cannot have the field ${JSON.stringify(stray)}.`);
 }
 
 /** For a plain form, the name and the bytes are percent-encoded. */
