@@ -6,9 +6,10 @@ declare module "ai" {
 }
 
 declare module "@openai/agents" {
-  export interface RunContext<Context = unknown> {
+  export class RunContext<Context = unknown> {
     readonly context: Context;
     isToolApproved(call: { toolName: string; callId: string }): boolean | undefined;
+    approveTool(item: object): void;
   }
   export type Tool<_Context> = object;
   export const ToolInputGuardrailTripwireTriggered: new (message: string, result: object) => Error;

@@ -1,9 +1,10 @@
+import { RunContext } from "@openai/agents";
 import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { start } from "../../core/test/harness.js";
 import { SDKS, aiSdk, askFor, invoke, openAiAgents, script } from "./sdks.mjs";
@@ -211,6 +212,16 @@ test("in OpenAI Agents, alwaysApprove is refused, since it would cover every too
   const { state } = await openAiAgents.start(codeCall, [invoke("refund", { id: 1 })]);
   const { told } = await openAiAgents.answer(codeCall, state, true, [], { alwaysApprove: true });
   expect(told.at(-1).error.message).toContain("alwaysApprove");
+  expect(writes).toEqual([]);
+});
+
+test("an OpenAI Agents that lets a model repeat an approved call's id, as before 0.15, approves nothing", async () => {
+  const check = vi.spyOn(RunContext.prototype as any, "_validateAgentApprovalInvocation").mockReturnValue(undefined);
+  onTestFinished(() => check.mockRestore());
+  const { codeCall, writes } = await shop(openAiAgents);
+  const { state } = await openAiAgents.start(codeCall, [invoke("refund", { id: 1 })]);
+  const { told } = await openAiAgents.answer(codeCall, state, true);
+  expect(told.at(-1).error).toMatchObject({ code: "APPROVAL_UNAVAILABLE", message: expect.stringContaining("0.15") });
   expect(writes).toEqual([]);
 });
 

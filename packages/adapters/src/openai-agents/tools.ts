@@ -16,6 +16,7 @@ import {
 import type { CodeCall, RequestOptions } from "codecall/core";
 import { z } from "zod";
 import { partsOf, type ResultPart } from "../result-parts.js";
+import { refusesRepeatedCallIds } from "./call-ids.js";
 
 export interface OpenAiAgentsOptions<Context = unknown> extends Omit<RequestOptions, "caller"> {
   /** Who is asking. An agent that serves many users gives a function of the run's context, which must name one. */
@@ -36,6 +37,8 @@ const TRIPWIRES = { input: ToolInputGuardrailTripwireTriggered, output: ToolOutp
 const NOT_ASKED = "the app ran this tool without an approval.";
 const ALWAYS =
   "the app approved with alwaysApprove, which would cover every tool behind CodeCall. It must approve each request.";
+const OLD_SDK =
+  "the app's @openai/agents lets one approval cover later calls with the same id. It needs 0.15 or later.";
 
 /**
  * The meta-tools as function tools of OpenAI Agents. Calls that need a person come as an interruption of the run, which
@@ -91,12 +94,9 @@ export function toOpenAiAgents<Context = unknown>(
   const asking = functionTool(approval, (input, request, runContext, details) => {
     const isApproved = (callId: string | undefined): boolean =>
       callId !== undefined && runContext.isToolApproved({ toolName: approval.name, callId }) === true;
-    const refusal = isApproved(crypto.randomUUID())
-      ? ALWAYS
-      : isApproved(details?.toolCall?.callId)
-        ? undefined
-        : NOT_ASKED;
-    return approval.run(input, request, refusal);
+    if (isApproved(crypto.randomUUID())) return approval.run(input, request, ALWAYS);
+    if (!isApproved(details?.toolCall?.callId)) return approval.run(input, request, NOT_ASKED);
+    return approval.run(input, request, refusesRepeatedCallIds() ? undefined : OLD_SDK);
   });
   // The person may be shown the model's arguments, so nobody is asked about a call that adds words of its own.
   const needsApproval = async (runContext: RunContext<Context>, input: unknown): Promise<boolean> =>
