@@ -3,7 +3,8 @@ import type { ServerCapabilities } from "@modelcontextprotocol/client";
 import type { SourceCallContext, CallOutcome, Outage, Tool } from "codecall/core";
 import { CallQueue } from "../shared/call-queue.js";
 import { refuseArguments, request, type ServerCall } from "./call.js";
-import { connect, Connection } from "./connect.js";
+import { connect } from "./connect.js";
+import { Connection } from "./connection.js";
 import { askForContent, type ContentMethod, type ContentOffer, type ContentRequest } from "./content.js";
 import { findSecrets } from "../shared/find-secrets.js";
 import type { Listing } from "./list-tools.js";
@@ -20,9 +21,11 @@ import { Secrets } from "../shared/secrets.js";
 export interface McpServerStatus {
   readonly name: string;
   readonly state: "starting" | "ready" | Problem["state"];
+  /** `stdio`, `http` or `sse`: the one in use, or else the one that is configured. */
   readonly transport: string;
   /** Those that its options let through. A server that is down keeps the ones that it had. */
   readonly tools: number;
+  /** Those that its options shut out. */
   readonly withheldTools: number;
   /** Why it is not ready, as a phrase. */
   readonly reason?: string;
