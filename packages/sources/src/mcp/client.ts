@@ -2,21 +2,26 @@ import { messageOf, parseOptions, unavailable } from "#core/sources";
 import { InMemoryTransport, type Client } from "@modelcontextprotocol/client";
 import type { Source } from "codecall/core";
 import { z } from "zod";
-import { durationMs } from "../shared/options.js";
+import { durationMs, type SchemasOf } from "../shared/options.js";
 import { callServer, refuseArguments } from "./call.js";
 import { mendRounding, refuseLongIntegers } from "./exact-integers.js";
 import { listTools, relister } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 
-const optionsSchema = z.strictObject({
+export interface McpClientOptions {
   /** The app that its tools belong to. */
-  name: z.string().min(1),
+  name: string;
   /** Goes in front of each tool's name. Default: the name and a dot. */
+  prefix?: string;
+  /** Default ten minutes. A write that times out may have taken effect. */
+  callTimeoutMs?: number;
+}
+
+const optionsSchema = z.strictObject({
+  name: z.string().min(1),
   prefix: z.string().optional(),
   callTimeoutMs: durationMs.default(600_000),
-});
-
-export type McpClientOptions = z.input<typeof optionsSchema>;
+} satisfies SchemasOf<McpClientOptions>);
 
 /** A client has one handler for a notification, which all the sources on it share. */
 const followers = new WeakMap<Client, Set<() => void>>();

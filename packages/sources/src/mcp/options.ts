@@ -9,9 +9,12 @@ import {
   names,
   nameSchema,
   urlSchema,
+  type ConcurrencyOptions,
+  type SchemasOf,
 } from "../shared/options.js";
 import { networkVariables } from "./network-variables.js";
 import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "../shared/oauth/options.js";
+import type { LoginsOptions, McpOAuthOptions } from "../shared/oauth/options.js";
 
 export interface Command {
   readonly kind: "stdio";
@@ -32,49 +35,93 @@ export interface Address {
 }
 
 /** `signal` aborts when the connection is given up. */
-export type GetHeaders = (context: {
+type GetHeaders = (context: {
   readonly signal: AbortSignal;
 }) => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
+
+/** A server has either a `command` or a `url`. */
+export interface McpServerOptions {
+  /** Default: `stdio` with a `command`, and `http` with a `url`. */
+  type?: "stdio" | "http" | "sse";
+  /** No shell runs it, and no variable in it or in `args` is expanded. */
+  command?: string;
+  args?: readonly string[];
+  /** A variable that is undefined is left out. */
+  env?: Record<string, string | undefined>;
+  /** Whether the command also gets a few safe variables of this process, such as `PATH`, `HOME` and `HTTPS_PROXY`. Default true. */
+  inheritEnv?: boolean;
+  cwd?: string;
+  url?: string | URL;
+  headers?: Record<string, string>;
+  /** Runs at each connection. Its headers go over `headers`. If it throws, the server is down until the next try. */
+  getHeaders?: GetHeaders;
+  /** How to log in, where that differs from what the server announces. False never uses a login. */
+  oauth?: McpOAuthOptions | false;
+  /** Your own source of tokens, in either of the MCP SDK's forms, in place of `oauth`. */
+  authProvider?: AuthProvider | OAuthClientProvider;
+  /** Offers only these tools. `*` stands for any text. Given several lists, a tool must be in each. Default: all. */
+  enabledTools?: readonly string[] | readonly (readonly string[])[];
+  /** Leaves these tools out, even if they are enabled. */
+  disabledTools?: readonly string[];
+  /** These tools get `readOnlyHint: true`, unless the server says otherwise of them. */
+  readOnlyTools?: readonly string[];
+  /** Offers only the tools that declare `readOnlyHint`. Default false. */
+  readOnly?: boolean;
+  /** The folders that it is told to work in, or `"client"` for those of the MCP client on stdio. Default: none. */
+  roots?: "client" | readonly string[];
+  /** Whether it is told that it may ask the user, where CodeCall serves MCP clients. Default true. */
+  elicitation?: boolean;
+  /** Default: any number of calls at once. */
+  concurrency?: ConcurrencyOptions;
+  /**
+   * How long it may take to start and list its tools, and how long a command may stay silent with nothing to do.
+   * Default one minute.
+   */
+  connectTimeoutMs?: number;
+  /** Default ten minutes. A write that times out may have taken effect. */
+  callTimeoutMs?: number;
+}
+
+export interface McpServersOptions {
+  /**
+   * When the servers are started. `at-start`, the default, makes CodeCall's own start wait for them, `in-background`
+   * does not, and `on-demand` starts each when a request first needs it.
+   */
+  connect?: "at-start" | "in-background" | "on-demand";
+  /** How long a start or a request waits for a server that is still connecting. Default 30 seconds. */
+  waitMs?: number;
+  /** Where the logins of `logIn` are. Without it, only client credentials and an `authProvider` give tokens. */
+  logins?: LoginsOptions;
+  /** Across all the servers. */
+  concurrency?: ConcurrencyOptions;
+}
 
 const COMMAND_FIELDS = ["args", "env", "inheritEnv", "cwd"] as const;
 const ADDRESS_FIELDS = ["headers", "getHeaders", "oauth", "authProvider"] as const;
 
 const serverSchema = z
   .strictObject({
-    /** Default: `stdio` with a `command`, and `http` with a `url`. */
     type: z.enum(["stdio", "http", "sse"]).optional(),
-    /** No shell runs it, and no variable in it or in `args` is expanded. */
     command: z.string().optional(),
     args: names.optional(),
-    /** A variable that is undefined is left out. */
     env: z.record(z.string(), z.string().optional()).optional(),
-    /** Whether the command also gets a few safe variables of this process, such as `PATH`, `HOME` and `HTTPS_PROXY`. Default true. */
     inheritEnv: z.boolean().optional(),
     cwd: z.string().optional(),
     url: urlSchema.optional(),
     headers: headersSchema.optional(),
-    /** Runs at each connection. Its headers go over `headers`. If it throws, the server is down until the next try. */
     getHeaders: z.custom<GetHeaders>((value) => typeof value === "function", "Expected a function").optional(),
-    /** How to log in, where that differs from what the server announces. False never uses a login. */
     oauth: z.union([z.literal(false), oauthSchema]).optional(),
-    /** Your own source of tokens, in either of the MCP SDK's forms, in place of `oauth`. */
     authProvider: authProviderSchema.optional(),
-    /** Offers only these tools. `*` stands for any text. Given several lists, a tool must be in each. */
     enabledTools: z.union([names, z.array(names).readonly()]).optional(),
     disabledTools: names.default([]),
-    /** These tools get `readOnlyHint: true`, unless the server says otherwise of them. */
     readOnlyTools: names.default([]),
-    /** Offers only the tools that declare `readOnlyHint`. */
     readOnly: z.boolean().default(false),
-    /** The folders that it is told to work in, or `"client"` for those of the MCP client on stdio. Default: none. */
     roots: z.union([z.literal("client"), names]).optional(),
-    /** Whether it is told that it may ask the user, where CodeCall serves MCP clients. */
     elicitation: z.boolean().default(true),
     concurrency: concurrencySchema,
-    /** How long it may take to start and list its tools, and how long a command may stay silent with nothing to do. */
     connectTimeoutMs: durationMs.default(60_000),
     callTimeoutMs: durationMs.default(600_000),
-  })
+  } satisfies SchemasOf<McpServerOptions>)
   .superRefine((server, check) => {
     const runs = server.command !== undefined;
     if (runs === (server.url !== undefined)) return check.addIssue("A server needs either a command or a url");
@@ -114,24 +161,10 @@ const SWITCH = "To switch a server off, leave its entry out";
 export const FOREIGN_FIELDS: Readonly<Record<string, string>> = { disabled: SWITCH, enabled: SWITCH };
 
 export const sourceOptionsSchema = z.strictObject({
-  /**
-   * When the servers are started. `at-start` makes CodeCall's own start wait for them, `in-background` does not, and
-   * `on-demand` starts each when a request first needs it.
-   */
   connect: z.enum(["at-start", "in-background", "on-demand"]).default("at-start"),
-  /** How long a start or a request waits for a server that is still connecting. */
   waitMs: durationMs.default(30_000),
-  /** Where the logins of `logIn` are. Without it, only client credentials and an `authProvider` give tokens. */
   logins: loginsSchema.optional(),
-  /** Across all the servers. */
   concurrency: concurrencySchema,
-});
+} satisfies SchemasOf<McpServersOptions>);
 
-/**
- * A server has a `command` or a `url`. By default all its tools are offered, any number of calls may be under way, and
- * it has 60 seconds to connect and ten minutes for a call.
- */
-export type McpServerOptions = z.input<typeof serverSchema>;
-/** By default CodeCall's start waits up to 30 seconds for the servers, and no login is kept. */
-export type McpServersOptions = z.input<typeof sourceOptionsSchema>;
 export type ServerSettings = z.output<typeof serverSchema>;

@@ -14,6 +14,7 @@ import {
 } from "./options.js";
 import { Server, type McpServerStatus } from "./server.js";
 
+/** What {@link fromMcpServers} gives, for the option `sources`. */
 export interface McpServersSource extends Source {
   /** Each server, in the order given. Empty until the source has started. */
   status(): McpServerStatus[];

@@ -2,17 +2,30 @@
 import { MAX_DELAY_MS } from "#core/sources";
 import { z } from "zod";
 
+/**
+ * The schemas of an interface's fields, none missing and none extra. Options are spelt out as interfaces since a type
+ * that is inferred from a schema is published without its comments.
+ */
+export type SchemasOf<Options> = { [Field in keyof Required<Options>]: z.ZodType<unknown, Options[Field]> };
+
+export interface ConcurrencyOptions {
+  /** Calls under way at once. Default 0, which is no limit. */
+  maxActive?: number;
+  /** Calls that may wait for a slot. Any more fail with `queue_full`. Default: no limit. */
+  maxQueued?: number;
+  /** A call that waits longer for a slot fails with `queue_timeout`. Default 30 seconds. */
+  queueTimeoutMs?: number;
+}
+
 export const durationMs = z.number().positive().max(MAX_DELAY_MS);
 export const names = z.array(z.string()).readonly();
 
 export const concurrencySchema = z
   .strictObject({
-    /** Calls under way at once. Zero is no limit. */
     maxActive: z.int().nonnegative().default(0),
-    /** Calls that may wait for a slot. Any more fail with `queue_full`. Default: no limit. */
     maxQueued: z.int().nonnegative().optional(),
     queueTimeoutMs: durationMs.default(30_000),
-  })
+  } satisfies SchemasOf<ConcurrencyOptions>)
   .prefault({});
 
 export const urlSchema = z

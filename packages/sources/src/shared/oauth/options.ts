@@ -1,5 +1,6 @@
 import type { AuthProvider, OAuthClientProvider } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import type { SchemasOf } from "../options.js";
 
 const webAddress = z.url({ protocol: /^https?$/ });
 /** The flow's own parameters. Its safety rests on their values. */
@@ -9,28 +10,42 @@ const RESERVED = new Set(
   ),
 );
 
+export interface McpOAuthOptions {
+  /** `client_credentials` needs no person. Default `authorization_code`. */
+  grant?: "authorization_code" | "client_credentials";
+  /** Default: a client is registered at the login. */
+  clientId?: string;
+  /** It needs a `clientId`. */
+  clientSecret?: string;
+  /** Default: those that the server names. An empty list asks for none. */
+  scopes?: readonly string[];
+  /** As it is registered for the client. Default: `http://127.0.0.1:<a free port>/callback`. */
+  redirectUri?: string;
+  /** Makes the redirect address `http://localhost:<port>/callback`. With `redirectUri`, only where to listen. */
+  callbackPort?: number;
+  /** Added to each authorization request and token request, such as `audience`. */
+  extraParams?: Record<string, string>;
+  /** The authorization server's metadata, in place of what the server points to. */
+  authServerMetadataUrl?: string;
+  /** The only authorization server that may get the client's secret or a login. */
+  issuer?: string;
+  /** The `resource` parameter, or false for none. Default: what the server's metadata names, else its address. */
+  resource?: string | false;
+}
+
 export const oauthSchema = z
   .strictObject({
-    /** `client_credentials` needs no person. Default `authorization_code`. */
     grant: z.enum(["authorization_code", "client_credentials"]).default("authorization_code"),
-    /** Default: a client is registered at the login. */
     clientId: z.string().min(1).optional(),
     clientSecret: z.string().min(1).optional(),
-    /** Default: those that the server names. An empty list asks for none. */
     scopes: z.array(z.string()).readonly().optional(),
-    /** As it is registered for the client. Default: `http://127.0.0.1:<a free port>/callback`. */
     redirectUri: webAddress.optional(),
-    /** Makes the redirect address `http://localhost:<port>/callback`. With `redirectUri`, only where to listen. */
     callbackPort: z.int().min(1).max(65_535).optional(),
-    /** Added to each authorization request and token request, such as `audience`. */
     extraParams: z.record(z.string(), z.string()).default({}),
-    /** The authorization server's metadata, in place of what the server points to. */
     authServerMetadataUrl: webAddress.optional(),
-    /** The only authorization server that may get the client's secret or a login. */
     issuer: webAddress.optional(),
-    /** The `resource` parameter, or false for none. Default: what the server's metadata names, else its address. */
     resource: z.union([z.string().min(1), z.literal(false)]).optional(),
-  })
+  } satisfies SchemasOf<McpOAuthOptions>)
   .superRefine(({ grant, clientId, clientSecret, extraParams }, check) => {
     const refuse = (path: string[], message: string): void => check.addIssue({ code: "custom", path, message });
     if (clientSecret && !clientId) refuse(["clientSecret"], "This needs a clientId");
@@ -39,7 +54,6 @@ export const oauthSchema = z
       if (RESERVED.has(name)) refuse(["extraParams", name], "The login sets this parameter itself");
   });
 
-export type McpOAuthOptions = z.input<typeof oauthSchema>;
 export type OAuthSettings = z.output<typeof oauthSchema>;
 
 /** Where logins are kept. A key holds letters, digits, `_` and `-`. A text holds tokens: keep it from others. */
@@ -52,16 +66,21 @@ export interface McpLoginStore {
   update(key: string, change: (text: string | undefined) => Promise<string | undefined>): Promise<void>;
 }
 
+export interface LoginsOptions {
+  store: McpLoginStore;
+  /** What the user runs to log in to a server, for the model to pass on. */
+  command?: (server: string) => string;
+}
+
 const hasMethods = (value: unknown, ...names: string[]): boolean =>
   names.every((name) => typeof Object(value)[name] === "function");
 
 export const loginsSchema = z.strictObject({
   store: z.custom<McpLoginStore>((value) => hasMethods(value, "read", "update"), "Expected read and update methods"),
-  /** What the user runs to log in to a server, for the model to pass on. */
   command: z
     .custom<(server: string) => string>((value) => typeof value === "function", "Expected a function")
     .optional(),
-});
+} satisfies SchemasOf<LoginsOptions>);
 
 export const authProviderSchema = z
   .custom<AuthProvider | OAuthClientProvider>(
