@@ -56,6 +56,7 @@ export function check(schema: z.ZodType, value: unknown, what: string): void {
   if (error) throw new TypeError(`Invalid ${what}:\n${z.prettifyError(error)}`, { cause: error });
 }
 
+export const flag = z.boolean().optional();
 export const text = z.string().min(1);
 export const list = z.custom(Array.isArray, "Expected an array").optional();
 export const callback = z.custom((value) => typeof value === "function", "Expected a function");

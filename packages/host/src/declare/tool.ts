@@ -5,7 +5,7 @@ import { type Concurrency, type RateLimit, type Timeout, limitSchemas } from "..
 import { type JsonSchema, isRecord } from "../json.js";
 import { SURFACES, type Surface } from "../request.js";
 import type { ToolContext } from "../tools/context.js";
-import { type Class, Declarations, check, text } from "./declarations.js";
+import { type Class, Declarations, check, flag, text } from "./declarations.js";
 import type { ToolDecorator } from "./tool-types.js";
 
 export type Visibility = "public" | "hidden" | "internal";
@@ -107,7 +107,6 @@ export function isZodSchema(value: unknown): value is z.ZodType {
 const isSchema = (value: unknown): boolean =>
   isZodSchema(value) || (isRecord(value) && Object.values(value).every(isZodSchema));
 const record = z.custom(isRecord, "Expected an object");
-const flag = z.boolean().optional();
 
 const metadataSchema = z.object({
   name: text,

@@ -1,5 +1,6 @@
 // FrontMCP's `transport` settings. Two are honoured; any other is named in the log, so that an app still starts.
 import { z } from "zod";
+import { flag } from "./declarations.js";
 import { type AuthConfig, isPublicAuth } from "../auth/options.js";
 import type { Logger } from "../logger.js";
 
@@ -19,8 +20,6 @@ export interface TransportConfig {
   protocol?: ProtocolConfig | string;
   [field: string]: unknown;
 }
-
-const flag = z.boolean().optional();
 
 export const transportSchema = z.looseObject({
   protocol: z.union([z.string(), z.looseObject({ json: flag, strictSession: flag, legacy: flag })]).optional(),

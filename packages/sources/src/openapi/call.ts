@@ -9,14 +9,13 @@ import { Secrets } from "../shared/secrets.js";
 import { readBody, TooLarge } from "./bytes.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
-import { isAmong, MAX_REDIRECTS, redirectOf, USER_AGENT } from "./http.js";
+import { isAmong, MAX_REDIRECTS, redirectOf, USER_AGENT, type ApiRequest } from "./http.js";
 import type { Settings } from "./options.js";
 import { inputFor, nextLinkOf } from "./pages.js";
-import { failureOf, resultOf, type Reply } from "./reply.js";
-import type { ApiRequest } from "./http.js";
+import { httpErrorOf, resultOf, type Reply } from "./reply.js";
 import { withGrant, withoutGrant, type Grant, type Security } from "./security.js";
 
-export interface Connection {
+export interface ApiClient {
   readonly settings: Settings;
   readonly security: Security;
   readonly logger: Logger | undefined;
@@ -35,7 +34,7 @@ export class ApiCall {
   readonly #signal: AbortSignal;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly client: ApiClient,
     private readonly endpoint: Endpoint,
     private readonly context: SourceCallContext,
   ) {
@@ -44,28 +43,28 @@ export class ApiCall {
   }
 
   async send(request: ApiRequest, input: Data): Promise<CallOutcome> {
-    const { connection, endpoint, context } = this;
-    const timer = setTimeout(() => this.#timeout.abort(), connection.settings.callTimeoutMs);
+    const { client, endpoint, context } = this;
+    const timer = setTimeout(() => this.#timeout.abort(), client.settings.callTimeoutMs);
     try {
       const grant = await this.#grant();
       if (context.signal.aborted) return cancelledCall(endpoint.tool.name, "none");
-      if (!grant) return unavailable(connection.settings.name, "its credentials could not be made");
+      if (!grant) return unavailable(client.settings.name, "its credentials could not be made");
       context.setSent(true);
       const reply = await this.#exchange(request, grant).catch((cause: unknown) => ({
         ...this.#failureOf(cause),
         cause,
       }));
-      const secrets = connection.tokens.with(grant.secrets);
+      const secrets = client.tokens.with(grant.secrets);
       if ("kind" in reply) return secrets.maskFailure(reply);
       if (reply.status >= 300 && reply.status !== 304) {
-        const failure = failureOf(reply, endpoint, secrets, this.#isWrite);
+        const failure = httpErrorOf(reply, endpoint, secrets, this.#isWrite);
         return secrets.maskFailure(
           this.#hasActed
             ? this.#inDoubt("HTTP_ERROR", `${failure.message} The write itself was answered with a redirect`)
             : failure,
         );
       }
-      const credentials = connection.tokens.with(grant.credentials);
+      const credentials = client.tokens.with(grant.credentials);
       const link = endpoint.method === "GET" ? nextLinkOf(reply.headers.get("link"), reply.url) : undefined;
       const next =
         link && inputFor(endpoint, input, withoutSecrets(withoutGrant(link, grant), credentials), context.caller);
@@ -76,7 +75,7 @@ export class ApiCall {
   }
 
   async #grant(): Promise<Grant | undefined> {
-    const { security, logger, settings } = this.connection;
+    const { security, logger, settings } = this.client;
     let grant: Grant | undefined;
     const making = security.grant(this.endpoint.security, { ...this.context, signal: this.#signal }).then(
       (made) => (grant = made),
@@ -89,7 +88,7 @@ export class ApiCall {
   }
 
   async #exchange(first: ApiRequest, grant: Grant): Promise<Reply | FailedOutcome> {
-    const { settings, fetch, fetchAsUser } = this.connection;
+    const { settings, fetch, fetchAsUser } = this.client;
     let request = first;
     // A way back from another origin is that origin's choice, so it gets no credentials either.
     let isHome = true;
@@ -131,7 +130,7 @@ export class ApiCall {
       isHome &&= !isAway;
       request = {
         ...request,
-        url: isHome ? next : withoutSecrets(next, this.connection.tokens.with(grant.credentials)),
+        url: isHome ? next : withoutSecrets(next, this.client.tokens.with(grant.credentials)),
       };
       if (hasBody && status === 303)
         request = {
@@ -144,13 +143,13 @@ export class ApiCall {
   }
 
   async #read(response: Response): Promise<Buffer> {
-    const reading = readBody(response, this.connection.settings.maxReplyBytes);
+    const reading = readBody(response, this.client.settings.maxReplyBytes);
     // An error's status says what happened, even without its explanation.
     return response.status >= 400 ? reading.catch(() => Buffer.alloc(0)) : reading;
   }
 
   #failureOf(cause: unknown): FailedOutcome {
-    const { name, callTimeoutMs, maxReplyBytes } = this.connection.settings;
+    const { name, callTimeoutMs, maxReplyBytes } = this.client.settings;
     const { tool } = this.endpoint;
     if (this.context.signal.aborted) return cancelledCall(tool.name, this.#isWrite ? "unknown" : "none");
     if (this.#timeout.signal.aborted)
@@ -161,7 +160,7 @@ export class ApiCall {
         `The reply to "${tool.name}" is larger than ${maxReplyBytes} bytes. Ask for less`,
       );
     const problem = loginProblemOf(cause) ?? networkProblemOf(cause);
-    if (problem?.fix) this.connection.logger?.warn(`A call was not made: ${problem.reason}`, { fix: problem.fix });
+    if (problem?.fix) this.client.logger?.warn(`A call was not made: ${problem.reason}`, { fix: problem.fix });
     if (!this.#hasActed && (problem || neverConnected(cause)))
       return unavailable(name, problem ? phraseOf(problem) : "it cannot be reached");
     return this.#inDoubt("CONNECTION_CLOSED", `The connection to the API "${name}" was lost`);

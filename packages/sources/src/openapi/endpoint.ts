@@ -104,7 +104,7 @@ export function endpointOf(api: Api, listed: Listed): Endpoint {
   };
 }
 
-interface Promised {
+interface DeclaredReply {
   readonly type?: string;
   readonly kind?: MediaKind;
   readonly schema?: Data;
@@ -115,7 +115,7 @@ function repliesOf(api: Api, operation: Data): { replyType?: string; replyKind?:
   const successes = all.filter(([status]) => status.startsWith("2"));
   try {
     const listed = successes.length > 0 ? successes : all.filter(([status]) => status === "default");
-    const replies = listed.map(([status, reply]) => promisedBy(api, status, reply));
+    const replies = listed.map(([status, reply]) => declaredReplyOf(api, status, reply));
     const best = bestOf(replies.flatMap(({ type }) => type ?? []));
     const distinct = new Map(replies.map(({ schema }) => [schema?.$ref ?? schema, schema]));
     const forms = [...distinct.values()].filter((each) => each !== undefined);
@@ -131,7 +131,7 @@ function repliesOf(api: Api, operation: Data): { replyType?: string; replyKind?:
   }
 }
 
-function promisedBy({ document, outputs }: Api, status: string, reply: unknown): Promised {
+function declaredReplyOf({ document, outputs }: Api, status: string, reply: unknown): DeclaredReply {
   const content = recordOf(document.resolve(reply).content);
   const type = bestOf(Object.keys(content));
   if (type === undefined) return status === "204" ? { schema: { type: "null" } } : {};

@@ -7,7 +7,7 @@ import { optionsSchema, type OpenApiOptions, type Settings } from "./options.js"
 import { Schemas } from "./schemas.js";
 import { Security } from "./security.js";
 import { Servers } from "./servers.js";
-import { ApiSource, type OpenApiSource, type Reading } from "./source.js";
+import { ApiSource, type OpenApiSource, type ApiDescription } from "./source.js";
 
 const MAX_WARNINGS = 50;
 const MAX_ABOUT_CHARS = 300;
@@ -27,7 +27,7 @@ export async function fromOpenApi(document: DocumentInput, options: OpenApiOptio
   return new ApiSource(settings, read(await Document.open(document, settings), settings));
 }
 
-function read(document: Document, settings: Settings): Reading {
+function read(document: Document, settings: Settings): ApiDescription {
   const { name } = settings;
   const noted = new Set<string>();
   const warn = (text: string): void => void noted.add(text.replace(/\p{Cc}/gu, " "));

@@ -111,18 +111,17 @@ export function resultOf(
   };
 }
 
-/** `mayHaveActed` is false when the request only reads. */
-export function failureOf(
+export function httpErrorOf(
   reply: Reply,
   { tool, method }: Endpoint,
   secrets: Secrets,
-  mayHaveActed: boolean,
+  isWrite: boolean,
 ): FailedOutcome {
   const { status, headers } = reply;
   const { value } = contentOf(reply, "json", (text) => secrets.mask(text));
   const body = typeof value === "string" ? wordsOf(value) : value;
   const said = clip(messageIn(body) ?? "", MAX_MESSAGE_CHARS).replace(/[.\s]+$/, "");
-  const isInDoubt = mayHaveActed && !isRefusal(status);
+  const isInDoubt = isWrite && !isRefusal(status);
   const doubt = isInDoubt ? ` The ${method} may have taken effect.` : "";
   const retryAfterSeconds = secondsOf(headers);
   const wait = retryAfterSeconds ? ` The API asks for a wait of ${retryAfterSeconds} s.` : "";

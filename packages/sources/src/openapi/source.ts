@@ -16,12 +16,13 @@ import { buildRequest } from "./request.js";
 import type { Security } from "./security.js";
 import { Unsendable } from "./styles.js";
 
+/** What `fromOpenApi` gives, for the option `sources`. */
 export interface OpenApiSource extends Source {
   /** What was left out of the document, and why. They are logged at the start too. */
   readonly warnings: readonly string[];
   /** Logs a person in with OAuth, as `logIn` of `codecall/mcp` does, and saves the login in `logins.store`. */
   logIn(options: Omit<McpLoginOptions, "store">): Promise<{ issuer: string; scopes: string[] }>;
-  /** Forgets the login, and asks its issuer to revoke the tokens. */
+  /** Forgets the login, and asks its issuer to revoke the tokens. `forgotten` means that the issuer did not confirm that. */
   logOut(): Promise<"revoked" | "forgotten" | "none">;
   /** @internal How many operations the options shut out. */
   readonly withheldTools: number;
@@ -30,7 +31,7 @@ export interface OpenApiSource extends Source {
 }
 
 /** All that is kept of a document. */
-export interface Reading {
+export interface ApiDescription {
   readonly security: Security;
   readonly endpoints: readonly Endpoint[];
   readonly withheld: number;
@@ -56,20 +57,20 @@ export class ApiSource implements OpenApiSource {
 
   constructor(
     private readonly settings: Settings,
-    private readonly reading: Reading,
+    private readonly description: ApiDescription,
   ) {
-    this.warnings = reading.warnings;
-    this.instructions = reading.instructions;
-    this.withheldTools = reading.withheld;
-    this.#endpoints = new Map(reading.endpoints.map((endpoint) => [endpoint.tool.name, endpoint]));
-    this.#tools = reading.endpoints.map(({ tool }) => tool);
+    this.warnings = description.warnings;
+    this.instructions = description.instructions;
+    this.withheldTools = description.withheld;
+    this.#endpoints = new Map(description.endpoints.map((endpoint) => [endpoint.tool.name, endpoint]));
+    this.#tools = description.endpoints.map(({ tool }) => tool);
     this.#queue = new CallQueue(`The API "${settings.name}"`, settings.concurrency);
     this.#fetch = this.#fetchAsUser = patientFetch(settings.callTimeoutMs);
   }
 
   async start({ logger }: SourceContext): Promise<void> {
     const { name, logins } = this.settings;
-    const { loginTarget } = this.reading;
+    const { loginTarget } = this.description;
     this.#logger = this.#tokens.guard(logger.child(`upstream:${name}`));
     for (const warning of this.warnings) this.#logger.warn(warning);
     if (!loginTarget) return;
@@ -104,15 +105,15 @@ export class ApiSource implements OpenApiSource {
     const endpoint = this.#endpointOf(tool);
     const request = orRefusal(tool, () => requestFor(endpoint, input, context));
     if ("kind" in request) return request;
-    const connection = {
+    const client = {
       settings: this.settings,
-      security: this.reading.security,
+      security: this.description.security,
       fetch: this.#fetch,
       fetchAsUser: this.#fetchAsUser,
       logger: this.#logger,
       tokens: this.#tokens,
     };
-    const send = (): Promise<CallOutcome> => new ApiCall(connection, endpoint, context).send(request, input);
+    const send = (): Promise<CallOutcome> => new ApiCall(client, endpoint, context).send(request, input);
     return this.#queue.run(
       tool.name,
       context.signal,
@@ -126,7 +127,7 @@ export class ApiSource implements OpenApiSource {
 
   async logIn(options: Omit<McpLoginOptions, "store">): Promise<{ issuer: string; scopes: string[] }> {
     const { name } = this.settings;
-    const { loginTarget } = this.reading;
+    const { loginTarget } = this.description;
     if (!loginTarget)
       throw new Error(
         `"${name}" uses no login: its document has no OAuth flow for one, or it has other credentials. Set "oauth"`,
@@ -135,7 +136,7 @@ export class ApiSource implements OpenApiSource {
   }
 
   async logOut(): Promise<"revoked" | "forgotten" | "none"> {
-    const { loginTarget } = this.reading;
+    const { loginTarget } = this.description;
     return loginTarget ? (await import("./login.js")).logOutAt(this.settings.name, loginTarget, this.#store) : "none";
   }
 
