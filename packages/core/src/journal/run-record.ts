@@ -62,6 +62,8 @@ export interface RunHead extends Epochs {
   background?: "running" | "parked";
   /** Set when the request that holds it has been cancelled, though its process may still be winding it up. */
   cutOff?: true;
+  /** Set from when it pauses for approval until a request goes on with it, or cancels it. */
+  paused?: true;
 }
 
 export interface StoredRun {

@@ -169,6 +169,7 @@ async function askClient({ settings }: RunServices, { record }: OpenRun, text: Q
 }
 
 async function park({ record, request }: OpenRun): Promise<Paused> {
+  record.head.paused = true;
   if (request.detached) record.head.background = "parked";
   await record.save();
   return { kind: "paused" };

@@ -1,4 +1,4 @@
-// What a run leaves behind: its receipt for the model, its record in the store, and its marks if nobody got its reply.
+// What a run leaves behind: its receipt for the model, its record in the store, and its marks while it is unanswered.
 import { within } from "../data/wait.js";
 import { RunError, askStore } from "../journal/claim.js";
 import { mayHaveWritten } from "../journal/journal.js";
@@ -9,7 +9,7 @@ import { isDurable, isTracking } from "../model/store.js";
 import type { ClientQuestion, Paused } from "./approvals.js";
 import type { LostRun } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
-import { listWrites, receiptOf, replayReportOf, type Receipt } from "./receipt.js";
+import { listWrites, listWritesBeforeQuestion, receiptOf, replayReportOf, type Receipt } from "./receipt.js";
 import type { RunServices } from "./services.js";
 import type { EndedAttempt, RunEnd, RunTask } from "./task.js";
 
@@ -43,11 +43,8 @@ export async function finishRun<Result>(
   if (step.kind === "paused" || step.kind === "ask-client") {
     request.emit({ type: "run:end", outcome: "paused" });
     if (step.kind === "ask-client") return step;
-    // The calls of an open question have not failed, and its summary names them.
-    const entries = record.journal.entries.filter(
-      ({ state, failure }) => !step.summary || state !== "unsent" || failure,
-    );
-    return { ...step, receipt: { runId: record.id, ...listWrites({ entries }) } };
+    const writes = step.summary ? listWritesBeforeQuestion(record.journal) : listWrites(record.journal);
+    return { ...step, receipt: { runId: record.id, ...writes } };
   }
   const last = lost ? ({ kind: "refused", error: lost.error } as const) : step;
   const complete = last.kind === "ended" && last.complete;
@@ -113,7 +110,8 @@ export async function closeRun(
     const told = lost && isTracking(store) && (left || request.detached);
     // If that fails, the model is told once more.
     if (told) await askStore(services, () => store.unmark(lost.key)).catch(() => undefined);
-    await record.close(!left ? "keep" : mayComeBack ? "unmark" : "delete");
+    // The script of a paused run has not been answered, and is often sent again in place of `resume`.
+    await record.close(!left || end?.kind === "paused" ? "keep" : mayComeBack ? "unmark" : "delete");
     onClosed();
   };
   // The marks must outlast a process that is killed before the reply is on its way, which takes it this turn.
@@ -128,7 +126,7 @@ export async function fetchResult<Result>(request: EngineRequest, record: RunRec
   const answers = !isUnheard(request);
   // A failure is given once. The next resume tries again, as it does after any other.
   if (answers && !stored?.complete) record.result = "";
-  [record.head.background, record.head.nonce] = [undefined, undefined];
+  Object.assign(record.head, { background: undefined, nonce: undefined, paused: undefined });
   record.saveLater();
   await record.close(answers ? "unmark" : "keep");
   if (stored && "result" in stored)

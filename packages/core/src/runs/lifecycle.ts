@@ -103,7 +103,9 @@ async function holdRun<Result>(
   const { store, settings, logger, openRuns } = services;
   const { head, journal } = record;
   const tracks = settings.runs.enabled && isTracking(store);
-  const watch = tracks ? new LostReplyWatch({ store, logger, openRuns }, request, record) : undefined;
+  const watch = tracks
+    ? new LostReplyWatch({ store, logger, openRuns }, request, record, how !== "started")
+    : undefined;
   const calls = new CallsInFlight(services, request, {
     journal,
     async beforeWrite(entry) {
@@ -113,7 +115,7 @@ async function holdRun<Result>(
     afterWrite: () => record.saveSoon(),
   });
   const { run, remove } = openRuns.add({ record, request, calls });
-  head.cutOff = undefined;
+  [head.cutOff, head.paused] = [undefined, undefined];
   const abortCalls = (): void => {
     head.cutOff = true;
     calls.abort();

@@ -1,12 +1,13 @@
 // A model that never got a run's reply does not know what was written, and sends the script again. This finds that run
 // before the new one repeats a write. It assumes that a run's marks stay in the store until its reply has left.
+// A run that has paused for approval is unanswered too: a chat's "Regenerate" drops the `paused` result.
 import { RunError, askStore } from "../journal/claim.js";
 import { mayHaveWritten, type JournalEntry } from "../journal/journal.js";
 import { readRun, type RunRecord, type StoredRun } from "../journal/run-record.js";
 import { isUnheard, type EngineRequest } from "../model/request.js";
 import type { TrackingRunStore } from "../model/store.js";
 import { isAtWork } from "./other-holders.js";
-import { listWrites, type Receipt } from "./receipt.js";
+import { listWrites, listWritesBeforeQuestion, type Receipt } from "./receipt.js";
 import type { RunServices } from "./services.js";
 
 /**
@@ -33,6 +34,8 @@ export class LostReplyWatch {
     private readonly services: Pick<RunServices, "logger" | "openRuns"> & { readonly store: TrackingRunStore },
     private readonly request: EngineRequest,
     private readonly record: RunRecord,
+    /** Whether the request resumes or answers its run, and does not start it. */
+    private readonly continues: boolean,
   ) {}
 
   /** Throws a {@link RunError} if a lost run had the same script, or made one of these writes. */
@@ -103,18 +106,23 @@ export class LostReplyWatch {
     const made = other.journal.entries.filter(mayHaveWritten);
     const sameTool = other.head.face === metaTool;
     const sameScript = sameTool && metaTool !== "invoke" && other.head.request.script === request.script;
+    // Of two paused runs with one script, each can be answered. Only a write that the other has made stops it.
+    const byScript = sameScript && !(other.head.paused && this.continues);
     // A write that it only tried, and that failed, has left its mark too.
-    if (!made.some((write) => sameScript || entries.some((entry) => entry.key === write.key))) return undefined;
+    if (!made.some((write) => byScript || entries.some((entry) => entry.key === write.key))) return undefined;
     const runId = sameTool && metaTool !== "invoke" ? other.head.id : undefined;
-    const what =
-      other.head.background === "running" ? "went on in the background" : "was cut off before you got its answer";
-    return lostRunOf(key, other, sameScript ? "script" : "write", what, runId);
+    return lostRunOf(key, other, sameScript ? "script" : "write", fateOf(other), runId);
   }
+}
+
+function fateOf({ head }: StoredRun): string {
+  if (head.background === "running") return "went on in the background";
+  return head.paused ? "made writes and then paused for approval" : "was cut off before you got its answer";
 }
 
 function lostRunOf(
   key: string,
-  { journal }: StoredRun,
+  { head, journal }: StoredRun,
   same: string,
   what: string,
   runId: string | undefined,
@@ -123,5 +131,6 @@ function lostRunOf(
     `An earlier request with the same ${same} ${what}. This one was stopped so as not to repeat its writes. ` +
     (runId ? "Send `resume` with this runId to go on from there" : "Check whether they are what you wanted") +
     ". If you send this request again, it starts afresh and repeats them.";
-  return { key, error: new RunError("RUN_INTERRUPTED", message), receipt: { runId, ...listWrites(journal) } };
+  const writes = head.paused ? listWritesBeforeQuestion(journal) : listWrites(journal);
+  return { key, error: new RunError("RUN_INTERRUPTED", message), receipt: { runId, ...writes } };
 }

@@ -90,6 +90,11 @@ export function listWrites({ entries }: Pick<Journal, "entries">): Pick<Receipt,
   };
 }
 
+/** The calls of an open question have not failed, so they are left out. */
+export function listWritesBeforeQuestion({ entries }: Journal): ReturnType<typeof listWrites> {
+  return listWrites({ entries: entries.filter(({ state, failure }) => state !== "unsent" || failure) });
+}
+
 function toWrite({ tool, write, state, failure }: JournalEntry): Write {
   if (state === "done" || state === "unknown") return { tool, input: write?.input, status: state };
   return { tool, input: write?.input, status: "failed", code: failure ? (failure.cause ?? failure.code) : "NOT_SENT" };
