@@ -1,6 +1,15 @@
-import { ToolLoopAgent, dynamicTool, jsonSchema, tool, type ToolSet } from "ai";
+import {
+  ToolLoopAgent,
+  dynamicTool,
+  jsonSchema,
+  tool,
+  type ModelMessage,
+  type ToolSet,
+  type UIDataTypes,
+  type UIMessage,
+} from "ai";
 import { MockLanguageModelV4 } from "ai/test";
-import { toAiSdk } from "codecall/ai-sdk";
+import { recordDenials, toAiSdk, type ApprovalCard } from "codecall/ai-sdk";
 import { createCodeCall } from "codecall/core";
 import { z } from "zod";
 
@@ -31,6 +40,14 @@ export function typesAlone(tools: ToolSet) {
   void createCodeCall({ tools: { t: { inputSchema: n } } });
   // @ts-expect-error What the adapter gives is typed.
   toAiSdk(codeCall).codecall_search.nothing();
+}
+
+type Chat = UIMessage<unknown, UIDataTypes, { codecall_ask_approval: { input: ApprovalCard; output: unknown } }>;
+
+export async function cardOf(part: Chat["parts"][number], messages: ModelMessage[]): Promise<string | undefined> {
+  await recordDenials(codeCall, messages);
+  if (part.type !== "tool-codecall_ask_approval" || part.state !== "approval-requested") return undefined;
+  return part.input.summary + part.input.calls[0].tool;
 }
 
 const script = `return callTool("plain", { n: await callTool("double", { n: 21 }) })`;

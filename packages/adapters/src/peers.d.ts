@@ -3,6 +3,7 @@
 
 declare module "ai" {
   export type Tool<_Input, _Output> = object;
+  export type ModelMessage = { readonly role: string; readonly content: string | Record<string, unknown>[] };
 }
 
 declare module "@openai/agents" {

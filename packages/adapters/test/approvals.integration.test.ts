@@ -36,8 +36,40 @@ describe.each(SDKS)("approval in $name", (sdk) => {
     const { state, told } = await sdk.start(codeCall, [script(REFUND_ALL)]);
     const resume = { name: "codecall_execute", input: { resume: told[0].runId } };
     const after = await sdk.answer(codeCall, state, false, [resume, stop]);
-    expect(after.told.at(-1).status).toBe("paused");
+    // Only the AI SDK shows a later tool call what was denied.
+    expect(after.told.at(-1).error.code).toBe(sdk === aiSdk ? "APPROVAL_DECLINED" : "APPROVAL_PENDING");
     expect(writes).toEqual(["note start"]);
+  });
+
+  test.each([script(REFUND_ALL), invoke("refund", { id: 1 })])(
+    "a recorded denial of $name wins over a later approval",
+    async (call) => {
+      const { codeCall, writes } = await shop(sdk);
+      const { state } = await sdk.start(codeCall, [call], { caller: "ann" });
+      await sdk.answer(codeCall, state, false, [], { caller: "ann", records: true });
+      const stale = await sdk.answer(codeCall, state, true, [], { caller: "ann", records: true });
+      expect(stale.told).toMatchObject([{ error: { code: "APPROVAL_DECLINED" } }]);
+      await sdk.answer(codeCall, state, true, [], { caller: "ann", records: true });
+      expect(writes.filter((line) => line.startsWith("refund"))).toEqual([]);
+    },
+  );
+
+  test.each([script(REFUND_ALL), invoke("refund", { id: 1 })])(
+    "a paused result of $name has the input to ask with as a field",
+    async (call) => {
+      const { told } = await sdk.start((await shop(sdk)).codeCall, [call, stop]);
+      expect(told[0].approval).toEqual(askFor(told[0]).input);
+    },
+  );
+
+  test("a chat that is regenerated at the question does not repeat the write before it", async () => {
+    const { codeCall, writes } = await shop(sdk);
+    const [{ runId }] = (await sdk.start(codeCall, [script(REFUND_ALL)])).told;
+    const resume = (last) => ({ name: "codecall_execute", input: { resume: last.runId } });
+    const again = await sdk.start(codeCall, [script(REFUND_ALL), resume]);
+    expect(again.told[0]).toMatchObject({ runId, error: { code: "RUN_INTERRUPTED" }, writes: [{ tool: "note" }] });
+    await sdk.answer(codeCall, again.state, true);
+    expect(writes).toEqual(["note start", "refund 1", "refund 2"]);
   });
 
   test("an approval covers the calls that were shown, and a later one is asked about", async () => {
@@ -72,7 +104,7 @@ describe.each(SDKS)("approval in $name", (sdk) => {
     ];
     const { state, asked } = await sdk.start(codeCall, steps);
     expect(asked).toMatchObject([{ calls: refunds(1) }, { calls: refunds(2) }]);
-    await sdk.answer(codeCall, state, [false, true]);
+    await sdk.answer(codeCall, state, [false, true], [], { records: true });
     await sdk.answer(codeCall, state, [false, true]);
     expect(writes).toEqual(["refund 2"]);
   });

@@ -4,8 +4,8 @@ import { Agent, RunState, Runner, Usage, setTracingDisabled, tool as openAiTool 
 import { assistantMessage, functionCall } from "@openai/agents/testing";
 import { generateText, stepCountIs, tool as aiTool } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
-import { toAiSdk } from "codecall/ai-sdk";
-import { heldCalls, toOpenAiAgents } from "codecall/openai-agents";
+import { recordDenials, toAiSdk } from "codecall/ai-sdk";
+import { heldCalls, recordDenial, toOpenAiAgents } from "codecall/openai-agents";
 
 setTracingDisabled(true);
 
@@ -74,14 +74,16 @@ export const aiSdk = {
   name: "the AI SDK",
   tool: (_name, { schema, needsApproval, ...rest }) => aiTool({ inputSchema: schema, needsApproval, ...rest }),
   start: (codeCall, steps, options) => aiTurn(codeCall, [{ role: "user", content: "Go" }], steps, options),
-  answer(codeCall, state, verdicts, steps = [], options = {}) {
+  async answer(codeCall, state, verdicts, steps = [], { records, ...options } = {}) {
     const { messages, ids } = JSON.parse(state);
     const content = ids.map((approvalId, index) => ({
       type: "tool-approval-response",
       approvalId,
       approved: [verdicts].flat()[index],
     }));
-    return aiTurn(codeCall, [...messages, { role: "tool", content }], steps, options);
+    messages.push({ role: "tool", content });
+    if (records) await recordDenials(codeCall, messages);
+    return aiTurn(codeCall, messages, steps, options);
   },
 };
 
@@ -118,12 +120,15 @@ export const openAiAgents = {
     return annotations ? { ...made, annotations } : made;
   },
   start: (codeCall, steps, options) => openAiTurn(codeCall, () => "Go", steps, options),
-  answer(codeCall, text, verdicts, steps = [], { alwaysApprove, ...options } = {}) {
+  answer(codeCall, text, verdicts, steps = [], { alwaysApprove, records, ...options } = {}) {
     const restore = async (agent) => {
       const state = await RunState.fromString(agent, text);
       for (const [index, item] of state.getInterruptions().entries())
         if ([verdicts].flat()[index]) state.approve(item, { alwaysApprove });
-        else state.reject(item);
+        else {
+          state.reject(item);
+          if (records) await recordDenial(codeCall, item);
+        }
       return state;
     };
     return openAiTurn(codeCall, restore, steps, options);

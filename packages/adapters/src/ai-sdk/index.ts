@@ -1,1 +1,1 @@
-export { toAiSdk, type AiSdkOptions } from "./tools.js";
+export { recordDenials, toAiSdk, type AiSdkOptions, type ApprovalCard } from "./tools.js";

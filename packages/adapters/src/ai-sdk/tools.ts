@@ -1,13 +1,31 @@
-import { checkToolsOptions, isRecord, sdkAccessOf, type ApprovalTool, type SdkRequest } from "#core/adapters";
-import type { Tool } from "ai";
+import {
+  checkToolsOptions,
+  isRecord,
+  sdkAccessOf,
+  type ApprovalTool,
+  type HeldCalls,
+  type SdkRequest,
+} from "#core/adapters";
+import type { ModelMessage, Tool } from "ai";
 import type { CodeCall, ToolsOptions } from "codecall/core";
 import { z } from "zod";
 import { partsOf } from "../result-parts.js";
-import { isApproved, type Message } from "./approved.js";
+import { deniedInputs, isApproved, type Message } from "./approved.js";
 
 export interface AiSdkOptions extends ToolsOptions {
   /** The `context` of each tool by its name, as `generateText` takes it. A tool that is not named gets `context`. */
   readonly toolsContext?: Readonly<Record<string, unknown>>;
+}
+
+/**
+ * The `input` of an approval request for `codecall_ask_approval`.
+ *
+ * @example
+ * type Chat = UIMessage<unknown, UIDataTypes, { codecall_ask_approval: { input: ApprovalCard; output: unknown } }>;
+ */
+export interface ApprovalCard extends Omit<HeldCalls, "message"> {
+  /** Names the question. It approves nothing. */
+  readonly ticket: string;
 }
 
 interface CallOptions {
@@ -22,7 +40,7 @@ const NOT_ASKED =
 
 /**
  * The meta-tools as tools of the AI SDK, for one caller. Calls that need a person come as that SDK's approval request,
- * whose `input` has their `summary`, the `calls` themselves and `notes`. Throws a `ZodError` for a wrong option.
+ * whose `input` is an {@link ApprovalCard}. Throws a `ZodError` for a wrong option.
  *
  * @example
  * await generateText({ model, prompt, tools: toAiSdk(codeCall, { caller: user.id }), stopWhen: stepCountIs(10) });
@@ -42,12 +60,36 @@ export function toAiSdk(codeCall: CodeCall, options: AiSdkOptions = {}): Record<
       // CodeCall checks the input itself, and forgives more.
       inputSchema: sdkSchema(inputSchema),
       strict,
-      execute: (input: unknown, call: CallOptions) => run(input, requestOf(call)),
+      async execute(input: unknown, call: CallOptions) {
+        // A store that is down has been logged. A request that needs it says so in its result, and a search goes on.
+        await declineDenied(approval, call.messages ?? [], bound).catch(() => undefined);
+        return run(input, requestOf(call));
+      },
       toModelOutput,
     },
   ]);
   if (approval) entries.push([approval.name, { ...askingTool(approval, bound, requestOf), strict }]);
   return Object.fromEntries(entries);
+}
+
+/**
+ * Closes each question that these messages deny, so that a later approval of it makes no call. The SDK tells a tool
+ * nothing of a denial, so call this with the messages that you give the SDK. Rejects while the run store is down.
+ *
+ * @example
+ * const messages = await convertToModelMessages(posted);
+ * await recordDenials(codeCall, messages);
+ */
+export async function recordDenials(codeCall: CodeCall, messages: readonly ModelMessage[]): Promise<void> {
+  await declineDenied(sdkAccessOf(codeCall).approval, messages);
+}
+
+async function declineDenied(
+  approval: ApprovalTool | undefined,
+  messages: readonly Message[],
+  whose?: SdkRequest,
+): Promise<void> {
+  if (approval) await Promise.all(deniedInputs(messages, approval.name).map((input) => approval.decline(input, whose)));
 }
 
 function askingTool(approval: ApprovalTool, whose: SdkRequest, requestOf: (call: CallOptions) => SdkRequest): object {
@@ -61,7 +103,10 @@ function askingTool(approval: ApprovalTool, whose: SdkRequest, requestOf: (call:
       for (const key of Object.keys(input)) if (key !== "summary" && key !== "ticket") delete input[key];
       return Object.assign(input, { calls: held.calls, notes: held.notes });
     }),
-    needsApproval: async (input: unknown) => (await approval.heldFor(input, whose)) !== undefined,
+    async needsApproval(input: unknown, { messages }: Pick<CallOptions, "messages">) {
+      await declineDenied(approval, messages, whose);
+      return (await approval.heldFor(input, whose)) !== undefined;
+    },
     execute: (input: unknown, call: CallOptions) =>
       approval.run(input, requestOf(call), isApproved(call.messages, call.toolCallId, input) ? undefined : NOT_ASKED),
     toModelOutput,

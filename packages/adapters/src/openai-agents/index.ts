@@ -1,5 +1,5 @@
 // First, so that an app that has bundled codecall in is told so before anything else fails.
 import "codecall/core";
 
-export { heldCalls, toOpenAiAgents, type OpenAiAgentsOptions } from "./tools.js";
+export { heldCalls, recordDenial, toOpenAiAgents, type OpenAiAgentsOptions } from "./tools.js";
 export type { HeldCalls } from "#core/adapters";

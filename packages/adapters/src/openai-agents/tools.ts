@@ -32,6 +32,11 @@ interface Details {
   readonly signal?: AbortSignal;
 }
 
+interface Interruption {
+  readonly name: string | undefined;
+  readonly arguments: string | undefined;
+}
+
 const OWN_OPTIONS = { caller: z.union([z.string().min(1), z.instanceof(Function)]).optional() };
 const TRIPWIRES = { input: ToolInputGuardrailTripwireTriggered, output: ToolOutputGuardrailTripwireTriggered };
 const NOT_ASKED = "the app ran this tool without an approval.";
@@ -111,13 +116,20 @@ export function toOpenAiAgents<Context = unknown>(
  * @example
  * for (const item of result.interruptions) console.log((await heldCalls(codeCall, item))?.message);
  */
-export async function heldCalls(
-  codeCall: CodeCall,
-  interruption: { readonly name: string | undefined; readonly arguments: string | undefined },
-): Promise<HeldCalls | undefined> {
+export async function heldCalls(codeCall: CodeCall, interruption: Interruption): Promise<HeldCalls | undefined> {
   const { approval } = sdkAccessOf(codeCall);
   if (!approval || interruption.name !== approval.name) return undefined;
   return approval.heldFor(tryParse(interruption.arguments ?? ""));
+}
+
+/**
+ * Closes an interruption's question, so that a later approval of it makes no call. The SDK does not tell a tool which
+ * arguments were rejected, so call this beside `state.reject`. Does nothing for another tool's interruption. Rejects
+ * while the run store is down.
+ */
+export async function recordDenial(codeCall: CodeCall, interruption: Interruption): Promise<void> {
+  const { approval } = sdkAccessOf(codeCall);
+  if (approval && interruption.name === approval.name) await approval.decline(tryParse(interruption.arguments ?? ""));
 }
 
 function outputOf(part: ResultPart): object {

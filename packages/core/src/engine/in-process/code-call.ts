@@ -42,6 +42,8 @@ export type InvokeResult =
       readonly status: "tool_error" | "paused";
       /** With `paused`: send the call again with this as `resume`. */
       readonly runId?: string;
+      /** With `paused` under an agent SDK's adapter: the input for `codecall_ask_approval`. */
+      readonly approval?: { readonly summary: string; readonly ticket: string };
       readonly error: ToolError & { readonly effect: "none" | "unknown"; readonly hint?: string };
     };
 

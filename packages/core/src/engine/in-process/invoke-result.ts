@@ -7,8 +7,10 @@ import type { InvokeResult } from "./code-call.js";
 
 export function invokeResultOf(reply: Exclude<InvokeReply, { kind: "tool-question" }>): InvokeResult {
   if (reply.kind === "done") return { ...okResult(reply.result, reply.json), ...(reply.note && { hint: reply.note }) };
-  if (reply.kind === "paused")
-    return { status: "paused", runId: reply.runId, error: { ...reply.error, effect: "none" } };
+  if (reply.kind === "paused") {
+    const { runId, error, approval } = reply;
+    return { status: "paused", runId, error: { ...error, effect: "none" }, ...(approval && { approval }) };
+  }
   if (reply.kind === "refused")
     return { status: "tool_error", error: { ...reply.error, effect: "none", ...(reply.hint && { hint: reply.hint }) } };
   const effect = reply.outcome?.effect ?? (reply.wasSent ? "unknown" : "none");

@@ -33,6 +33,8 @@ export interface ListedTool extends Omit<AgentTool, "execute"> {
 export interface ApprovalTool extends Omit<AgentTool, "execute"> {
   /** Undefined unless the input names an open question, truthfully, and of this caller if one is given. */
   heldFor(input: unknown, whose?: Pick<RequestOptions, "caller">): Promise<HeldCalls | undefined>;
+  /** Answers no to the question that `heldFor` finds. Does nothing if there is none. */
+  decline(input: unknown, whose?: Pick<RequestOptions, "caller">): Promise<void>;
   /** `refusal` says why the SDK's leave to run this tool is no person's approval. Without it, the calls are approved. */
   run(input: unknown, request: SdkRequest, refusal: string | undefined): Promise<object>;
 }
@@ -85,6 +87,10 @@ export function defineApprovalTool(
         notes: question.notes,
         message: messageOfQuestion(question, settings),
       };
+    },
+    async decline(input, whose) {
+      const question = await find(input, whose);
+      if (question) await questions.answer(question.id, { verdict: "decline", by: "client" });
     },
     async run(input, request, refusal) {
       const { data } = approvalInput.safeParse(input);

@@ -11,6 +11,7 @@ import type { Diagnosis } from "../../script/diagnosis.js";
 import type { Omission } from "../../script/observations.js";
 import { publicText } from "../../script/read-outcome.js";
 import { extractMedia } from "./media.js";
+import type { ApprovalField } from "./paused.js";
 import { previewOf } from "./preview.js";
 
 export const STATUSES = [
@@ -37,7 +38,7 @@ export interface ScriptError extends Diagnosis, Partial<ToolError> {
 export type ExecuteResult = ResultDetails &
   ({ readonly status: "ok" | "running" | "planned"; readonly error?: undefined } | Failed);
 
-interface ResultDetails extends Partial<Receipt> {
+interface ResultDetails extends Partial<Receipt>, ApprovalField {
   readonly result?: unknown;
   /** Set when `result` was cut to `vm.maxOutputChars`. `counts` then has the true lengths, by path. */
   readonly truncated?: true;

@@ -16,7 +16,7 @@ import { executeDescription } from "./execute-description.js";
 import { executeInputSchema, type ParsedExecuteInput } from "./execute-input.js";
 import { executeOutputSchema } from "./execute-output.js";
 import { joinHints, presentScript, stoppedResult, type ExecuteReply, type ExecuteResult } from "./execute-result.js";
-import { pausedMessage } from "./paused.js";
+import { approvalFieldOf, pausedMessage } from "./paused.js";
 
 /** A script that is sent to the background gets this long to be done, or to show a mistake. */
 const BACKGROUND_WAIT_MS = 250;
@@ -125,6 +125,7 @@ function replyOf(end: Exclude<RunEnd<ExecuteReply>, ClientQuestion>, settings: S
       return only({
         status: "paused",
         error: { code: "APPROVAL_PENDING", message: pausedMessage(settings, end) },
+        ...approvalFieldOf(end),
         ...end.receipt,
       });
     case "planned": {

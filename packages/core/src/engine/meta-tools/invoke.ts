@@ -19,7 +19,7 @@ import { strayFieldNote } from "../../script/observations.js";
 import type { Services } from "../services.js";
 import type { MetaToolDefinition } from "./definition.js";
 import { asksForDryRun } from "./dry-run.js";
-import { pausedMessage } from "./paused.js";
+import { approvalFieldOf, pausedMessage, type ApprovalField } from "./paused.js";
 
 /** The arguments of invoke, which makes one call. */
 export interface InvokeInput {
@@ -37,7 +37,7 @@ export type InvokeReply =
   /** `outcome` is set when the call reached the tool's source, and then knows better than `wasSent`. */
   | { readonly kind: "failed"; readonly error: ToolError; readonly wasSent: boolean; readonly outcome?: FailedOutcome }
   /** No answer has come in time. */
-  | { readonly kind: "paused"; readonly error: ToolError; readonly runId: string | undefined }
+  | ({ readonly kind: "paused"; readonly error: ToolError; readonly runId: string | undefined } & ApprovalField)
   /** The tool has a question for the client's user. `runId` names the run that holds the call's approval. */
   | { readonly kind: "tool-question"; readonly question: object; readonly runId: string | undefined };
 
@@ -167,7 +167,7 @@ function outcomeOf(reply: InvokeReply): Extract<AttemptEnd<InvokeReply>, { kind:
 function pausedReply(settings: Settings, toolName: string, end: RunEnd<unknown> & { kind: "paused" }): InvokeReply {
   const { runId } = end.receipt;
   const message = pausedMessage(settings, end, `send the same call again with \`resume\`: "${runId}"`);
-  return { kind: "paused", error: { message, toolName, code: "APPROVAL_PENDING" }, runId };
+  return { kind: "paused", error: { message, toolName, code: "APPROVAL_PENDING" }, runId, ...approvalFieldOf(end) };
 }
 
 /** A client gets only the message, so that names the writes of a run whose reply was lost. */

@@ -5,6 +5,15 @@ import type { Settings } from "../../model/settings.js";
 import type { Paused } from "../../runs/approvals.js";
 import type { Receipt } from "../../runs/receipt.js";
 
+export interface ApprovalField {
+  /** With `paused` under an agent SDK's adapter: the input for `codecall_ask_approval`. */
+  readonly approval?: { readonly summary: string; readonly ticket: string };
+}
+
+export function approvalFieldOf({ summary, ticket }: Paused): ApprovalField {
+  return summary === undefined || ticket === undefined ? {} : { approval: { summary, ticket } };
+}
+
 /** What a model is to tell its user, and to do next. It holds nothing by which a call could be approved. */
 export function pausedMessage(
   settings: Settings,
