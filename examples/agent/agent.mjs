@@ -1,6 +1,6 @@
 // An AI SDK agent whose own tools are behind CodeCall. It needs no key: see model.mjs.
 import { generateText, stepCountIs } from "ai";
-import { toAiSdk } from "codecall/ai-sdk";
+import { recordDenials, toAiSdk } from "codecall/ai-sdk";
 import { createCodeCall } from "codecall/core";
 import { model } from "./model.mjs";
 import { tools } from "./tools.mjs";
@@ -24,6 +24,8 @@ for (;;) {
     break;
   }
   messages.push({ role: "tool", content: requests.map(answer) });
+  // The SDK calls no tool for a denial. This closes the question, so that a stale approval cannot follow.
+  await recordDenials(codeCall, messages);
 }
 await codeCall.close();
 

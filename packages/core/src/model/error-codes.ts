@@ -201,7 +201,7 @@ const SCRIPT = {
   },
   RUN_INTERRUPTED: {
     meaning:
-      "An earlier run with the same script or write made writes, and its reply never left. This one was stopped.",
+      "An earlier run with the same script or write made writes, and then paused or lost its reply. This one was stopped.",
     retry: "resume",
     name: "RunError",
     inCodeExecution: "RUN_INTERRUPTED",
