@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { tokensOf } from "../../../dist/sources/src/shared/oauth/tokens.js";
+import { tokensOf } from "../../../dist/sources/src/upstream/oauth/tokens.js";
 
 test.each([
   [4, 2000],

@@ -7,6 +7,13 @@ const file = { type: "string", format: "binary" };
 const VALUES = ["a b", ["a", "b,c"], { R: 1, G: true }];
 
 describe("styles", () => {
+  test("an empty list of ids is refused, since the request would name none", async () => {
+    const parameters = [parameter("query", "ids", { type: "array", items: integer })];
+    const { send, seen } = await oneOperation("DELETE /", { parameters });
+    expect(JSON.stringify(await send("op", { ids: [] }))).toContain("is an empty list");
+    expect(seen).toEqual([]);
+  });
+
   test.each([
     ["path", "simple", false, ["/a%20b", "/a,b%2Cc", "/R,1,G,true"]],
     ["path", "simple", true, ["/a%20b", "/a,b%2Cc", "/R=1,G=true"]],

@@ -10,7 +10,7 @@ const root = join(import.meta.dirname, "../../..");
 /** What `body` returns in a new process, since the global dispatcher and the loaded modules belong to a process. */
 async function inNewProcess(body, env = {}) {
   const source = `
-    import { patientFetch } from "./dist/sources/src/shared/patient-fetch.js";
+    import { patientFetch } from "./dist/sources/src/upstream/patient-fetch.js";
     console.log(JSON.stringify(await (async () => { ${body} })()));`;
   const options = { cwd: root, env };
   return JSON.parse(
@@ -97,7 +97,7 @@ test("a failure keeps the code that tells whether the request was sent", async (
   const gone = await listen(() => {});
   await once(gone.http.close(), "close");
   const codes = await inNewProcess(`
-    const { systemCodeOf } = await import("./dist/sources/src/shared/system-errors.js");
+    const { systemCodeOf } = await import("./dist/sources/src/upstream/system-errors.js");
     return Promise.all(["${gone.url}", "${cuts.url}"].map((url) => patientFetch(100)(url).catch(systemCodeOf)));`);
   expect(codes).toEqual(["ECONNREFUSED", "UND_ERR_SOCKET"]);
 });

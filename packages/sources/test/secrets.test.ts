@@ -2,8 +2,8 @@ import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, start } from "../../gateway/test/harness.js";
-import { findSecrets } from "../../../dist/sources/src/shared/find-secrets.js";
-import { Secrets } from "../../../dist/sources/src/shared/secrets.js";
+import { findSecrets } from "../../../dist/sources/src/upstream/find-secrets.js";
+import { Secrets } from "../../../dist/sources/src/upstream/secrets.js";
 
 const RANDOM = "q7Zx93kLm20PvB4nR8sT1wYc";
 const maskWith = ({ url, headers = {}, args = [], env = {} }: any, text) =>

@@ -7,13 +7,13 @@ import { ProtocolError, SdkError, SdkErrorCode, type Client } from "@modelcontex
 import type { SourceCallContext, CallOutcome, Tool } from "codecall/core";
 import { inClientSpan } from "./client-span.js";
 import { callResourceTool, type Asking, type ServerTool } from "./content.js";
-import { markLongIntegers } from "../shared/marked-integers.js";
+import { markLongIntegers } from "../upstream/marked-integers.js";
 import { exchange, type Answering } from "./exchange.js";
 import type { Address, Command } from "./options.js";
-import { loginProblemOf, phraseOf } from "../shared/problem.js";
+import { loginProblemOf, phraseOf } from "../upstream/problem.js";
 import { httpStatusOf } from "./problem.js";
 import { CANNOT_WAIT, Unanswered, needsVisits } from "./questions.js";
-import { isRefusal, neverConnected } from "../shared/doubt.js";
+import { isRefusal, neverConnected } from "../upstream/doubt.js";
 
 /** The JSON-RPC code that stands in for an answer whose HTTP stream was cut. */
 export const STREAM_CUT = -32_099;

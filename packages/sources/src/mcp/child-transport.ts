@@ -11,8 +11,8 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
-import { writeExactly } from "../shared/marked-integers.js";
-import { MAX_MESSAGE_BYTES, TOO_LARGE } from "../shared/message-limit.js";
+import { writeExactly } from "../upstream/marked-integers.js";
+import { MAX_MESSAGE_BYTES, TOO_LARGE } from "../upstream/message-limit.js";
 import type { Command } from "./options.js";
 import { OutputLog } from "./output-log.js";
 import { readLines } from "./read-lines.js";

@@ -2,7 +2,7 @@ import { messageOf, parseOptions, unavailable } from "#core/sources";
 import { InMemoryTransport, type Client } from "@modelcontextprotocol/client";
 import type { Source } from "codecall/core";
 import { z } from "zod";
-import { durationMs, type SchemasOf } from "../shared/options.js";
+import { durationMs, type SchemasOf } from "../upstream/options.js";
 import { callServer, refuseArguments } from "./call.js";
 import { mendRounding, refuseLongIntegers } from "./exact-integers.js";
 import { listTools, relister } from "./list-tools.js";

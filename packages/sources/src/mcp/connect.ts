@@ -1,6 +1,6 @@
 // Finds the transport and the protocol era in which a server answers.
-import { findSecrets } from "../shared/find-secrets.js";
-import type { Problem } from "../shared/problem.js";
+import { findSecrets } from "../upstream/find-secrets.js";
+import type { Problem } from "../upstream/problem.js";
 import { Connection, type ConnectOptions, type Route } from "./connection.js";
 import { withFreshHeaders } from "./fresh-headers.js";
 

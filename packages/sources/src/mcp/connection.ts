@@ -8,14 +8,14 @@ import { ChildTransport } from "./child-transport.js";
 import { exactFetch } from "./exact-fetch.js";
 import { failCutStreams, limitReplies } from "./http-transport.js";
 import { listTools, relister, spareListings, type Listing } from "./list-tools.js";
-import { authorizedFetch } from "../shared/oauth/authorized-fetch.js";
-import type { Credentials } from "../shared/oauth/credentials.js";
-import { patientFetch } from "../shared/patient-fetch.js";
+import { authorizedFetch } from "../upstream/oauth/authorized-fetch.js";
+import type { Credentials } from "../upstream/oauth/credentials.js";
+import { patientFetch } from "../upstream/patient-fetch.js";
 import { Peer, type PeerOptions } from "./peer.js";
-import { loginProblemOf, type Problem } from "../shared/problem.js";
+import { loginProblemOf, type Problem } from "../upstream/problem.js";
 import { exitProblem, httpStatusOf, problemOf } from "./problem.js";
-import type { Secrets } from "../shared/secrets.js";
-import { systemCodeOf } from "../shared/system-errors.js";
+import type { Secrets } from "../upstream/secrets.js";
+import { systemCodeOf } from "../upstream/system-errors.js";
 import { dropNullMembers } from "./unset-members.js";
 
 export interface Route {

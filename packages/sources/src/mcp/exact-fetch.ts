@@ -1,5 +1,5 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
-import { writeExactly } from "../shared/marked-integers.js";
+import { writeExactly } from "../upstream/marked-integers.js";
 import { readExactly } from "./exact-integers.js";
 
 /** A fetch for the SDK's HTTP transports, through which long integers keep their digits both ways. */

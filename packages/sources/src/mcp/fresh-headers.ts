@@ -1,7 +1,7 @@
 import { messageOf, redactExplanation, within } from "#core/sources";
-import { headersSchema } from "../shared/options.js";
+import { headersSchema } from "../upstream/options.js";
 import type { Address } from "./options.js";
-import type { Problem } from "../shared/problem.js";
+import type { Problem } from "../upstream/problem.js";
 
 /** The address with the headers that its `getHeaders` gives now, or why it gave none. */
 export async function withFreshHeaders(

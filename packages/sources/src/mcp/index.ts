@@ -3,8 +3,8 @@ import "codecall/core";
 
 export { fromMcpClient, type McpClientOptions } from "./client.js";
 export { logIn, logOut } from "./log-in.js";
-export type { McpLoginOptions } from "../shared/oauth/log-in.js";
-export type { McpLoginStore, McpOAuthOptions } from "../shared/oauth/options.js";
+export type { McpLoginOptions } from "../upstream/oauth/log-in.js";
+export type { McpLoginStore, McpOAuthOptions } from "../upstream/oauth/options.js";
 export type { McpServerOptions, McpServersOptions } from "./options.js";
 export type { McpServerStatus } from "./server.js";
 export { fromMcpServers, type McpServersSource } from "./servers.js";

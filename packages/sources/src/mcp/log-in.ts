@@ -1,6 +1,6 @@
 import { parseOptions } from "#core/sources";
-import { logInAt, logOutAt, type McpLoginOptions } from "../shared/oauth/log-in.js";
-import type { McpLoginStore } from "../shared/oauth/options.js";
+import { logInAt, logOutAt, type McpLoginOptions } from "../upstream/oauth/log-in.js";
+import type { McpLoginStore } from "../upstream/oauth/options.js";
 import { withFreshHeaders } from "./fresh-headers.js";
 import { FOREIGN_FIELDS, serversSchema, type Address, type McpServerOptions } from "./options.js";
 

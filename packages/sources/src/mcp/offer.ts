@@ -3,7 +3,7 @@ import { matchesPattern } from "#core/sources";
 import type { ServerTool } from "./content.js";
 import type { Listing } from "./list-tools.js";
 import type { ServerSettings } from "./options.js";
-import { readOnlyWarnings, withReadOnlyHint } from "../shared/read-only-tools.js";
+import { readOnlyWarnings, withReadOnlyHint } from "../upstream/read-only-tools.js";
 
 export interface Offer {
   readonly own: readonly ServerTool[];

@@ -11,10 +11,10 @@ import {
   urlSchema,
   type ConcurrencyOptions,
   type SchemasOf,
-} from "../shared/options.js";
+} from "../upstream/options.js";
 import { networkVariables } from "./network-variables.js";
-import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "../shared/oauth/options.js";
-import type { LoginsOptions, McpOAuthOptions } from "../shared/oauth/options.js";
+import { authProviderSchema, loginsSchema, oauthSchema, type OAuthSettings } from "../upstream/oauth/options.js";
+import type { LoginsOptions, McpOAuthOptions } from "../upstream/oauth/options.js";
 
 export interface Command {
   readonly kind: "stdio";

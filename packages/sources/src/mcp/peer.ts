@@ -9,7 +9,7 @@ import type { CallOutcome } from "codecall/core";
 import { callServer, type ServerCall } from "./call.js";
 import type { ServerSettings } from "./options.js";
 import { Asker, Questions } from "./questions.js";
-import { VERSION } from "../shared/version.js";
+import { VERSION } from "../upstream/version.js";
 import { Watchdog } from "./watchdog.js";
 
 export interface PeerOptions {

@@ -8,9 +8,9 @@ import {
   SseError,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
-import { loginProblemOf, networkProblemOf, type Problem } from "../shared/problem.js";
+import { loginProblemOf, networkProblemOf, type Problem } from "../upstream/problem.js";
 import type { Address, Command } from "./options.js";
-import { rootCauseOf, systemCodeOf } from "../shared/system-errors.js";
+import { rootCauseOf, systemCodeOf } from "../upstream/system-errors.js";
 
 export function httpStatusOf(error: unknown): number | undefined {
   if (error instanceof UnauthorizedError) return 401;

@@ -1,22 +1,22 @@
 import { cancelledCall, failed, unavailable, within, type Logger, type SourceContext } from "#core/sources";
 import type { ServerCapabilities } from "@modelcontextprotocol/client";
 import type { SourceCallContext, CallOutcome, Outage, Tool } from "codecall/core";
-import { CallQueue } from "../shared/call-queue.js";
+import { CallQueue } from "../upstream/call-queue.js";
 import { refuseArguments, request, type ServerCall } from "./call.js";
 import { connect } from "./connect.js";
 import { Connection } from "./connection.js";
 import { askForContent, type ContentMethod, type ContentOffer, type ContentRequest } from "./content.js";
-import { findSecrets } from "../shared/find-secrets.js";
+import { findSecrets } from "../upstream/find-secrets.js";
 import type { Listing } from "./list-tools.js";
 import { ListedTools } from "./listed-tools.js";
 import { sessionLossOf } from "./lost-session.js";
-import type { Logins } from "../shared/oauth/options.js";
-import { ServerLogin } from "../shared/oauth/server-login.js";
+import type { Logins } from "../upstream/oauth/options.js";
+import { ServerLogin } from "../upstream/oauth/server-login.js";
 import { NO_OFFER, offerOf } from "./offer.js";
 import type { Address, Command, ServerSettings } from "./options.js";
 import type { Peer, PeerOptions } from "./peer.js";
-import { phraseOf, type Problem } from "../shared/problem.js";
-import { Secrets } from "../shared/secrets.js";
+import { phraseOf, type Problem } from "../upstream/problem.js";
+import { Secrets } from "../upstream/secrets.js";
 
 export interface McpServerStatus {
   readonly name: string;

@@ -1,6 +1,6 @@
 import { parseOptions, unavailable, within, type SourceContext } from "#core/sources";
 import type { SourceCallContext, CallOutcome, Outage, Source, Tool } from "codecall/core";
-import { CallQueue } from "../shared/call-queue.js";
+import { CallQueue } from "../upstream/call-queue.js";
 import { refuseArguments } from "./call.js";
 import type { ServersContent } from "./content.js";
 import { relister } from "./list-tools.js";

@@ -2,10 +2,10 @@
 // that is certain. Credentials go to the operation's own origin, and to no other.
 import { cancelledCall, failed, messageOf, unavailable, within, type FailedOutcome, type Logger } from "#core/sources";
 import type { SourceCallContext, CallOutcome } from "codecall/core";
-import { neverConnected } from "../shared/doubt.js";
-import type { Fetch } from "../shared/patient-fetch.js";
-import { loginProblemOf, networkProblemOf, phraseOf } from "../shared/problem.js";
-import { Secrets } from "../shared/secrets.js";
+import { neverConnected } from "../upstream/doubt.js";
+import type { Fetch } from "../upstream/patient-fetch.js";
+import { loginProblemOf, networkProblemOf, phraseOf } from "../upstream/problem.js";
+import { Secrets } from "../upstream/secrets.js";
 import { readBody, TooLarge } from "./bytes.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";

@@ -1,6 +1,6 @@
 // What the options let through of a document's operations.
 import { clip, messageOf } from "#core/sources";
-import { readOnlyWarnings, withReadOnlyHint } from "../shared/read-only-tools.js";
+import { readOnlyWarnings, withReadOnlyHint } from "../upstream/read-only-tools.js";
 import { endpointOf, type Api, type Endpoint } from "./endpoint.js";
 import { isNamedBy, listOperations, type Listed } from "./operations.js";
 import type { Settings } from "./options.js";

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import { matchesPattern } from "#core/sources";
-import { VERSION } from "../shared/version.js";
+import { VERSION } from "../upstream/version.js";
 import type { Pair } from "./styles.js";
 
 /** It has no credentials yet. */

@@ -2,8 +2,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { clip, messageOf } from "#core/sources";
-import { networkProblemOf } from "../shared/problem.js";
-import { systemCodeOf } from "../shared/system-errors.js";
+import { networkProblemOf } from "../upstream/problem.js";
+import { systemCodeOf } from "../upstream/system-errors.js";
 import { decode, readBody } from "./bytes.js";
 import { MAX_REDIRECTS, redirectOf, USER_AGENT } from "./http.js";
 

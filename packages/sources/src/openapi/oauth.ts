@@ -1,5 +1,5 @@
 // What a document says of OAuth, and whether it is used.
-import type { DeclaredLogin, LoginTarget } from "../shared/oauth/target.js";
+import type { DeclaredLogin, LoginTarget } from "../upstream/oauth/target.js";
 import { listOf, own, recordOf, textOf, textsOf, type Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
 import { webUrl } from "./http.js";

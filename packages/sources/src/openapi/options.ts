@@ -1,8 +1,8 @@
 import type { ToolCallContext } from "codecall/core";
 import { z } from "zod";
-import { loginsSchema, oauthSchema, type LoginsOptions, type McpOAuthOptions } from "../shared/oauth/options.js";
-import { concurrencySchema, durationMs, headersSchema, listsOf, names, nameSchema } from "../shared/options.js";
-import { urlSchema, type ConcurrencyOptions, type SchemasOf } from "../shared/options.js";
+import { loginsSchema, oauthSchema, type LoginsOptions, type McpOAuthOptions } from "../upstream/oauth/options.js";
+import { concurrencySchema, durationMs, headersSchema, listsOf, names, nameSchema } from "../upstream/options.js";
+import { urlSchema, type ConcurrencyOptions, type SchemasOf } from "../upstream/options.js";
 
 export const credentialsSchema = z.record(
   z.string(),

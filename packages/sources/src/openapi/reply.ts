@@ -1,8 +1,8 @@
 // What an API's reply gives a script.
 import { clip, failed, LONG_INTEGERS_KEY, nextPageNote, type FailedOutcome, type ToolResult } from "#core/sources";
 import { parseExactly } from "#schema";
-import { isRefusal } from "../shared/doubt.js";
-import type { Secrets } from "../shared/secrets.js";
+import { isRefusal } from "../upstream/doubt.js";
+import type { Secrets } from "../upstream/secrets.js";
 import { decode } from "./bytes.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";

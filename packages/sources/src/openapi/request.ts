@@ -87,6 +87,9 @@ function pairsOf({ parameters }: Endpoint, parameter: Parameter, value: unknown)
     parameter,
     allowReserved && place === "query" ? encodeKeepingReserved : percentEncode,
   );
+  // A script's list of ids may turn out empty, and the request would then be about all of them.
+  if (pairs.length === 0 && Array.isArray(value))
+    throw new Unsendable(`"${field}" is an empty list, which the API would take for no filter. To mean that, omit it.`);
   // The keys of an exploded object become names of their own.
   const isAnother = (key: string): boolean =>
     key !== name &&

@@ -3,8 +3,8 @@
 import { unescape } from "node:querystring";
 import { suggestion } from "#schema";
 import type { ToolCallContext } from "codecall/core";
-import { findCredentials, findSecrets } from "../shared/find-secrets.js";
-import { headersSchema } from "../shared/options.js";
+import { findCredentials, findSecrets } from "../upstream/find-secrets.js";
+import { headersSchema } from "../upstream/options.js";
 import { listOf, own, recordOf, textOf, type Data } from "./data.js";
 import type { Document } from "./document.js";
 import { credentialsSchema, type Credentials, type Settings } from "./options.js";

@@ -1,7 +1,7 @@
 // Turns a body's value into what is sent.
 import { randomUUID } from "node:crypto";
 import { isRecord } from "#schema";
-import { markLongIntegers, writeExactly } from "../shared/marked-integers.js";
+import { markLongIntegers, writeExactly } from "../upstream/marked-integers.js";
 import type { Body } from "./body.js";
 import { own, recordOf, textOf, type Data } from "./data.js";
 import { METHOD_OVERRIDE } from "./http.js";
