@@ -10,7 +10,7 @@ describe("styles", () => {
   test("an empty list of ids is refused, since the request would name none", async () => {
     const parameters = [parameter("query", "ids", { type: "array", items: integer })];
     const { send, seen } = await oneOperation("DELETE /", { parameters });
-    expect(JSON.stringify(await send("op", { ids: [] }))).toContain("is an empty list");
+    await expect(send("op", { ids: [] })).rejects.toThrow("is an empty list");
     expect(seen).toEqual([]);
   });
 
