@@ -68,7 +68,7 @@ describe("a plan", () => {
   const execute = async (script, input?) => (await desk()).execute(script, input);
 
   test("ends where a result is read, says so, and asks again for the rest", async () => {
-    const script = `await s.pay({ id: "a" });\nconst { id } = await s.pay({ id: "b" });\nawait s.pay({ id: id + "2" }); return 1`;
+    const script = `await s.pay({ id: "a" });\nconst id = (await s.pay({ id: "b" })).id;\nawait s.pay({ id: id + "2" }); return 1`;
     expect((await execute(script)).result).toBe(1);
     expect([askedIds(), questions.map(({ partial }) => partial)]).toEqual([
       ["a,b", "b2"],

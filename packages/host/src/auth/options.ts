@@ -37,13 +37,13 @@ export interface PublicAuth {
   [field: string]: unknown;
 }
 
-export type AuthConfig = BearerAuth | AuthFunction | PublicAuth | "anonymous";
+export type AuthConfig = BearerAuth | AuthFunction | "anonymous";
 
 export function isPublicAuth(auth: unknown): auth is PublicAuth {
   return isRecord(auth) && auth.mode === "public";
 }
 
-export function asksToSignIn(auth: AuthConfig | undefined): auth is BearerAuth | AuthFunction {
+export function asksToSignIn(auth: AuthConfig | PublicAuth | undefined): auth is BearerAuth | AuthFunction {
   return auth !== undefined && auth !== "anonymous" && !isPublicAuth(auth);
 }
 

@@ -4,12 +4,16 @@ import type { AuthContext } from "../identity.js";
 import { isRecord } from "../json.js";
 import type { Logger } from "../logger.js";
 import { bearerSignIn } from "./bearer.js";
-import { type AuthConfig, asksToSignIn } from "./options.js";
+import { type AuthConfig, type PublicAuth, asksToSignIn } from "./options.js";
 
 /** Gives who is calling, undefined for an anonymous caller, or the response that ends the request. */
 export type SignIn = (request: Request, context: unknown) => Promise<AuthContext | Response | undefined>;
 
-export async function createSignIn(auth: AuthConfig | undefined, logger: Logger, mounted: boolean): Promise<SignIn> {
+export async function createSignIn(
+  auth: AuthConfig | PublicAuth | undefined,
+  logger: Logger,
+  mounted: boolean,
+): Promise<SignIn> {
   if (!asksToSignIn(auth)) return async () => undefined;
   if (typeof auth !== "function") return bearerSignIn(auth, logger, mounted);
   return async (request, context) => {

@@ -1,6 +1,6 @@
 import type { Server, ServerContext } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { type AuthConfig, authSchema } from "../auth/options.js";
+import { type AuthConfig, type PublicAuth, authSchema } from "../auth/options.js";
 import type { PromptDeclaration } from "../content/prompts.js";
 import type { ResourceDeclaration } from "../content/resources.js";
 import type { Skill } from "../content/skills.js";
@@ -39,7 +39,7 @@ export interface ServerConfig extends Members {
   instructions?: string;
   apps?: readonly Class[];
   /** How HTTP callers sign in. Without it they are anonymous, and `serve` listens on loopback only. */
-  auth?: AuthConfig;
+  auth?: AuthConfig | PublicAuth;
   /** A Redis or Valkey, or its URL, in which instances share their rate limits and CodeCall's runs. Needs `ioredis`. */
   redis?: string | RedisOptions;
   throttle?: ThrottleConfig;

@@ -1,7 +1,7 @@
 // FrontMCP's `transport` settings. Two are honoured; any other is named in the log, so that an app still starts.
 import { z } from "zod";
 import { flag } from "./declarations.js";
-import { type AuthConfig, isPublicAuth } from "../auth/options.js";
+import { type AuthConfig, type PublicAuth, isPublicAuth } from "../auth/options.js";
 import type { Logger } from "../logger.js";
 
 /** How clients of the revisions before 2026-07-28 are served over HTTP. */
@@ -29,7 +29,10 @@ export function protocolOf({ transport }: { transport?: TransportConfig }): Prot
   return typeof transport?.protocol === "object" ? transport.protocol : {};
 }
 
-export function warnOfUnusedFields(config: { transport?: TransportConfig; auth?: AuthConfig }, logger: Logger): void {
+export function warnOfUnusedFields(
+  config: { transport?: TransportConfig; auth?: AuthConfig | PublicAuth },
+  logger: Logger,
+): void {
   const { transport = {}, auth } = config;
   const protocol = protocolOf(config);
   const others = (prefix: string, given: object, ...known: string[]): string[] =>

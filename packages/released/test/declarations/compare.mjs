@@ -186,7 +186,13 @@ class Comparison {
 
   #unions(was, now, flow, path) {
     const show = (type) => this.checker.typeToString(type);
-    const [given, taken] = (flow === "in" ? [was, now] : [now, was]).map(alternativesOf);
+    const [given, offered] = (flow === "in" ? [was, now] : [now, was]).map(alternativesOf);
+    // A parameter that has become generic takes whatever its bound does.
+    const isNewlyGeneric = (type) =>
+      flow === "in" && type.isTypeParameter() && !given.some((one) => one.isTypeParameter());
+    const taken = offered.flatMap((type) =>
+      isNewlyGeneric(type) ? alternativesOf(type.getConstraint() ?? type) : type,
+    );
     const breaks = given.flatMap((one) => {
       if (one.flags & TypeFlags.Never || taken.includes(one)) return [];
       const tries = [];

@@ -17,8 +17,22 @@ import { findBreaks } from "./compare.mjs";
 
 const root = join(import.meta.dirname, "../../../..");
 
+/** Each of these changes a type alone, and the changelog names it. */
+const KNOWN = {
+  "0.1.0": [
+    // `rules` can stand in its place. It is there in all options that a program of 0.1.0 writes.
+    ...["CodeCallPlugin.[inputType]", "CodeCallPlugin.options", "CodeCallPluginOptions", "CodeCallPluginOptionsInput"]
+      .concat("codeCallPluginOptionsSchema<output>")
+      .map((type) => `${type}.approvals.require: is now optional`),
+    // They never returned the value under test.
+    ...["toBeError", "toBeSuccessful", "toContainResource", "toContainTool", "toHaveMimeType", "toHaveTextContent"].map(
+      (matcher) => `Matchers.${matcher}(): was T, is void`,
+    ),
+  ],
+};
+
 test.each(RELEASES)("today's declarations take nothing from a user of %s", (release) => {
-  expect(findBreaks(pathOf(release, "types"), root)).toEqual([]);
+  expect(findBreaks(pathOf(release, "types"), root)).toEqual(KNOWN[release]?.toSorted() ?? []);
 });
 
 /** Compares 0.1.0 with a copy of itself. In each edit's file, the text must stand, and its first place is replaced. */
