@@ -129,6 +129,7 @@ describe.each([
     const { structuredContent } = await client.callTool({ name: "codecall_execute", arguments: { script } });
     expect(structuredContent).toMatchObject({ status: "ok", result: 42 });
     expect(existsSync(join(data, "runs.db"))).toBe(true);
+    await until(() => expect(readFileSync(join(data, "activity.jsonl"), "utf8")).toContain('"execution"'));
     const processes = [transport.pid, ...childrenOf(transport.pid)];
     expect(processes.length).toBeGreaterThanOrEqual(3);
     await client.close();

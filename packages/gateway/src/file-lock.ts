@@ -11,6 +11,8 @@ const RETRY_MS = 5;
 
 /** It is optional. package.json pins its version, since 1.6.0 crashes Node 20 as it loads. */
 function loadAddon(): { tryLock(fd: number): boolean } {
+  // It calls libuv directly, and a runtime that lacks the function dies at the first lock.
+  if (process.versions.deno ?? process.versions.bun) throw new Error("Its addon runs on Node alone");
   return createRequire(import.meta.url)("fs-native-extensions");
 }
 
