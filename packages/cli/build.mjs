@@ -15,7 +15,8 @@ const outfile = join(dist, "cli/bundle/command.cjs");
 /** Large, and imported only on demand. So is whatever a module loads through `createRequire`. */
 const EXTERNAL = ["#console/load", "ioredis", "undici", "yaml"];
 /** They build hundreds of schemas as they load, and a command often needs only one of them, or none. Import them by name. */
-const LAZY = /^(@modelcontextprotocol\/(server|client)(\/stdio)?|node:(http|worker_threads|stream\/consumers))$/;
+const LAZY =
+  /^(@modelcontextprotocol\/(server|client)(\/stdio|\/ext\/tasks)?|node:(http|worker_threads|stream\/consumers))$/;
 
 /** esbuild reads a CommonJS module's export where it is used, so these getters load a library at its first use. */
 const lazyLibraries = {

@@ -79,7 +79,7 @@ test.each([
 
 test("a server that stops reading is sent no more", async () => {
   const source = fromMcpServers({ a: flooding("deaf") });
-  const logger: any = { debug() {}, info() {}, warn() {}, error() {}, child: () => logger };
+  const logger: any = { debug() {}, info() {}, warn() {}, error() {}, enabled: () => false, child: () => logger };
   await source.start({ logger, toolsChanged() {} });
   onTestFinished(() => source.close());
   const context: any = { signal: new AbortController().signal, setSent() {}, progress() {} };

@@ -121,7 +121,8 @@ describe("approvals", () => {
     expect(written()).toEqual([]);
     expect((await hasty.execute({ resume: paused.runId })).status).not.toBe("ok");
     expect(written().map(({ source }) => source)).toEqual(["a"]);
-    expect((await hasty.execute({ resume: paused.runId })).status).toBe("paused");
+    expect(await hasty.execute({ resume: paused.runId })).toMatchObject({ error: { code: "APPROVAL_DECLINED" } });
+    expect((await hasty.execute({ resume: paused.runId, script: moves("a", "c", "d") })).status).toBe("paused");
     await outcome(page).toContain("The run has another question.");
     await hasty.execute({ resume: paused.runId, script: moves("a", "c") });
     expect(written().map(({ source }) => source)).toEqual(["a", "c"]);

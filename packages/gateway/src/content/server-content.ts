@@ -19,7 +19,6 @@ type Method = Parameters<McpServersSource["content"]["ask"]>[1];
 
 /** One server that hangs must not keep the others' lists from a client. */
 const LIST_MS = 10_000;
-const NOT_FOUND = new Set<unknown>([ProtocolErrorCode.InvalidParams, ProtocolErrorCode.ResourceNotFound]);
 const NO_COMPLETIONS = { completion: { values: [] } };
 
 export class ServerContent {
@@ -178,7 +177,10 @@ export class ServerContent {
     // The client has checked the result against its method.
     if (outcome.kind === "value") return outcome.value as Result;
     const { message = "The request failed", cause, details } = outcome.kind === "failure" ? outcome : {};
-    const code = NOT_FOUND.has(Object(cause).code) ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError;
+    const isMissing = [ProtocolErrorCode.InvalidParams, ProtocolErrorCode.ResourceNotFound].includes(
+      Object(cause).code,
+    );
+    const code = isMissing ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError;
     throw new ProtocolError(code, message, details);
   }
 

@@ -17,11 +17,12 @@ export interface FetchOptions {
   context?: unknown;
 }
 
-const TOO_LARGE: Refusal = {
+/** A function, since reading the SDK's constant loads the SDK, which a short command may never need. */
+const tooLarge = (): Refusal => ({
   status: 413,
   code: "PAYLOAD_TOO_LARGE",
   message: `Payload Too Large: Request body must not exceed ${DEFAULT_MAX_REQUEST_BODY_SIZE} bytes`,
-};
+});
 const UNREADABLE: Refusal = { status: 400, code: "INVALID_REQUEST", message: "The request's body could not be read" };
 
 export async function answerFetch(service: HttpService, request: Request, options: FetchOptions): Promise<Response> {
@@ -77,7 +78,7 @@ class FetchExchange implements Exchange, Transfer {
     const body = parsedBody !== undefined || bodyUsed ? restoreBody(parsedBody) : await this.#read();
     this.#upload = "whole";
     if (typeof body === "object" && "status" in body) return body;
-    if (typeof body === "object" && body.length > DEFAULT_MAX_REQUEST_BODY_SIZE) return TOO_LARGE;
+    if (typeof body === "object" && body.length > DEFAULT_MAX_REQUEST_BODY_SIZE) return tooLarge();
     const headers = new Headers(this.#given.headers);
     for (const name of WIRE_HEADERS) headers.delete(name);
     const hasBody = method !== "GET" && method !== "HEAD";
@@ -109,7 +110,7 @@ class FetchExchange implements Exchange, Transfer {
       // It reads these two members alone.
       const read = await readRequestBody({ headers, body: counted } as Request);
       if (this.#upload === "cut") return CROWDED;
-      return read.tooLarge ? TOO_LARGE : read.text;
+      return read.tooLarge ? tooLarge() : read.text;
     } catch {
       // The sender has gone, or was cut off. Neither is a fault of the server's.
       return this.#upload === "cut" ? CROWDED : UNREADABLE;

@@ -9,10 +9,11 @@ import { z } from "zod";
 
 export type ServerTool = McpTool & { readonly resources?: "read" | "list" };
 
+/** Schemas go by name, since reading one loads the SDK, which a short command may never need. */
 const LISTS = {
-  "resources/list": { field: "resources", schema: specTypeSchemas.Resource },
-  "resources/templates/list": { field: "resourceTemplates", schema: specTypeSchemas.ResourceTemplate },
-  "prompts/list": { field: "prompts", schema: specTypeSchemas.Prompt },
+  "resources/list": { field: "resources", type: "Resource" },
+  "resources/templates/list": { field: "resourceTemplates", type: "ResourceTemplate" },
+  "prompts/list": { field: "prompts", type: "Prompt" },
 } as const;
 
 export type ListMethod = keyof typeof LISTS;
@@ -119,7 +120,8 @@ async function listAll(
   method: ListMethod,
   asking: Asking,
 ): Promise<{ items: unknown[]; truncated: boolean }> {
-  const { field, schema } = LISTS[method];
+  const { field, type } = LISTS[method];
+  const schema = specTypeSchemas[type];
   const pageSchema = z.looseObject({ [field]: z.array(z.unknown()) });
   const items: unknown[] = [];
   const cursors = new Set<unknown>();
