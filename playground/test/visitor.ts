@@ -125,7 +125,7 @@ export function useSite() {
     async tabBeside({ page }: Visitor) {
       const visitor = await newTab(page.context());
       await visitor.page.goto(site.url);
-      expect(await visitor.status()).toBe("ok");
+      expect(await visitor.status(), await visitor.region("Result").innerText()).toBe("ok");
       return visitor;
     },
     /** As `visit`, for one test. */
@@ -138,7 +138,7 @@ export function useSite() {
     async visit(options?: BrowserContextOptions) {
       const visitor = await this.blank(options);
       await visitor.page.goto(site.url);
-      expect(await visitor.status()).toBe("ok");
+      expect(await visitor.status(), await visitor.region("Result").innerText()).toBe("ok");
       return visitor;
     },
   };

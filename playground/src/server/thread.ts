@@ -6,6 +6,8 @@ import workerUrl from "./worker.ts?worker&url";
 const PING_MS = 1000;
 /** Counted in pings, since a browser slows the timers of a tab that is not shown. */
 const MAX_MISSED_PINGS = 10;
+/** On a slow or busy machine, starting a server can itself block for that long. */
+const MAX_MISSED_PINGS_AT_START = 30;
 
 // A Worker that is loaded by its address takes its policy from the response's headers, and a static host sends none.
 // One made from a blob inherits the page's.
@@ -18,6 +20,7 @@ export class ServerThread {
   readonly #api: Remote<ServerApi> = wrap(this.#worker);
   readonly #listener: PageListener;
   readonly #pending = new Set<(error: Error) => void>();
+  #maxMissed = MAX_MISSED_PINGS_AT_START;
   #ended: Error | undefined;
   #watchdog: ReturnType<typeof setInterval> | undefined;
 
@@ -40,7 +43,9 @@ export class ServerThread {
       ask: (question) => (this.#ended ? Promise.resolve({ action: "cancel" }) : ask(question)),
       crashed: ({ message, place }) => this.#fail({ message: `The app crashed: ${message}`, place }),
     };
-    return this.use((api) => api.start(app, proxy(page)));
+    const error = await this.use((api) => api.start(app, proxy(page)));
+    this.#maxMissed = MAX_MISSED_PINGS;
+    return error;
   }
 
   /** Rejects if the Worker ends first. */
@@ -67,9 +72,9 @@ export class ServerThread {
     let missed = 0;
     this.#watchdog = setInterval(() => {
       if (missed++ === 0) void this.#api.ping().then(() => (missed = 0));
-      if (missed <= MAX_MISSED_PINGS) return;
+      if (missed <= this.#maxMissed) return;
       this.#fail({
-        message: `The app blocked its thread for ${MAX_MISSED_PINGS} seconds, and was stopped. Look for an endless loop.`,
+        message: `The app blocked its thread for ${this.#maxMissed} seconds, and was stopped. Look for an endless loop.`,
       });
     }, PING_MS);
   }
