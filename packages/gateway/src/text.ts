@@ -9,7 +9,10 @@ export function decodeText(bytes: Uint8Array): string | undefined {
   }
 }
 
-/** Source code and JSON begin with an ASCII character, so a zero in the first two bytes gives UTF-16 away. */
+/**
+ * Released versions read UTF-16 without a mark, which the standard decoders do not. Source code and JSON begin with an
+ * ASCII character, so a zero in the first two bytes gives it away.
+ */
 export function encodingOf([first, second]: Uint8Array): Encoding {
   if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
   return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";

@@ -24,6 +24,8 @@ describe("reading", () => {
 
   test.each([
     ["<!doctype html>", "it is a web page"],
+    [Buffer.from("title: Café", "latin1"), "Save it as UTF-8"],
+    [Buffer.from("openapi: 3.0.3", "utf16le"), "Save it as UTF-8"],
     ["a: [1\nb: 2", /neither JSON nor YAML.*line 2/],
     ["", 'has no "openapi" or "swagger" version'],
     [

@@ -15,6 +15,7 @@ describe("values", () => {
     ["JSON that is sent as plain text", typed("text/plain", "[1]"), [1], 0],
     ["JSON in UTF-16", typed("application/json", Buffer.from('\ufeff"é"', "utf16le")), "é", 0],
     ["an empty body", { status: 204 }, null, 0],
+    ["Shift_JIS", typed("application/json; charset=Shift_JIS", Buffer.from([0x22, 0x93, 0xfa, 0x22])), "日", 0],
     ["windows-1252", typed("application/json; charset=windows-1252", Buffer.from([0x22, 0x80, 0xe9, 0x22])), "€é", 0],
     ["bytes", typed("application/pdf", Buffer.from([0, 255])), { base64: "AP8=", mimeType: "application/pdf" }, 0],
     [

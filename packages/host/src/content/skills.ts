@@ -139,11 +139,11 @@ async function instructionsOf({ metadata: { name, instructions }, declaredAt }: 
     throw new Error(`The instructions of skill "${name}" cannot be read: ${messageOf(cause)}`, { cause });
   };
   if ("file" in instructions) {
-    const body = markdownBody(await readFileBytes(instructions.file, declaredAt).catch(unreadable));
+    const body = await markdownBody(await readFileBytes(instructions.file, declaredAt).catch(unreadable));
     return async () => body;
   }
   let body: string | undefined;
-  return async () => (body ??= markdownBody(await download(instructions.url).catch(unreadable)));
+  return async () => (body ??= await markdownBody(await download(instructions.url).catch(unreadable)));
 }
 
 async function download(url: string): Promise<Uint8Array> {
@@ -153,8 +153,7 @@ async function download(url: string): Promise<Uint8Array> {
 }
 
 /** Decodes by the byte-order mark, and drops the file's own front matter, since the resource gets the skill's. */
-function markdownBody(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes).replace(/^---\r?\n[\w-]+:[^]*?\n---(\r?\n)+/, "");
+async function markdownBody(bytes: Uint8Array): Promise<string> {
+  const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
+  return legacyHookDecode(bytes).replace(/^---\r?\n[\w-]+:[^]*?\n---(\r?\n)+/, "");
 }

@@ -6,7 +6,7 @@ import { neverConnected } from "../upstream/doubt.js";
 import type { Fetch } from "../upstream/patient-fetch.js";
 import { loginProblemOf, networkProblemOf, phraseOf } from "../upstream/problem.js";
 import { Secrets } from "../upstream/secrets.js";
-import { readBody, TooLarge } from "./bytes.js";
+import { readBody, TooLarge } from "../upstream/read-body.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
 import { isAmong, MAX_REDIRECTS, redirectOf, USER_AGENT, type ApiRequest } from "./http.js";

@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { clip, messageOf } from "#core/sources";
 import { networkProblemOf } from "../upstream/problem.js";
 import { systemCodeOf } from "../upstream/system-errors.js";
-import { decode, readBody } from "./bytes.js";
+import { readBody } from "../upstream/read-body.js";
+import { decode } from "./decode.js";
 import { MAX_REDIRECTS, redirectOf, USER_AGENT } from "./http.js";
 
 const MAX_BYTES = 128 * 2 ** 20;
@@ -27,9 +28,9 @@ export function placeOf(url: URL): string {
 export async function load(given: URL, loading: Loading): Promise<{ data: unknown; url: URL }> {
   try {
     const { bytes, url } = given.protocol === "file:" ? await read(given) : await download(given, loading);
-    // A zero among the first two bytes is UTF-16 without its mark.
-    const text = decode(bytes, bytes[1] === 0 ? "utf-16le" : bytes[0] === 0 ? "utf-16be" : "utf-8");
-    if (text === undefined) throw new Error("it is not text in UTF-8 or UTF-16. Save it as UTF-8");
+    const text = decode(bytes);
+    if (text === undefined || text.includes("\0"))
+      throw new Error("it is not text in UTF-8, or in UTF-16 with a byte order mark. Save it as UTF-8");
     return { data: await parse(text), url };
   } catch (cause) {
     const code = systemCodeOf(cause);

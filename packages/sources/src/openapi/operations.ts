@@ -3,6 +3,7 @@ import { clip, matchesPattern, messageOf } from "#core/sources";
 import { isRecord } from "#schema";
 import { listOf, recordOf, textOf, textsOf, type Data } from "./data.js";
 import type { Document } from "./document.js";
+import { keyOf } from "./parameters.js";
 import { upgradeOperation } from "./swagger.js";
 
 /** TRACE is left out, since its answer is the request, credentials included. */
@@ -71,9 +72,7 @@ export function completed(document: Document, { item, given }: Listed): Data {
   const all = [...listOf(item.parameters), ...listOf(given.parameters)]
     .map((each) => document.resolve(each))
     .map(withPlace);
-  const keyOf = ({ in: place, name }: Data): string =>
-    `${place} ${place === "header" ? String(name).toLowerCase() : name}`;
-  const parameters = [...new Map(all.map((parameter) => [keyOf(parameter), parameter])).values()];
+  const parameters = [...new Map(all.map((each) => [keyOf(each.in, each.name), each])).values()];
   if (document.isSwagger) return upgradeOperation(document, given, parameters);
   return { ...given, parameters, servers: listOf(given.servers).length > 0 ? given.servers : item.servers };
 }

@@ -64,6 +64,11 @@ export function parametersOf(
   return { offered, idempotency };
 }
 
+/** The same for two parameters that take one place in a request. */
+export function keyOf(place: unknown, name: unknown): string {
+  return `${place} ${place === "header" ? String(name).toLowerCase() : name}`;
+}
+
 function read(given: Data, schemas: Schemas): Parameter {
   const name = typeof given.name === "number" ? String(given.name) : textOf(given.name);
   const place = PLACES.find((each) => each === given.in);

@@ -3,7 +3,7 @@ import { clip, failed, LONG_INTEGERS_KEY, nextPageNote, type FailedOutcome, type
 import { parseExactly } from "#schema";
 import { isRefusal } from "../upstream/doubt.js";
 import type { Secrets } from "../upstream/secrets.js";
-import { decode } from "./bytes.js";
+import { decode } from "./decode.js";
 import type { Data } from "./data.js";
 import type { Endpoint } from "./endpoint.js";
 import { messageIn } from "./error-message.js";

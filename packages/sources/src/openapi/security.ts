@@ -8,7 +8,7 @@ import { headersSchema } from "../upstream/options.js";
 import { listOf, own, recordOf, textOf, type Data } from "./data.js";
 import type { Document } from "./document.js";
 import { credentialsSchema, type Credentials, type Settings } from "./options.js";
-import type { Place } from "./parameters.js";
+import { keyOf, type Place } from "./parameters.js";
 import type { ApiRequest } from "./http.js";
 import { joinPairs, percentEncode, type Pair } from "./styles.js";
 import { upgradeScheme } from "./swagger.js";
@@ -146,10 +146,6 @@ export class Security {
       secrets: [...certain, ...findSecrets({ headers: all, url: this.base })],
     };
   }
-}
-
-function keyOf(place: unknown, name: unknown): string {
-  return `${place} ${place === "header" ? String(name).toLowerCase() : name}`;
 }
 
 function pairOf(text: string): Pair {

@@ -3,6 +3,7 @@
 import { gunzipSync } from "node:zlib";
 import { isRecord } from "#schema";
 import type { FetchLike } from "@modelcontextprotocol/client";
+import { readBody, TooLarge } from "../read-body.js";
 import type { LoginTarget } from "./target.js";
 import type { OAuthSettings } from "./options.js";
 
@@ -63,15 +64,10 @@ export function issuerFetch(target: LoginTarget, settings: OAuthSettings): Fetch
   };
 }
 
-async function textOf({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  const write = (chunk: Uint8Array): void => {
-    if ((bytes += chunk.length) > MAX_REPLY_BYTES) throw new Error("A reply during the login is larger than 1 MiB");
-    chunks.push(chunk);
-  };
-  await body?.pipeTo(new WritableStream({ write }));
-  const whole = Buffer.concat(chunks);
+async function textOf(response: Response): Promise<string> {
+  const whole = await readBody(response, MAX_REPLY_BYTES).catch((error: unknown) => {
+    throw error instanceof TooLarge ? new Error("A reply during the login is larger than 1 MiB") : error;
+  });
   // Some are compressed without saying so.
   const isGzip = whole[0] === 0x1f && whole[1] === 0x8b;
   return new TextDecoder().decode(isGzip ? gunzipSync(whole, { maxOutputLength: MAX_REPLY_BYTES }) : whole);
