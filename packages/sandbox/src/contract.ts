@@ -35,7 +35,7 @@ export interface SandboxStats {
   readonly waiting: number;
   /** Children or workers that wait for a job. */
   readonly idle: number;
-  /** The process id of every child, busy or not. Empty on QuickJS, which runs in threads. */
+  /** The process id of every child, busy or not. Empty where QuickJS runs in threads, as on Node. */
   readonly pids: readonly number[];
 }
 
