@@ -1,4 +1,13 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { sqliteStore } from "codecall/stores";
 import { describe, expect, test, vi } from "vitest";
@@ -41,6 +50,16 @@ test("a closed store refuses, and what it held is there for the next", async () 
   await expect(store.read("run")).rejects.toThrow("The SQLite store is closed");
   await expect(store.claim("run", a)).rejects.toThrow("The SQLite store is closed");
   expect(await openSqlite(path, { create: false }).read("run")).toEqual({ head: "run" });
+});
+
+test("once the store is closed, a copy of its file alone is whole", async () => {
+  const [path, copy] = [newPath(), newPath()];
+  const store = openSqlite(path);
+  await leave(store, "run");
+  store.close();
+  mkdirSync(dirname(copy), { recursive: true });
+  copyFileSync(path, copy);
+  expect(await openSqlite(copy).read("run")).toEqual({ head: "run" });
 });
 
 test("expired runs are purged, those of dead holders too, and their space is used again", async () => {

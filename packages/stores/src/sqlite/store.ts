@@ -65,6 +65,12 @@ class SqliteRunsAndHistory extends SqliteRuns implements SqliteStore {
   }
 
   close(): void {
+    try {
+      // libsql would do this only when it lets go of the file, and a copy made until then would lack the latest commits.
+      this.#db.exec("PRAGMA wal_checkpoint(PASSIVE)");
+    } catch {
+      // It is closed already, or the disk is full. The commits stay in the log, where the next connection finds them.
+    }
     this.#db.close();
   }
 }
