@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
 const folder = join(import.meta.dirname, "fixtures");
@@ -6,6 +6,9 @@ const folder = join(import.meta.dirname, "fixtures");
 export const RELEASES = readdirSync(folder);
 
 export const pathOf = (release, name) => join(folder, release, name);
+
+/** For a format that the first release did not have. */
+export const releasesWith = (name) => RELEASES.filter((release) => existsSync(pathOf(release, name)));
 
 export const read = (release, name) => readFileSync(pathOf(release, name), "utf8");
 

@@ -131,7 +131,8 @@ class Comparison {
   #ownNameOf(type) {
     const symbol = type.getAliasSymbol() ?? type.getSymbol();
     const named = symbol?.flags & (SymbolFlags.Interface | SymbolFlags.Class | SymbolFlags.TypeAlias);
-    return named && !isLibrary(symbol.declarations[0].path) ? symbol.name : undefined;
+    // A name that does not resolve has no declaration.
+    return named && symbol.declarations.some(({ path }) => !isLibrary(path)) ? symbol.name : undefined;
   }
 
   #types(was, now, flow, outerPath) {
@@ -155,6 +156,8 @@ class Comparison {
     const { checker } = this;
     const both = (test) => test(was) && test(now);
     const parts = (...getters) => getters.flatMap((get) => this.#types(was[get](), now[get](), flow, path));
+    // The types of an optional peer that is not installed can be compared only by name.
+    if (both((type) => type.isErrorType()) && checker.typeToString(was) === checker.typeToString(now)) return [];
     if (was.isErrorType() || now.isErrorType()) return [`${path}: does not resolve`];
     if ((flow === "in" ? now : was).flags & (TypeFlags.Any | TypeFlags.Unknown)) return [];
     if (now.flags & TypeFlags.Any || was.flags & TypeFlags.Any) return this.#changed(was, now, path);

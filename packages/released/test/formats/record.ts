@@ -1,22 +1,26 @@
 // Writes this checkout's stored formats to ../fixtures/<version>. It runs under Vitest, which the harnesses need:
 // npx vitest run --config packages/released/test/formats/record.config.ts
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { version } from "../../../../package.json";
 import { toFragment } from "../../../../playground/src/state/fragment.ts";
 import { homeForTest } from "../../../gateway/test/harness.js";
+import { scene } from "../../../sources/test/oauth-harness.js";
 import { pathOf } from "../releases.js";
 import { recordActivity } from "./activity.js";
+import { recordInit } from "./init.js";
 import { GATEWAY_REQUESTS, STORED_SCRIPT, openRedis, startGateway, startLimited } from "./redis.js";
 import { APPROVALS, FAILED, PARKED_CALL, PARKED_SCRIPT, answer, startDesk, storeOver } from "./runs.js";
 import { DRAFT } from "./share-link.js";
+import { FAILED_SCRIPT, KEPT, PAUSED_SCRIPT, historyOf, openDesk } from "./sqlite.js";
 import { searchWith } from "./vectors.js";
 
 /** Never replaces a file: what a release wrote stays as it is. */
 function keep(name, content) {
   mkdirSync(pathOf(version, ""), { recursive: true });
-  const text = typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`;
-  writeFileSync(pathOf(version, name), text, { flag: "wx" });
+  const isData = typeof content !== "string" && !Buffer.isBuffer(content);
+  writeFileSync(pathOf(version, name), isData ? `${JSON.stringify(content, null, 2)}\n` : content, { flag: "wx" });
 }
 
 async function fail(options) {
@@ -50,6 +54,8 @@ test("Redis", async () => {
   const forRuns = await openRedis();
   const server = { redis: forRuns.url };
   const runId = await fail({ server });
+  // A run's marks go shortly after its reply.
+  await expect.poll(async () => (await forRuns.names()).join()).not.toContain(":mark");
   const dump = await forRuns.dump();
   let held;
   const onCall = async (id) => id === "locked" && (held = { runId, dump: await forRuns.dump() });
@@ -76,6 +82,34 @@ test("Redis", async () => {
   }
   keep("redis.json", { failed, held, limits, gateway });
 });
+
+test("the SQLite file", async () => {
+  const path = join(homeForTest().home, "runs.db");
+  const desk = await openDesk(path, { faulty: true });
+  await desk.execute({ script: `await store("note", ${JSON.stringify(KEPT)}); return "kept"` });
+  const failed = await desk.execute({ script: FAILED_SCRIPT });
+  const paused = await desk.execute({ script: PAUSED_SCRIPT });
+  expect(paused.status).toBe("paused");
+  expect(await desk.best()).toBe("close_ticket");
+  await desk.invoke("archive_case", { id: "taught" });
+  expect(await desk.best()).toBe("archive_case");
+  await desk.close();
+
+  const copy = await openDesk(homeForTest().write("runs.db", readFileSync(path)));
+  const history = await historyOf(copy.store);
+  const [closed] = (await copy.execute({ resume: failed.runId })).result;
+  keep("runs.db", readFileSync(path));
+  keep("runs.db.json", { at: Date.now(), failedRun: failed.runId, pausedRun: paused.runId, closed, history });
+});
+
+test("a login", async () => {
+  const { login, home } = await scene();
+  await login();
+  const name = readdirSync(join(home, "logins")).find((each) => each.endsWith(".json"));
+  keep("login.json", { name, text: readFileSync(join(home, "logins", name), "utf8") });
+});
+
+test("what init changed", () => keep("init.json", recordInit()));
 
 test("the vector cache", async () => {
   const { home } = homeForTest();

@@ -16,7 +16,8 @@ describe.each(RELEASES)("what %s left in Redis", (release) => {
     const { resume, calls } = await startDesk({ server: { redis: url } });
     expect((await resume(failed.runId)).result).toEqual(failed.outcome.result);
     expect(calls).toEqual(["label dropped-label", "mail locked"]);
-    expect((await names()).filter((name) => name.includes(":run:"))).toEqual(Object.keys(failed.dump.keys));
+    const isRun = (name) => name.includes(":run:");
+    expect((await names()).filter(isRun)).toEqual(Object.keys(failed.dump.keys).filter(isRun));
   });
 
   test("a run that an instance holds is busy", async () => {

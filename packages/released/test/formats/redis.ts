@@ -7,6 +7,9 @@ import { startRedis } from "../../../host/test/redis-server.js";
 import { httpClient } from "../../../host/test/support.js";
 import { ANN, ASKABLE, startDesk } from "./runs.js";
 
+/** Redis gives members and scores in turn, or in pairs, by the version of its protocol. */
+const pairsOf = (reply) => reply.flat().flatMap((member, at, all) => (at % 2 ? [] : [[member, all[at + 1]]]));
+
 /** A Redis for one test. `load` moves the times that Redis compares with its clock, as if `dump` was `ageMs` ago. */
 export async function openRedis() {
   const { url } = await startRedis();
@@ -18,15 +21,27 @@ export async function openRedis() {
     names,
     async dump() {
       const keys = {};
-      for (const key of await names())
-        keys[key] = (await redis.type(key)) === "list" ? await redis.lrange(key, 0, -1) : await redis.hgetall(key);
+      const readers = {
+        list: (key) => redis.lrange(key, 0, -1),
+        hash: (key) => redis.hgetall(key),
+        set: async (key) => ({ $set: await redis.smembers(key) }),
+        zset: async (key) => ({ $zset: await redis.zrange(key, 0, -1, "WITHSCORES") }),
+      };
+      for (const key of await names()) keys[key] = await readers[await redis.type(key)](key);
       return { at: Date.now(), keys };
     },
     async load({ at, keys }, ageMs = 0) {
       const moved = (time) => Number(time) - at + Date.now() - ageMs;
       for (const [key, value] of Object.entries<any>(keys)) {
         if (Array.isArray(value)) await redis.rpush(key, ...value.map(moved));
-        else await redis.hset(key, { ...value, ...(value["#until"] && { "#until": moved(value["#until"]) }) });
+        else if (value.$set) await redis.sadd(key, ...value.$set);
+        else if (value.$zset) {
+          const scoreOf = key.includes(":share-expiry:") ? moved : Number;
+          for (const [member, score] of pairsOf(value.$zset)) await redis.zadd(key, scoreOf(score), member);
+        } else {
+          const times = ["#until", "#marks-until"].filter((name) => value[name]);
+          await redis.hset(key, { ...value, ...Object.fromEntries(times.map((name) => [name, moved(value[name])])) });
+        }
       }
     },
   };
