@@ -169,3 +169,17 @@ test("what 0.1.0 stored opens whole, without the old link that it left in the ad
   }
   expect(setAside).toHaveLength(1);
 });
+
+test("a draft that 0.2.0 stored opens whole", async () => {
+  const stored = JSON.parse(readFileSync(new URL("fixtures/0.2.0/local-storage.json", import.meta.url), "utf8"));
+  const [{ draft }] = Object.values<string>(stored).map((text) => JSON.parse(text));
+  const visitor = await site.visitOnce();
+  await visitor.page.evaluate((entries) => void Object.assign(localStorage, entries), stored);
+  await visitor.page.reload();
+  await pressIn(visitor, draft.script, "Open");
+  await visitor.press("Run");
+  expect(await visitor.result()).toMatchObject({ result: { word: "grüße 👋" } });
+  expect(await visitor.page.getByPlaceholder("get_ticket, get").inputValue()).toBe("act");
+  await visitor.choose("Tool", "search");
+  expect(await visitor.text("Arguments")).toBe(draft.args.search);
+});
