@@ -1,13 +1,4 @@
-import {
-  chmodSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sqliteStore } from "codecall/stores";
 import { describe, expect, test, vi } from "vitest";
@@ -57,7 +48,6 @@ test("once the store is closed, a copy of its file alone is whole", async () => 
   const store = openSqlite(path);
   await leave(store, "run");
   store.close();
-  mkdirSync(dirname(copy), { recursive: true });
   copyFileSync(path, copy);
   expect(await openSqlite(copy).read("run")).toEqual({ head: "run" });
 });

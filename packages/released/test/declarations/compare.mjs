@@ -156,8 +156,6 @@ class Comparison {
     const { checker } = this;
     const both = (test) => test(was) && test(now);
     const parts = (...getters) => getters.flatMap((get) => this.#types(was[get](), now[get](), flow, path));
-    // The types of an optional peer that is not installed can be compared only by name.
-    if (both((type) => type.isErrorType()) && checker.typeToString(was) === checker.typeToString(now)) return [];
     if (was.isErrorType() || now.isErrorType()) return [`${path}: does not resolve`];
     if ((flow === "in" ? now : was).flags & (TypeFlags.Any | TypeFlags.Unknown)) return [];
     if (now.flags & TypeFlags.Any || was.flags & TypeFlags.Any) return this.#changed(was, now, path);

@@ -1,5 +1,6 @@
 import {
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
@@ -31,8 +32,15 @@ const KNOWN = {
   ],
 };
 
+/** These use the types of `@openai/agents`, an optional peer, and so are compared only where that is installed. */
+const NEED_PEER = {
+  "0.2.0": ["OpenAiAgentsOptions.caller(runContext)", "toOpenAiAgents()"].map((path) => `${path}: does not resolve`),
+};
+
 test.each(RELEASES)("today's declarations take nothing from a user of %s", (release) => {
-  expect(findBreaks(pathOf(release, "types"), root)).toEqual(KNOWN[release]?.toSorted() ?? []);
+  const hasPeer = existsSync(join(root, "node_modules/@openai/agents"));
+  const expected = [KNOWN[release], hasPeer ? [] : NEED_PEER[release]].flatMap((lines) => lines ?? []).toSorted();
+  expect(findBreaks(pathOf(release, "types"), root)).toEqual(expected);
 });
 
 /** Compares 0.1.0 with a copy of itself. In each edit's file, the text must stand, and its first place is replaced. */

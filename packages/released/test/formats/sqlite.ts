@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 
 export const KEPT = { names: ["grüße 👋"], nothing: null };
 
-export const QUERY = "closing tickets";
+const QUERY = "closing tickets";
 
 /** Its second write fails while the desk is faulty. */
 export const FAILED_SCRIPT = `
