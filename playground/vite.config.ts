@@ -12,6 +12,11 @@ const output = {
   comments: { legal: true, annotation: false, jsdoc: false },
 };
 
+/** The library's Workers are run by the page. An app, which is not bundled, has the browser's own `Worker`. */
+const inject: Record<string, [string, string]> = {
+  Worker: [built("playground/src/server/hosted-worker.ts"), "HostedWorker"],
+};
+
 export default defineConfig({
   base: "./",
   plugins: [notePackages, writeLicenses],
@@ -36,5 +41,5 @@ export default defineConfig({
     reportCompressedSize: false,
     rolldownOptions: { checks: { pluginTimings: false } },
   },
-  worker: { format: "es", plugins: () => [notePackages], rolldownOptions: { output } },
+  worker: { format: "es", plugins: () => [notePackages], rolldownOptions: { output, transform: { inject } } },
 });

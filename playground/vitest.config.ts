@@ -12,7 +12,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "firefox",
-          include: ["test/{parity,drafts,mistakes,staleness}.integration.test.ts"],
+          include: ["test/{parity,drafts,mistakes,staleness,workers}.integration.test.ts"],
           env: { PLAYGROUND_BROWSER: "firefox" },
         },
       },

@@ -27,11 +27,12 @@ export async function listen(respond: RequestListener) {
 }
 
 /** Serves the built site as the plainest host would: under a sub-path, with no header but a type, and none for wasm. */
-export async function serveSite() {
+export async function serveSite({ without }: { without?: RegExp } = {}) {
   const { origin, close } = await listen(async (request, response) => {
     const { pathname } = new URL(request.url ?? "", "http://localhost");
     const file = pathname.slice(SUB_PATH.length) || "index.html";
-    const body = pathname.startsWith(SUB_PATH) && (await readFile(join(DIST, file)).catch(() => false as const));
+    const served = pathname.startsWith(SUB_PATH) && !without?.test(file);
+    const body = served && (await readFile(join(DIST, file)).catch(() => false as const));
     if (!body) return void response.writeHead(404).end();
     response.writeHead(200, { "content-type": TYPES[extname(file)] ?? "application/octet-stream" }).end(body);
   });

@@ -90,10 +90,16 @@ export interface PageListener {
   crashed(error: AppError): void;
 }
 
+export interface WorkerHost {
+  /** Runs a module in a Worker whose messages pass through `port`. At its end, gives the error that ended it, if any. */
+  run(id: number, url: string, port: MessagePort): Promise<string | undefined>;
+  stop(id: number): void;
+}
+
 export interface ServerApi {
   ping(): void;
   /** Gives what the app threw, if it did not start. */
-  start(app: CompiledApp, page: PageListener): Promise<AppError | undefined>;
+  start(app: CompiledApp, page: PageListener, workers: WorkerHost): Promise<AppError | undefined>;
   call(request: number, name: string, args: Record<string, unknown>): Promise<CallToolResult>;
   cancel(): void;
   check(script: string): Promise<Problem[]>;

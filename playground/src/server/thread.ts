@@ -1,13 +1,12 @@
 import { proxy, wrap, type Remote } from "comlink";
 import type { AppError, CompiledApp, PageListener, ServerApi } from "./contract.ts";
+import { PageWorkers } from "./page-workers.ts";
 // oxlint-disable-next-line import/default -- With this query, Vite exports the bundle's address.
 import workerUrl from "./worker.ts?worker&url";
 
 const PING_MS = 1000;
 /** Counted in pings, since a browser slows the timers of a tab that is not shown. */
 const MAX_MISSED_PINGS = 10;
-/** On a slow or busy machine, starting a server can itself block for that long. */
-const MAX_MISSED_PINGS_AT_START = 30;
 
 // A Worker that is loaded by its address takes its policy from the response's headers, and a static host sends none.
 // One made from a blob inherits the page's.
@@ -18,9 +17,9 @@ const bootstrapUrl = URL.createObjectURL(new Blob([bootstrap], { type: "text/jav
 export class ServerThread {
   readonly #worker = new Worker(bootstrapUrl, { type: "module", name: "server" });
   readonly #api: Remote<ServerApi> = wrap(this.#worker);
+  readonly #workers = new PageWorkers();
   readonly #listener: PageListener;
   readonly #pending = new Set<(error: Error) => void>();
-  #maxMissed = MAX_MISSED_PINGS_AT_START;
   #ended: Error | undefined;
   #watchdog: ReturnType<typeof setInterval> | undefined;
 
@@ -43,9 +42,7 @@ export class ServerThread {
       ask: (question) => (this.#ended ? Promise.resolve({ action: "cancel" }) : ask(question)),
       crashed: ({ message, place }) => this.#fail({ message: `The app crashed: ${message}`, place }),
     };
-    const error = await this.use((api) => api.start(app, proxy(page)));
-    this.#maxMissed = MAX_MISSED_PINGS;
-    return error;
+    return this.use((api) => api.start(app, proxy(page), proxy(this.#workers)));
   }
 
   /** Rejects if the Worker ends first. */
@@ -59,11 +56,12 @@ export class ServerThread {
     });
   }
 
-  /** Ends the Worker, and with it the sandbox's. */
+  /** Ends the Worker, and those that it asked for. */
   stop(reason: string): void {
     this.#ended ??= new Error(reason);
     clearInterval(this.#watchdog);
     this.#worker.terminate();
+    this.#workers.close();
     for (const reject of this.#pending) reject(this.#ended);
     this.#pending.clear();
   }
@@ -72,9 +70,9 @@ export class ServerThread {
     let missed = 0;
     this.#watchdog = setInterval(() => {
       if (missed++ === 0) void this.#api.ping().then(() => (missed = 0));
-      if (missed <= this.#maxMissed) return;
+      if (missed <= MAX_MISSED_PINGS) return;
       this.#fail({
-        message: `The app blocked its thread for ${this.#maxMissed} seconds, and was stopped. Look for an endless loop.`,
+        message: `The app blocked its thread for ${MAX_MISSED_PINGS} seconds, and was stopped. Look for an endless loop.`,
       });
     }, PING_MS);
   }

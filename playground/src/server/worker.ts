@@ -5,12 +5,14 @@ import { AppErrors } from "./app-errors.ts";
 import { AppServer } from "./app-server.ts";
 import { AppSource } from "./app-source.ts";
 import type { ServerApi } from "./contract.ts";
+import { hostWorkersOn } from "./hosted-worker.ts";
 
 let server: AppServer;
 
 const api: ServerApi = {
   ping() {},
-  async start(app, page) {
+  async start(app, page, workers) {
+    hostWorkersOn(workers);
     const source = new AppSource(app);
     const errors = new AppErrors(source);
     // Either would end a Node process.
