@@ -2,6 +2,7 @@
 // npx vitest run --config packages/released/test/formats/record.config.ts
 import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { approvalInbox } from "codecall/stores";
 import { expect, test } from "vitest";
 import { version } from "../../../../package.json";
 import { toFragment } from "../../../../playground/src/state/fragment.ts";
@@ -100,6 +101,39 @@ test("the SQLite file", async () => {
   const [closed] = (await copy.execute({ resume: failed.runId })).result;
   keep("runs.db", readFileSync(path));
   keep("runs.db.json", { at: Date.now(), failedRun: failed.runId, pausedRun: paused.runId, closed, history });
+});
+
+test("runs that hold values, answers and a result", async () => {
+  const path = join(homeForTest().home, "runs.db");
+  const { store, execute, close } = await openDesk(path, { faulty: true });
+  const counting = await execute({
+    script: `const count = await load("count") ?? 0;
+      await store("count", count + 1);
+      await callTool("close_ticket", { id: "done" });
+      await callTool("close_ticket", { id: "locked" });
+      return count;`,
+  });
+  await execute({ script: `await store("count", 10); return "kept"` });
+
+  const approved = await execute({
+    script: `for (const id of ["first", "locked", "third"]) await callTool("refund", { id }); return "paid";`,
+  });
+  const inbox = approvalInbox(store);
+  await inbox.answer((await inbox.list())[0].id, "allow");
+  expect((await execute({ resume: approved.runId })).status).toBe("tool_error");
+
+  const script = `return [await callTool("close_ticket", { id: "late" }), ${JSON.stringify(KEPT)}];`;
+  const finished = await execute({ script, background: true });
+  await expect.poll(async () => (await store.getRun(finished.runId))?.status).toBe("ok");
+  await close();
+
+  keep("fields.db", readFileSync(path));
+  keep("fields.db.json", {
+    at: Date.now(),
+    counting: counting.runId,
+    approved: approved.runId,
+    finished: finished.runId,
+  });
 });
 
 test("a login", async () => {

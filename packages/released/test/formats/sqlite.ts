@@ -1,4 +1,5 @@
 // What a release leaves in a SQLite file, and the app that both it and today's code open it from.
+import { setTimeout as sleep } from "node:timers/promises";
 import { createCodeCall } from "codecall/core";
 import { sqliteStore } from "codecall/stores";
 import { onTestFinished } from "vitest";
@@ -24,7 +25,7 @@ export async function openDesk(path, { faulty = false } = {}) {
     execute(input) {
       calls.push(`${name} ${input.id}`);
       if (faulty && input.id === "locked") throw new Error("It is locked");
-      return input;
+      return input.id === "late" ? sleep(300, input) : input;
     },
   });
   const store = sqliteStore(path);
