@@ -1,4 +1,5 @@
 import { RunContext } from "@openai/agents";
+import { heldCalls } from "codecall/openai-agents";
 import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -53,6 +54,23 @@ describe.each(SDKS)("approval in $name", (sdk) => {
       expect(writes.filter((line) => line.startsWith("refund"))).toEqual([]);
     },
   );
+
+  test("an approval after a recorded denial does not set the rest of the script going", async () => {
+    const { codeCall, writes } = await shop(sdk);
+    const source = `await callTool("refund", { id: 1 }).catch(() => {}); await callTool("note", { text: "paid" })`;
+    const { state } = await sdk.start(codeCall, [script(source)]);
+    await sdk.answer(codeCall, state, false, [], { records: true });
+    const { told } = await sdk.answer(codeCall, state, true);
+    expect({ told, writes }).toMatchObject({ told: [{ error: { code: "APPROVAL_DECLINED" } }], writes: [] });
+  });
+
+  test("a person is told when another run waits for the same calls", async () => {
+    const { codeCall } = await shop(sdk);
+    const ask = (id, caller) => sdk.start(codeCall, [invoke("refund", { id })], { caller });
+    const [{ runId }] = (await ask(1, "ann")).told;
+    const later = [await ask(2, "ann"), await ask(1, "bob"), await ask(1, "ann")];
+    expect(later.map(({ asked }) => asked[0].notes)).toEqual([[], [], [expect.stringContaining(runId)]]);
+  });
 
   test.each([script(REFUND_ALL), invoke("refund", { id: 1 })])(
     "a paused result of $name has the input to ask with as a field",
@@ -237,6 +255,15 @@ test("in the AI SDK, a signed approval request is honoured", async () => {
   const { state } = await aiSdk.start(codeCall, [invoke("refund", { id: 1 })], options);
   await aiSdk.answer(codeCall, state, true, [], options);
   expect(writes).toEqual(["refund 1"]);
+});
+
+test("in OpenAI Agents, heldCalls tells a question that is closed from another tool's", async () => {
+  const { codeCall } = await shop(openAiAgents);
+  const { state, told } = await openAiAgents.start(codeCall, [invoke("refund", { id: 1 })]);
+  await openAiAgents.answer(codeCall, state, true);
+  const item = { name: "codecall_ask_approval", arguments: JSON.stringify(told[0].approval) };
+  expect(await heldCalls(codeCall, item)).toMatchObject({ calls: [], message: expect.stringContaining("answered") });
+  expect(await heldCalls(codeCall, { ...item, name: "send_email" })).toBeUndefined();
 });
 
 test("in OpenAI Agents, alwaysApprove is refused, since it would cover every tool", async () => {

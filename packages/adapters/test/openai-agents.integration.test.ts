@@ -1,4 +1,12 @@
-import { Agent, ToolOutputGuardrailTripwireTriggered, Usage, tool, toolNamespace, webSearchTool } from "@openai/agents";
+import {
+  Agent,
+  ToolOutputGuardrailTripwireTriggered,
+  Usage,
+  mcpToFunctionTool,
+  tool,
+  toolNamespace,
+  webSearchTool,
+} from "@openai/agents";
 import { assistantMessage, functionCall } from "@openai/agents/testing";
 import { createCodeCall } from "codecall/core";
 import { toOpenAiAgents } from "codecall/openai-agents";
@@ -31,8 +39,15 @@ test.each([
   [[webSearchTool()], "give a hosted tool to the agent itself"],
   [[make(), make()], 'Two of the tools are named "t"'],
   [[{ ...make(), annotations: { readonlyHint: true } }], "readOnlyHint"],
+  [[mcpToFunctionTool({ name: "t", inputSchema: {} }, { name: "files" }, false)], "fromMcpServers"],
+  [[{ ...mcpToFunctionTool({ name: "t", inputSchema: {} }, { name: "files" }, true) }], "fromMcpServers"],
 ])("a list that cannot be used stops the start: %#", async (tools, message) => {
   expect((await failureOf(createCodeCall({ tools }))).message).toContain(message);
+});
+
+test("a tool with a customDataExtractor of its own is not taken for an MCP server's", async () => {
+  const { invoke } = await start({ tools: [make({ customDataExtractor: ({ output }) => ({ toolOutput: output }) })] });
+  expect((await invoke("t", {})).result).toBe("done");
 });
 
 const fail = () => Promise.reject(new Error("Out of stock"));

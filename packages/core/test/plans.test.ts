@@ -161,6 +161,21 @@ describe("a plan", () => {
     expect([askedIds(), effects, files.get("todo")]).toEqual([asked, ["todo"], written]);
   });
 
+  test.each([
+    ["a slow answer", 60_000, `await s.label({ id: "l" });`, 1],
+    ["a quick answer", 0, `await s.label({ id: "l" });`, undefined],
+    ["a slow answer, with no write before it", 60_000, "", undefined],
+  ])("counts the reads that it could not make afresh after %s", async (_, waitMs, earlierWrite, staleReads) => {
+    await desk();
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    answer = () => (vi.setSystemTime(Date.now() + waitMs), "allow");
+    const reply = await execute(`await s.get({ id: "a" }); ${earlierWrite}
+      await s.get({ id: "b" }); await s.pay({ id: "a" }); return "paid"`);
+    expect([reply.result, reply.staleReads, reply.replayed]).toEqual(["paid", staleReads, undefined]);
+    expect(reply.hint?.includes("long wait")).toBe(staleReads && true);
+  });
+
   test("works under the agentscript dialect", async () => {
     const { execute: run } = await start({ tools, approvals, vm: { preset: "secure", patterns: "off" } });
     await run(`const done = []; for (const id of ["a", "b"]) done.push(await callTool("s.pay", { id })); return done`);

@@ -44,6 +44,8 @@ const ALWAYS =
   "the app approved with alwaysApprove, which would cover every tool behind CodeCall. It must approve each request.";
 const OLD_SDK =
   "the app's @openai/agents lets one approval cover later calls with the same id. It needs 0.15 or later.";
+const CLOSED_NOTE = "This question has been answered or has expired. Going on approves no further call.";
+const CLOSED: HeldCalls = { summary: "no call", calls: [], notes: [CLOSED_NOTE], message: `${CLOSED_NOTE} Go on?` };
 
 /**
  * The meta-tools as function tools of OpenAI Agents. Calls that need a person come as an interruption of the run, which
@@ -110,8 +112,8 @@ export function toOpenAiAgents<Context = unknown>(
 }
 
 /**
- * The calls that an interruption asks about, from the run's own record. Undefined for another tool's interruption, and
- * for a question that has been answered or has expired.
+ * The calls that an interruption asks about, from the run's own record. Undefined for another tool's interruption. A
+ * question that has been answered or has expired has no calls, and approving it lets the run go on as it was decided.
  *
  * @example
  * for (const item of result.interruptions) console.log((await heldCalls(codeCall, item))?.message);
@@ -119,7 +121,7 @@ export function toOpenAiAgents<Context = unknown>(
 export async function heldCalls(codeCall: CodeCall, interruption: Interruption): Promise<HeldCalls | undefined> {
   const { approval } = sdkAccessOf(codeCall);
   if (!approval || interruption.name !== approval.name) return undefined;
-  return approval.heldFor(tryParse(interruption.arguments ?? ""));
+  return (await approval.heldFor(tryParse(interruption.arguments ?? ""))) ?? CLOSED;
 }
 
 /**

@@ -40,7 +40,7 @@ export class Matcher {
   readonly due = new Set<JournalEntry>();
   /** Calls from before the latest resume that the journal has answered. */
   replayed = 0;
-  /** The reads among them that were recorded before a write which this attempt has passed. */
+  /** Replayed reads that were recorded before a write which this attempt has passed, or before a slow answer. */
   staleReads = 0;
   /** Those of them that no write has followed. Nothing that has been sent depends on these. */
   readonly trailingStaleReads: JournalEntry[] = [];
@@ -55,7 +55,11 @@ export class Matcher {
 
   constructor(
     private readonly journal: Journal,
-    private readonly head: Epochs & { readonly startedAt: number; readonly request: { readonly script: string } },
+    private readonly head: Epochs & {
+      readonly startedAt: number;
+      readonly request: { readonly script: string };
+      readonly agedThrough?: number;
+    },
     private readonly findings: Findings,
   ) {
     this.#random = drawsRandom(head.request.script);
@@ -135,12 +139,15 @@ export class Matcher {
   }
 
   #reach(entry: JournalEntry): void {
-    const { epoch, firstNewSeq = 0 } = this.head;
+    const { epoch, firstNewSeq = 0, agedThrough = -1 } = this.head;
     if (entry.seq < firstNewSeq && (entry.result || entry.failure)) this.replayed++;
     if (this.#isStale(entry)) {
       this.staleReads++;
       this.trailingStaleReads.push(entry);
-    } else if (!entry.write && entry.result && entry.seq < firstNewSeq) this.#replayedReads.push(entry.seq);
+    } else if (!entry.write && entry.result) {
+      if (entry.seq <= agedThrough) this.staleReads++;
+      else if (entry.seq < firstNewSeq) this.#replayedReads.push(entry.seq);
+    }
     if (this.unmatched.delete(entry)) this.#latestWriteSeq = Math.max(this.#latestWriteSeq, entry.seq);
     this.due.delete(entry);
     this.#awaited.delete(entry);

@@ -40,7 +40,7 @@ export class Questions {
     const fields = { question: JSON.stringify(head), calls: JSON.stringify(calls) };
     await withRecord(this.place, keyOf(summary.id), () => ({
       fields,
-      marks: listed ? [OPEN_MARK, mark] : [],
+      marks: listed ? [OPEN_MARK, mark] : [mark],
       release: { owner, chars: sizeOf(fields), outcome: "keep" },
     }));
   }

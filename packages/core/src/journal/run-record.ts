@@ -54,6 +54,8 @@ export interface RunHead extends Epochs {
   struckOut?: string[];
   /** The `seq` of the latest write, or -1, when reads were last made afresh after an answer. */
   rereadAfter?: number;
+  /** The `seq` of the last call whose result is older than a slow answer. */
+  agedThrough?: number;
   /** The latest resume in which a plan was answered. */
   plannedIn?: number;
   /** What the answer to the open question must carry. */

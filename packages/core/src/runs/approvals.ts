@@ -80,7 +80,7 @@ export async function seekApproval(
   const { caller } = request;
   // A model that is told `paused` may send its script again, and not the run's id.
   const mark = digest(JSON.stringify(["asks", caller.runOwner ?? id, head.question.calls]), 32);
-  const twin = inConsole ? await questions.runWith(mark) : undefined;
+  const twin = inConsole || ticket ? await questions.runWith(mark) : undefined;
   const notes = [
     ...text.notes,
     ...(twin ? [`Run ${twin} waits for the same calls. Approving both makes them twice.`] : []),
@@ -192,13 +192,15 @@ async function settle(services: RunServices, run: OpenRun, answer: GivenAnswer |
 
 /**
  * Has the script read afresh what no write rests on yet. If that has changed, so do the calls, and they are asked about
- * again. It is done once between two writes, since a read that always changes would otherwise never be got past.
+ * again. It is done once between two writes, since a read that always changes would otherwise never be got past. The
+ * result counts the reads that stay.
  */
 function forgetLatestReads({ head, journal }: RunRecord): void {
   const lastWrite = journal.entries.findLast(mayHaveWritten)?.seq ?? -1;
-  if (head.rereadAfter === lastWrite) return;
+  if (head.rereadAfter !== lastWrite)
+    for (const entry of journal.entries) if (entry.seq > lastWrite && entry.result) journal.drop(entry);
   head.rereadAfter = lastWrite;
-  for (const entry of journal.entries) if (entry.seq > lastWrite && entry.result) journal.drop(entry);
+  head.agedThrough = journal.entries.findLast(({ result }) => result)?.seq;
 }
 
 /** Closes the open question. The gate uses up each call's answer when the script comes to that call. */

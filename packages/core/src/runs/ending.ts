@@ -60,7 +60,7 @@ export async function finishRun<Result>(
     if (last.kind === "refused")
       return { ...last, receipt: lost ? { ...lost.receipt, ...(own && { thisRun: own }) } : own };
     const report =
-      last.matcher && record.head.epoch ? replayReportOf(last.matcher, "value" in last.outcome) : undefined;
+      last.matcher && replayReportOf(last.matcher, { resumed: !!record.head.epoch, returned: "value" in last.outcome });
     return { kind: "ended", result: last.result, receipt: (own ?? report) && { ...own, ...report } };
   };
 

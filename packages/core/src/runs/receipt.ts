@@ -30,7 +30,7 @@ export interface Receipt extends ReplayReport {
 interface ReplayReport {
   /** Calls that were answered from the journal, and not sent again. */
   readonly replayed?: number;
-  /** The reads among them that were recorded before a write which this script has since passed, or left out. */
+  /** Reads from the journal that are older than a slow answer, or than a write which this script has passed or left out. */
   readonly staleReads?: number;
   /** Writes of the run that this script did not come to. Their effects stand. */
   readonly unmatchedWrites?: readonly Write[];
@@ -57,7 +57,11 @@ export function progressOf({ head, journal }: StoredRun): RunProgress {
 }
 
 /** A script that failed has all its writes in its receipt, and may only have stopped short of these. */
-export function replayReportOf(matcher: Matcher, returned: boolean): ReplayReport {
+export function replayReportOf(
+  matcher: Matcher,
+  { resumed, returned }: { resumed: boolean; returned: boolean },
+): ReplayReport | undefined {
+  if (!resumed) return matcher.staleReads > 0 ? { staleReads: matcher.staleReads } : undefined;
   const { replayed, unmatched } = matcher;
   const staleReads = matcher.staleReads + (returned ? matcher.readsBeforeUnmatched : 0);
   const entries = returned ? [...unmatched].sort((a, b) => a.seq - b.seq) : [];

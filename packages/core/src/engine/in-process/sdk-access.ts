@@ -105,6 +105,13 @@ export function defineApprovalTool(
         return { status: "tool_error", error: { code: "APPROVAL_UNAVAILABLE", message } };
       }
       if (question) await questions.answer(question.id, { verdict: "allow", by: "client" });
+      // Going on would make the calls that follow the declined ones, and the denial has left those to the model.
+      const answer = await questions.answerTo(questionIdOf(data.ticket));
+      if (typeof answer === "object" && answer.verdict === "decline") {
+        const message =
+          "The user has already declined these calls. They were not made, and the script has not gone on.";
+        return { status: "tool_error", runId: run.runId, error: { code: "APPROVAL_DECLINED", message } };
+      }
       // With no question to answer, the run replays what it has done, or gives the ticket of the one that is open now.
       return resume(run, data.summary, request);
     },

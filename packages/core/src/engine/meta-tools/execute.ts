@@ -156,7 +156,7 @@ function notesOn(
       `${stillApproved} approved call(s) have not been made. To make them without a new question, send \`resume\` with the script changed to catch this error or skip this call.`,
     unmatchedWrites && "`unmatchedWrites` were made earlier in this run, and their effects stand.",
     staleReads &&
-      `${staleReads} replayed read(s) are older than a write of this run. To read afresh, send a script that only reads, without \`resume\`.`,
+      `${staleReads} replayed read(s) are older than a write of this run, or than a long wait for approval. To read afresh, send a script that only reads, without \`resume\`.`,
   ].filter((note) => typeof note === "string");
 }
 

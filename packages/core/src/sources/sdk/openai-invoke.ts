@@ -17,6 +17,7 @@ export interface OpenAiTool extends Pick<Tool, "annotations" | "tags" | "example
   readonly timeoutMs?: number;
   readonly inputGuardrails?: readonly Guardrail[];
   readonly outputGuardrails?: readonly Guardrail[];
+  readonly customDataExtractor?: unknown;
   invoke(runContext: object, input: string, details?: object): Promise<unknown>;
   needsApproval?(runContext: object, input: unknown, callId?: string): Promise<boolean>;
   isEnabled?(runContext: object, agent: unknown): Promise<boolean>;

@@ -37,7 +37,7 @@ export function nameOfOpenAiTool(tool: OpenAiTool): string {
   return key ? `${Reflect.get(tool, key)}.${tool.name}` : tool.name;
 }
 
-/** Throws a `TypeError` for a schema that cannot be enforced. */
+/** Throws a `TypeError` for a schema that cannot be enforced, and for a tool whose failures cannot be seen. */
 export function fromOpenAiTools(declared: Readonly<Record<string, OpenAiTool>>): OpenAiSource {
   const implementations = new Map(Object.entries(declared).map(([name, tool]) => implement(name, tool)));
   const tools = [...implementations.keys()];
@@ -93,6 +93,11 @@ function isFixed(isEnabled: unknown): boolean {
   );
 }
 
+/** The SDK records that in a private map. What shows is a wrapper around the server's own `customDataExtractor`. */
+function isOfMcpServer({ customDataExtractor }: OpenAiTool): boolean {
+  return /\.customDataExtractor\b[^]*\btoolOutput\b/.test(String(customDataExtractor));
+}
+
 async function needsApproval(tool: OpenAiTool, runContext: object, input: unknown, callId?: string): Promise<boolean> {
   try {
     return Boolean(await tool.needsApproval?.(runContext, input, callId ?? `call_${randomHex(32)}`));
@@ -102,6 +107,12 @@ async function needsApproval(tool: OpenAiTool, runContext: object, input: unknow
 }
 
 function implement(name: string, declared: OpenAiTool): [Tool, Implementation] {
+  if (isOfMcpServer(declared)) {
+    throw new TypeError(
+      `Tool "${name}" is an MCP server's, and OpenAI Agents gives its errors as results, so a script would take a ` +
+        "failed call for done. Give CodeCall that server itself: sources: [fromMcpServers({ ... })], from codecall/mcp",
+    );
+  }
   const { description, annotations, tags, examples, strict } = declared;
   const parameters = declared.parameters as JsonSchema;
   const { listed, filling } = strict ? relaxStrict(parameters) : { listed: parameters, filling: undefined };
