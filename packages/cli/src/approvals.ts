@@ -58,7 +58,7 @@ export function answerCommand(action: "approve" | "decline", id: string, flags: 
     const terminal = yes ? undefined : terminalFor(output);
     if (!yes && !terminal) {
       throw new ConfigError(
-        'There is no terminal to confirm on, so nothing was changed. Read the calls with "approvals show", and add --yes',
+        `There is no terminal to confirm on, so nothing was changed. Read the calls with "approvals show ${nameOf(question.id)}", and answer by that id with --yes. It names these calls, and a run may come to others`,
       );
     }
     const shown = `${describeQuestion(question)}\n`;

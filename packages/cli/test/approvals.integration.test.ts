@@ -48,7 +48,7 @@ describe.each(["SQLite", "Redis"])("on %s", (store) => {
     expect(stdout).toContain('  4. a.close_issue {"id":4}');
     expect(await place.approvals("approve", runId)).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("no terminal to confirm on, so nothing was changed"),
+      stderr: expect.stringMatching(/no terminal to confirm on, so nothing was changed.*"approvals show [\da-f]{32}"/),
     });
     expect(await place.approvals("approve", runId.slice(4, 10), "--only", "1,3-4", "--yes")).toMatchObject({
       code: 0,

@@ -75,3 +75,15 @@ describe.each([
     expect(effects).toEqual(how === "answered" ? ["1", "mail 2", "1"] : ["1", "1"]);
   });
 });
+
+test("a paused run that is cancelled ends so in the history, with the answer that it had", async () => {
+  const store = (await sqliteFile())();
+  const { execute } = await start({ tools, approvals, runs: { store }, history: { store } });
+  const { runId } = await execute(SCRIPT);
+  const inbox = approvalInbox(store);
+  await inbox.answer((await inbox.list())[0].id, "allow");
+  await execute(undefined, { resume: runId, cancel: true });
+  const { status, steps } = await store.getRun(runId);
+  const answers = steps.filter(({ kind }) => kind === "approval").map(({ step }) => step);
+  expect([status, answers, effects]).toEqual(["cancelled", ["requested", "allow"], ["1"]]);
+});

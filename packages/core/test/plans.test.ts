@@ -173,6 +173,7 @@ describe("a plan", () => {
     const reply = await execute(`await s.get({ id: "a" }); ${earlierWrite}
       await s.get({ id: "b" }); await s.pay({ id: "a" }); return "paid"`);
     expect([reply.result, reply.staleReads, reply.replayed]).toEqual(["paid", staleReads, undefined]);
+    expect(questions[0].message.includes("is not read again")).toBe(earlierWrite !== "");
     expect(reply.hint?.includes("long wait")).toBe(staleReads && true);
   });
 

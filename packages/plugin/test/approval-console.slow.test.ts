@@ -118,6 +118,15 @@ describe("a question in the store", () => {
     expect(effects).toEqual([]);
   });
 
+  test.each(["allow", "allow-tool"] as const)("is asked again after %s, once its run is cancelled", async (verdict) => {
+    const { execute, inbox, question, resume } = await open();
+    const { runId } = await execute(mailAll("ab"), {}, ann);
+    await inbox.answer((await question()).id, verdict);
+    const cancelled = await resume(runId, { cancel: true });
+    expect([cancelled.error.code, cancelled.stillApproved]).toEqual(["CANCELLED", undefined]);
+    expect([(await resume(runId)).status, (await question()).callCount, effects]).toEqual(["paused", 2, []]);
+  });
+
   test("is asked anew once it has expired", async () => {
     const { execute, inbox, question, resume } = await open();
     const { runId } = await execute(mailAll("a"), {}, ann);
@@ -140,7 +149,7 @@ describe("a question in the store", () => {
     const notes = (await inbox.list()).map((each) => each.notes);
     expect([first.writes, notes]).toEqual([
       [],
-      [[], [], [expect.stringContaining(`${first.runId} waits for the same`)]],
+      [[], [], [expect.stringContaining(`${first.runId} has asked for the same`)]],
     ]);
   });
 

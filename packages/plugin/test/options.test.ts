@@ -68,6 +68,9 @@ describe("init() throws a ZodError that names the option", () => {
     expect(() => CodeCallPlugin.init({ preset: "full" })).toThrow(
       'Invalid CodeCall options:\n  Unrecognized key: "preset"; did you mean vm.preset?',
     );
+    expect(() => CodeCallPlugin.init({ approvals: { rules: [{ tool: "a", action: "ask" }] } })).toThrow(
+      'approvals.rules[0]: Unrecognized key: "tool"; did you mean tools?',
+    );
   });
 
   test("and lists the modes for a misspelt one", () => {

@@ -189,6 +189,13 @@ export class Journal {
     this.#setAnswers(key, answers);
   }
 
+  /** Whatever has been allowed and is not done is then asked about again. */
+  revokeApprovals(): void {
+    for (const key of this.#answers.keys()) this.#setAnswers(key, []);
+    for (const entry of this.entries)
+      if (entry.approval === "granted" && entry.state !== "done") this.update(entry, { approval: undefined });
+  }
+
   /** Each answer serves one call, and identical calls get theirs in order. */
   takeAnswer(key: string): CallAnswer | undefined {
     const answers = this.#answers.get(key);

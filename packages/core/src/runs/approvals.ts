@@ -2,10 +2,10 @@
 // our own question, or from the store, and never from a tool's arguments.
 import { digest, randomHex } from "../data/text.js";
 import type { HeldCall } from "../gate/call.js";
-import { mayHaveWritten } from "../journal/journal.js";
 import type { GivenAnswer } from "../journal/questions.js";
 import type { RunHead, RunRecord } from "../journal/run-record.js";
 import type { Asked, OpenQuestion } from "../model/approval.js";
+import { forgetLatestReads, hasKeptReads } from "./aged-reads.js";
 import { askApp } from "./ask-app.js";
 import type { OpenRun } from "./open-runs.js";
 import type { Plan } from "./plan.js";
@@ -53,7 +53,10 @@ export async function seekApproval(
   if (!form && !inConsole && !ticket) return park(run);
   // Any later request may come from a client with a form.
   const needsForm = ask ? !plan && !inConsole : via?.includes("elicitation") && (request.canAskClient || ticket);
-  const { asked, text } = composeQuestion(held, plan, needsForm ? "form" : "page");
+  const { asked, text } = composeQuestion(held, plan, {
+    shownIn: needsForm ? "form" : "page",
+    hasKeptReads: hasKeptReads(record),
+  });
   // An answer that may come after this request has ended needs a place to wait in.
   const mayComeLater = inConsole || (waitMs !== undefined && form !== "round trip");
   const id = ticket ? questionIdOf(ticket) : mayComeLater ? randomHex(32) : undefined;
@@ -83,7 +86,7 @@ export async function seekApproval(
   const twin = inConsole || ticket ? await questions.runWith(mark) : undefined;
   const notes = [
     ...text.notes,
-    ...(twin ? [`Run ${twin} waits for the same calls. Approving both makes them twice.`] : []),
+    ...(twin ? [`Run ${twin} has asked for the same calls. Approving both makes them twice.`] : []),
   ];
   const question = {
     id,
@@ -130,6 +133,12 @@ export async function withdrawQuestion(
 ): Promise<void> {
   const id = run.record.head.question?.id;
   applyAnswer(run, id === undefined ? undefined : await questions.withdraw(id));
+}
+
+/** For a run that is cancelled. If it is resumed after all, its calls are asked about again. */
+export function revokeApprovals({ head, journal }: RunRecord): void {
+  head.allowedTools = [];
+  journal.revokeApprovals();
 }
 
 /** How the request's own user can be asked: by the app, by a form that we can wait beside, or by ending the request. */
@@ -188,19 +197,6 @@ async function settle(services: RunServices, run: OpenRun, answer: GivenAnswer |
   await services.questions.withdraw(id);
   services.openForms.dismiss(id);
   return "answered";
-}
-
-/**
- * Has the script read afresh what no write rests on yet. If that has changed, so do the calls, and they are asked about
- * again. It is done once between two writes, since a read that always changes would otherwise never be got past. The
- * result counts the reads that stay.
- */
-function forgetLatestReads({ head, journal }: RunRecord): void {
-  const lastWrite = journal.entries.findLast(mayHaveWritten)?.seq ?? -1;
-  if (head.rereadAfter !== lastWrite)
-    for (const entry of journal.entries) if (entry.seq > lastWrite && entry.result) journal.drop(entry);
-  head.rereadAfter = lastWrite;
-  head.agedThrough = journal.entries.findLast(({ result }) => result)?.seq;
 }
 
 /** Closes the open question. The gate uses up each call's answer when the script comes to that call. */

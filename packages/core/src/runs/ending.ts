@@ -6,7 +6,7 @@ import type { Matcher } from "../journal/matcher.js";
 import type { RunRecord } from "../journal/run-record.js";
 import { isUnheard, type EngineRequest } from "../model/request.js";
 import { isDurable, isTracking } from "../model/store.js";
-import type { ClientQuestion, Paused } from "./approvals.js";
+import { revokeApprovals, withdrawQuestion, type ClientQuestion, type Paused } from "./approvals.js";
 import type { LostRun } from "./lost-replies.js";
 import type { OpenRun } from "./open-runs.js";
 import { listWrites, listWritesBeforeQuestion, receiptOf, replayReportOf, type Receipt } from "./receipt.js";
@@ -46,6 +46,7 @@ export async function finishRun<Result>(
     const writes = step.summary ? listWritesBeforeQuestion(record.journal) : listWrites(record.journal);
     return { ...step, receipt: { runId: record.id, ...writes } };
   }
+  if (run.stoppedBy === "cancelled") revokeApprovals(record);
   const last = lost ? ({ kind: "refused", error: lost.error } as const) : step;
   const complete = last.kind === "ended" && last.complete;
   const wrote = record.journal.entries.some(mayHaveWritten);
@@ -118,6 +119,20 @@ export async function closeRun(
   const outlivesProcess = isDurable(store) && (record.stored || lost !== undefined);
   if (answers && outlivesProcess) void within(0).then(close);
   else await close();
+}
+
+/** For a run that is not going. One that was waiting for a person ends here, also in the history. */
+export async function cancelRun(services: RunServices, request: EngineRequest, record: RunRecord): Promise<void> {
+  const { head, id, key } = record;
+  const wasWaiting = head.paused || head.question !== undefined;
+  if (wasWaiting) {
+    request.run = { id, key };
+    request.emit({ type: "run:start", metaTool: head.face, how: "resumed", input: head.request });
+  }
+  // If the store is down, the question expires by itself, and an answer to it starts nothing.
+  await withdrawQuestion(services, { record, request }).catch(() => undefined);
+  revokeApprovals(record);
+  if (wasWaiting) emitEnd(request, { code: "CANCELLED", message: "The run was cancelled while it was paused." });
 }
 
 /** Gives the result of a run that ended in the background, for `resume` or for `cancel`. Nothing is run. */

@@ -8,7 +8,7 @@ import { isDurable, isTracking } from "../model/store.js";
 import { continueQuestion, withdrawQuestion } from "./approvals.js";
 import { runAttempts } from "./attempts.js";
 import { followBackgroundRun } from "./background.js";
-import { closeRun, emitEnd, fetchResult, finishRun } from "./ending.js";
+import { cancelRun, closeRun, emitEnd, fetchResult, finishRun } from "./ending.js";
 import { LostReplyWatch } from "./lost-replies.js";
 import { claimRun, isEdited, prepareResume } from "./opening.js";
 import { summarize } from "./plan.js";
@@ -43,8 +43,7 @@ export async function performRun<Result>(
   }
   if (answeredId !== undefined) return holdRun(services, request, task, record, { how: "answered", nonce });
   const edited = isEdited(record, task);
-  // If the store is down, the question expires by itself, and an answer to it starts nothing.
-  if (task.cancel) await withdrawQuestion(services, { record, request }).catch(() => undefined);
+  if (task.cancel) await cancelRun(services, request, record);
   if (task.cancel || (record.result !== "" && !edited)) return fetchResult(request, record);
   return holdRun(services, request, task, record, { how: edited ? "edited" : "resumed" });
 }

@@ -8,6 +8,8 @@ import { summarize, type Plan } from "./plan.js";
 const MAX_CHARS = { form: 100_000, page: 4_000_000 };
 /** Characters that could hide or reorder what a person reads. */
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const KEPT_READS =
+  "What the script read before its last write is not read again. If that data has changed since, decline.";
 
 export type QuestionText = Pick<OpenQuestion, "summary" | "callCount" | "partial" | "notes" | "calls">;
 
@@ -15,7 +17,7 @@ export type QuestionText = Pick<OpenQuestion, "summary" | "callCount" | "partial
 export function composeQuestion(
   held: readonly HeldCall[],
   plan: Plan | undefined,
-  shownIn: keyof typeof MAX_CHARS,
+  { shownIn, hasKeptReads }: { shownIn: keyof typeof MAX_CHARS; hasKeptReads: boolean },
 ): { asked: HeldCall[]; text: QuestionText } {
   const known = new Set(held.map(({ entry }) => entry.seq));
   const later = plan?.calls.filter(({ entry }) => !known.has(entry.seq)) ?? [];
@@ -34,6 +36,7 @@ export function composeQuestion(
     ...(plan?.notes ?? []),
     ...(left > 0 ? [`${left} more call(s) do not fit here, and come in the next question.`] : []),
     ...(others.length > 0 ? [`The script also makes writes that need no answer: ${summarize(others)}.`] : []),
+    ...(hasKeptReads ? [KEPT_READS] : []),
   ];
   const partial = (plan?.partial ?? true) || left > 0;
   return { asked, text: { summary: summarize(asked), callCount: asked.length, partial, notes, calls } };

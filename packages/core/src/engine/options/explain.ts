@@ -4,7 +4,7 @@ import { z } from "zod";
 
 type Issue = z.core.$ZodIssue;
 
-/** The values that each option lists, by its dotted path. In a path, `*` stands for a name of the user's own. */
+/** The values that each option lists, by its dotted path. In a path, `*` stands for a name of the user's own, or a place in a list. */
 type OptionTable = Map<string, unknown[]>;
 
 /**
@@ -43,6 +43,7 @@ function collect(schema: unknown, path: string, table: OptionTable): void {
   if (!isRecord(schema)) return;
   table.set(path, [...(table.get(path) ?? []), ...(Array.isArray(schema.enum) ? schema.enum : [])]);
   for (const branch of Array.isArray(schema.anyOf) ? schema.anyOf : []) collect(branch, path, table);
+  if (isRecord(schema.items) && schema.items.properties) collect(schema.items, join(path, "*"), table);
   const members = isRecord(schema.properties) ? schema.properties : { "*": schema.additionalProperties };
   for (const [key, inner] of Object.entries(members)) collect(inner, join(path, key), table);
 }
