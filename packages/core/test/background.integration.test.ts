@@ -79,6 +79,20 @@ describe.each(["the same engine", "another engine"])("a run in the background, a
   });
 });
 
+test("a run that is cancelled in the background keeps no approval", async () => {
+  const asked: number[] = [];
+  const ask = ({ calls }) => (asked.push(calls.length), "allow");
+  const { execute } = await start({ tools, approvals: { require: "writes", ask } });
+  const release = holdAt(1);
+  const { runId: resume } = await execute(payAll(1, 2, 3), { background: true });
+  await reached(1);
+  const cancelling = execute(undefined, { resume, cancel: true });
+  await sleep(200);
+  release();
+  const { error, stillApproved } = await cancelling;
+  expect([asked, error.code, stillApproved]).toEqual([[3], "CANCELLED", undefined]);
+});
+
 test("replyWithinMs answers a slow script and no quick one, under the longer deadline", async () => {
   const { execute } = await start({
     tools,

@@ -42,7 +42,7 @@ export class Matcher {
   replayed = 0;
   /** Replayed reads that were recorded before a write which this attempt has passed, or before a slow answer. */
   staleReads = 0;
-  /** Those of them that no write has followed. Nothing that has been sent depends on these. */
+  /** Those of the first kind that no write has followed. Nothing that has been sent depends on these. */
   readonly trailingStaleReads: JournalEntry[] = [];
   /** The unmatched writes that the script may still reach, last first. */
   readonly #awaited = new Set<JournalEntry>();

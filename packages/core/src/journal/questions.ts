@@ -30,7 +30,7 @@ export interface GivenAnswer {
 export class Questions {
   constructor(private readonly place: StorePlace) {}
 
-  /** One that is not `listed` only holds the answer of a form. */
+  /** One that is not `listed` is in no inbox. `mark` is for {@link Questions.runWith}. */
   async post(
     { calls, ...summary }: OpenQuestion,
     { runOwner, listed, mark }: { runOwner: string | undefined; listed: boolean; mark: string },
