@@ -112,9 +112,7 @@ test("whatever a tool or a script outputs is shown as text", async () => {
 });
 
 test("a script's endless loop leaves the page usable, times out, and can be stopped", async () => {
-  await visitor.apply(
-    appWith("return 1;").replace('preset: "full"', 'preset: "full", timeoutMs: 1e6, deadlineMs: 1e6'),
-  );
+  await visitor.apply(appWith("return 1;", { vm: "timeoutMs: 1e6, deadlineMs: 1e6" }));
   await visitor.send("for (;;) {}");
   await visitor.region("Timeline").getByText("execution:start").waitFor();
   await visitor.openTab("Capabilities");
@@ -124,7 +122,7 @@ test("a script's endless loop leaves the page usable, times out, and can be stop
   await visitor.region("Timeline").getByText("execution:failure").waitFor();
   expect((await visitor.run("return 1 + 1;")).result).toBe(2);
 
-  await visitor.apply(appWith("return 1;").replace('preset: "full"', 'preset: "full", timeoutMs: 2000'));
+  await visitor.apply(appWith("return 1;", { vm: "timeoutMs: 2000" }));
   expect((await visitor.run("for (;;) {}")).status).toBe("timeout");
   expect((await visitor.run("return 1 + 2;")).result).toBe(3);
 });

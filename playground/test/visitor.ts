@@ -145,11 +145,11 @@ export function useSite() {
 }
 
 /** The source of an app with one tool, `act`, whose handler has this body. */
-export function appWith(body: string, { top = "", metadata = "" } = {}) {
+export function appWith(body: string, { top = "", metadata = "", vm = "" } = {}) {
   return `import { CodeCallPlugin } from "codecall";
 import { tool } from "codecall/host";
 ${top}
 const act = tool({ name: "act", inputSchema: {}, ${metadata} })(async (input, context) => { ${body} });
-const plugins = [CodeCallPlugin.init({ vm: { preset: "full" } })];
+const plugins = [CodeCallPlugin.init({ vm: { preset: "full", ${vm} } })];
 export default { info: { name: "test", version: "1" }, tools: [act], plugins };`;
 }

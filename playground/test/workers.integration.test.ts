@@ -3,7 +3,6 @@ import { serveSite } from "./site.ts";
 import { appWith, useSite } from "./visitor.ts";
 
 const site = useSite();
-const patient = (source: string) => source.replace('preset: "full"', 'preset: "full", timeoutMs: 1e6, deadlineMs: 1e6');
 
 /** Opens the site, and keeps count of the library's Workers, which are the page's nameless module Workers. */
 async function visitCounting() {
@@ -39,7 +38,9 @@ test("the server's Worker starts no Worker itself, which could deadlock in Firef
 
 test("a sandbox's Worker ends with a stopped script, and all end with their server", async () => {
   const { visitor, alive } = await visitCounting();
-  await visitor.apply(patient(appWith("return 1;", { metadata: "annotations: { readOnlyHint: true }" })));
+  await visitor.apply(
+    appWith("return 1;", { metadata: "annotations: { readOnlyHint: true }", vm: "timeoutMs: 1e6, deadlineMs: 1e6" }),
+  );
   const spin = async () => {
     await visitor.send('await callTool("act"); for (;;) {}');
     await visitor.region("Timeline").getByText("act", { exact: true }).waitFor();
