@@ -29,9 +29,7 @@ export async function execCommand(flags: ExecFlags): Promise<void> {
   const request = requestOf(flags);
   const config = loadConfig(flags.config);
   const remote = flags.standalone ? undefined : await execRemotely(config, request, flags);
-  const { status, body } =
-    remote ??
-    (await withLocalGateway(config, flags.l ?? flags.logLevel ?? "info", ({ host }) => execute(host, request)));
+  const { status, body } = remote ?? (await execLocally(config, request, flags));
   const { request_id: _id, result: _value, ...envelope } = body;
   print(JSON.stringify(envelope, undefined, 2));
   process.exitCode = status >= 400 && status < 500 ? EXIT.invalid : envelope.ok ? EXIT.ok : EXIT.failed;
@@ -41,6 +39,13 @@ export async function execCommand(flags: ExecFlags): Promise<void> {
     (step) => `  ${config.codecall.approvals?.command} ${step} ${String(body.runId)}\n`,
   );
   process.stderr.write(printable(`The run waits for approval. To answer, and then to go on:\n${steps.join("")}`));
+}
+
+function execLocally(config: GatewayConfig, request: object, flags: ExecFlags): Promise<RestReply> {
+  // Nobody could answer a server's question, and one that is told that it may ask can insist on it.
+  const servers = config.servers.map((entry) => ({ ...entry, elicitation: false }));
+  const level = flags.l ?? flags.logLevel ?? "info";
+  return withLocalGateway({ ...config, servers }, level, ({ host }) => execute(host, request));
 }
 
 /** Undefined when no gateway has run anything. */

@@ -146,5 +146,6 @@ test("puts a server's questions to the user, also from a task, and names the pag
     "needs the user to open https://modelcontextprotocol.io first",
   );
   const script = `await callTool("everything.trigger-elicitation-request")`;
-  expect((await call("codecall_execute", { script })).structuredContent.error.code).toBe("INPUT_REQUIRED");
+  const { structuredContent } = await user.callTool({ name: "codecall_execute", arguments: { script } });
+  expect(structuredContent).toMatchObject({ error: { code: "INPUT_REQUIRED" } });
 });

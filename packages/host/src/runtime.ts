@@ -17,6 +17,7 @@ import { HookTable } from "./flows/hook-table.js";
 import { AuthorityRules } from "./guards/authorities.js";
 import { Guards } from "./guards/guards.js";
 import { createLogger } from "./logger.js";
+import { ClientElicitation } from "./protocol/client-elicitation.js";
 import { ClientRoots } from "./protocol/client-roots.js";
 import { RedisConnection } from "./redis/connection.js";
 import { RedisRateLimitStore } from "./redis/rate-limits.js";
@@ -38,6 +39,7 @@ export class Runtime {
   readonly redis: RedisConnection | undefined;
   readonly requests = new OpenRequests();
   readonly clientRoots: ClientRoots;
+  readonly clientElicitation: ClientElicitation;
   readonly contentListeners = new Set<(kind: ContentKind) => void>();
   readonly #skills = new SkillTable();
   readonly #root: Home;
@@ -72,6 +74,7 @@ export class Runtime {
     this.guards = new Guards({ ...config.throttle, storage }, logger);
     this.tools = new ToolTable(this.#homes, this.authorities, logger);
     this.clientRoots = new ClientRoots(logger, stdio);
+    this.clientElicitation = new ClientElicitation(stdio);
     this.scope = {
       info: config.info,
       logger,
@@ -80,6 +83,7 @@ export class Runtime {
       guards: enabled === false ? new Guards({ storage, keyPrefix }, logger) : this.guards,
       redis: redis && { eval: (script, keys, args) => redis.eval(script, keys, args) },
       clientRoots: this.clientRoots,
+      clientsMayElicit: () => this.clientElicitation.isPossible(),
       announceChange: (kind) => this.contentListeners.forEach((listener) => listener(kind)),
       denial: (tool, authInfo, input) => this.authorities.denial(tool.metadata.authorities, authInfo, input),
     };
@@ -92,6 +96,7 @@ export class Runtime {
   dispose(): Promise<void> {
     return (this.#disposal ??= (async () => {
       this.clientRoots.close();
+      this.clientElicitation.close();
       for (const plugin of this.#started.toReversed()) {
         try {
           await plugin.onDispose?.();

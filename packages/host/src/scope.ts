@@ -23,6 +23,8 @@ export abstract class Scope {
   abstract readonly redis: SharedRedis | undefined;
   /** @internal */
   abstract readonly clientRoots: Pick<ClientRoots, "list" | "subscribe">;
+  /** @internal */
+  abstract clientsMayElicit(): Promise<boolean>;
 
   /** @internal Tells clients of a change in what `onSdkServer` serves. */
   abstract announceChange(kind: ContentKind): void;

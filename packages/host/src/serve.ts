@@ -68,6 +68,7 @@ async function overStdio(config: ServerConfig, options: StopOptions): Promise<Ru
       if (options.handleSignals !== false) void closed.then(exitIfStuck);
     });
   });
+  runtime.clientElicitation.follow(stdio.transport);
   const stops = stopping(runtime, options, {
     refuseNewWork: () => (runtime.requests.refusing = true),
     async close() {

@@ -64,6 +64,8 @@ export interface Clients {
   roots(): Promise<readonly { uri: string; name?: string }[]>;
   /** Returns the function that stops it. */
   onRootsChanged(listener: () => void): () => void;
+  /** @internal False where none of them can ask its user. It waits a little for the first word of a client on stdio. */
+  mayAskUser(): Promise<boolean>;
 }
 
 /** The person behind a call. */

@@ -59,6 +59,7 @@ export class MountedSource {
     const clients: SourceContext["clients"] = {
       roots: () => clientRoots.list(),
       onRootsChanged: (listener) => clientRoots.subscribe(listener),
+      mayAskUser: () => this.scope.clientsMayElicit(),
     };
     await this.#lifetime.start({ logger, toolsChanged, clients });
     const [error] = this.#update();

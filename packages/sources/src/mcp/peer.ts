@@ -14,6 +14,8 @@ import { Watchdog } from "./watchdog.js";
 
 export interface PeerOptions {
   readonly settings: ServerSettings;
+  /** A server that is told of a user may insist on asking, so it is told only where there can be one. */
+  readonly mayAsk: boolean;
   readonly clients: SourceContext["clients"];
   onFrozen(peer: Peer): void;
   onContentChanged(kind: "resources" | "prompts"): void;
@@ -33,11 +35,9 @@ export class Peer {
     clientOptions: ClientOptions,
     private readonly options: PeerOptions,
   ) {
-    const { settings, clients } = options;
-    // A server that is told of a user may insist on asking, so it is told only where there can be one.
-    const asks = settings.elicitation && clients !== undefined;
+    const { settings, mayAsk } = options;
     this.#capabilities = {
-      ...(asks && { elicitation: { form: {}, url: {} } }),
+      ...(mayAsk && { elicitation: { form: {}, url: {} } }),
       ...(settings.roots && { roots: { listChanged: true } }),
     };
     const client = new Client(
@@ -48,13 +48,18 @@ export class Peer {
     this.#questions = new Questions(settings.callTimeoutMs);
     this.watchdog =
       settings.target.kind === "stdio" ? new Watchdog(client, settings, () => options.onFrozen(this)) : undefined;
-    if (asks)
+    if (mayAsk)
       client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) =>
         this.#questions.put(params, mcpReq.signal),
       );
     if (settings.roots) client.setRequestHandler("roots/list", () => this.#listRoots());
-    client.fallbackRequestHandler = async ({ method }) => {
-      if (method === "roots/list") options.onRootsMissed();
+    client.fallbackRequestHandler = async (request, { mcpReq }) => {
+      if (request.method === "roots/list") options.onRootsMissed();
+      // Python's SDK lets a server ask without being told that it may. Its call then fails with the reason.
+      const answer =
+        isSpecType.ElicitRequest(request) &&
+        (await this.#questions.put(request.params, mcpReq.signal).catch(() => undefined));
+      if (answer) return answer;
       throw new ProtocolError(ProtocolErrorCode.MethodNotFound, "Method not found");
     };
     for (const kind of ["resources", "prompts"] as const)

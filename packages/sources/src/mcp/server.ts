@@ -39,6 +39,8 @@ interface Shared extends SourceContext {
   readonly waitMs: number;
   readonly queue: CallQueue;
   readonly logins: Logins | undefined;
+  /** Whether any caller could have a user who answers questions. */
+  readonly mayHaveUser: boolean | Promise<boolean>;
   contentChanged(kind: "resources" | "prompts"): void;
 }
 
@@ -275,10 +277,11 @@ export class Server {
     void unused.then(() => connection.close()).then(() => this.#retired.delete(connection));
   }
 
-  #peerOptions(): PeerOptions {
+  #peerOptions(mayAsk: boolean): PeerOptions {
     const { settings, shared } = this;
     return {
       settings,
+      mayAsk,
       clients: shared.clients,
       onFrozen: (peer) => {
         const reason = `it froze, and answered nothing for ${settings.connectTimeoutMs} ms`;
@@ -295,6 +298,7 @@ export class Server {
 
   async #connect(target: Command | Address): Promise<void> {
     const { signal } = this.#closing;
+    const mayAsk = this.settings.elicitation && (await this.shared.mayHaveUser);
     if (signal.aborted) return;
     this.#connectedAt = performance.now();
     await this.#login.beforeConnecting();
@@ -306,7 +310,7 @@ export class Server {
       logger: this.#logger,
       credentials: this.#login.credentials,
       secrets: this.secrets,
-      peer: this.#peerOptions(),
+      peer: this.#peerOptions(mayAsk),
       onListing: (listing) => this.#show(listing),
       onLost: (problem) => outcome instanceof Connection && this.#lose(outcome, problem),
     });

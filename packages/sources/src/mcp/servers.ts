@@ -81,7 +81,9 @@ export function fromMcpServers(
       unfollowRoots = context.clients?.onRootsChanged(() => all().forEach((server) => server.announceRoots()));
       startup = undefined;
       const contentChanged = (kind: keyof typeof notices): void => notices[kind]();
-      const shared = { ...context, waitMs, logins, contentChanged, queue };
+      // No client is heard until the start is over.
+      const mayHaveUser = context.clients ? connect === "at-start" || context.clients.mayAskUser() : false;
+      const shared = { ...context, waitMs, logins, contentChanged, queue, mayHaveUser };
       running = new Map(Object.entries(settings).map(([name, each]) => [name, new Server(name, each, shared)]));
       if (connect === "at-start") await awaitStartup();
       if (connect === "in-background") void connectAll();
