@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -9,6 +9,8 @@ import { logInWithCommand, oauthServer } from "./logged-in-server.js";
 
 // .ci/servers/install puts it here.
 const FILESYSTEM = join(import.meta.dirname, "../../../.ci/servers/node_modules/.bin/mcp-server-filesystem");
+// Init counts on a desktop app to have /usr/bin, which matters only where Node is there.
+const DESKTOP_PATH = dirname(process.execPath) === "/usr/bin" ? "/usr/bin" : "/nonexistent";
 
 test(
   "from one client's config, init and login lead to a script over a local and a logged-in server",
@@ -36,7 +38,7 @@ test(
         command,
         args,
         cwd: "/",
-        env: { HOME: place.home, PATH: "/nonexistent", ...env },
+        env: { HOME: place.home, PATH: DESKTOP_PATH, ...env },
         stderr: "ignore",
       }),
     );
